@@ -1,0 +1,20 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.bobbin</groupId>
+    <artifactId>bobbin</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>bobbin-tests</artifactId>
+  <description>Whole-system tests against the built distribution.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.bobbin</groupId>
+      <artifactId>bobbin-cli</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

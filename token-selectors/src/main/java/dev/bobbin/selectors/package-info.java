@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.selectors;
+
+import org.jspecify.annotations.NullMarked;

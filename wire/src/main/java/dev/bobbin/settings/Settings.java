@@ -1,0 +1,146 @@
+package dev.bobbin.settings;
+
+import com.google.common.primitives.Longs;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the operator set, in the site files and with {@code -D}. Hadoop's own defaults do not show
+ * through the typed getters: each caller gives Bobbin's. The getters note which keys were asked
+ * for, so that the rest can be listed as ignored.
+ */
+public final class Settings {
+  private static final List<String> SITE_FILES =
+      List.of("core-site.xml", "hdfs-site.xml", "mapred-site.xml", "yarn-site.xml");
+
+  private final @Nullable Path directory;
+  private final SortedMap<String, String> site;
+  private final Configuration merged = new YarnConfiguration();
+  private final Set<String> asked;
+
+  private Settings(@Nullable Path directory, SortedMap<String, String> site, Set<String> asked) {
+    this.directory = directory;
+    this.site = site;
+    this.asked = asked;
+    site.forEach(merged::set);
+  }
+
+  /** Reads the site files in {@code directory}, if there is one. The overrides win. */
+  public static Settings load(@Nullable Path directory, Map<String, String> overrides) {
+    SortedMap<String, String> site = new TreeMap<>();
+    if (directory != null) {
+      if (!Files.isDirectory(directory)) {
+        throw new SetupException(
+            "The configuration directory %s does not exist. Check --conf and HADOOP_CONF_DIR."
+                .formatted(directory));
+      }
+      SITE_FILES.forEach(name -> site.putAll(SiteFiles.read(directory.resolve(name))));
+    }
+    overrides.forEach((key, value) -> site.put(key.strip(), value));
+    return new Settings(directory, site, ConcurrentHashMap.newKeySet());
+  }
+
+  /** These settings with some values replaced. */
+  public Settings with(Map<String, String> overrides) {
+    SortedMap<String, String> changed = new TreeMap<>(site);
+    changed.putAll(overrides);
+    return new Settings(directory, changed, asked);
+  }
+
+  public Optional<Path> directory() {
+    return Optional.ofNullable(directory);
+  }
+
+  /** Every key that the operator set, with variables unexpanded. */
+  public SortedMap<String, String> site() {
+    return Collections.unmodifiableSortedMap(site);
+  }
+
+  /** A copy for Hadoop's libraries: their defaults, under the operator's values. */
+  public Configuration hadoop() {
+    return new Configuration(merged);
+  }
+
+  /** The keys under {@code prefix} that are set but that no getter has been asked for. */
+  public List<String> unread(String prefix) {
+    return site.keySet().stream()
+        .filter(key -> key.toLowerCase(Locale.ROOT).startsWith(prefix) && !asked.contains(key))
+        .toList();
+  }
+
+  /** The value without surrounding space. A blank value counts as unset. */
+  public Optional<String> text(String key) {
+    asked.add(key);
+    try {
+      return site.containsKey(key)
+          ? Optional.ofNullable(merged.getTrimmed(key)).filter(value -> !value.isEmpty())
+          : Optional.empty();
+    } catch (IllegalStateException e) {
+      throw invalid(key, "a value whose variables do not refer to themselves");
+    }
+  }
+
+  /** A comma-separated value. */
+  public List<String> list(String key, List<String> fallback) {
+    return text(key)
+        .map(
+            value ->
+                Arrays.stream(value.split("[,\\n]"))
+                    .map(String::strip)
+                    .filter(item -> !item.isEmpty())
+                    .toList())
+        .orElse(fallback);
+  }
+
+  public boolean flag(String key, boolean fallback) {
+    return switch (text(key).orElse(String.valueOf(fallback)).toLowerCase(Locale.ROOT)) {
+      case "true" -> true;
+      case "false" -> false;
+      default -> throw invalid(key, "true or false");
+    };
+  }
+
+  public long number(String key, long fallback, long min, long max) {
+    Optional<String> text = text(key);
+    if (text.isEmpty()) {
+      return fallback;
+    }
+    Long value = Longs.tryParse(text.get());
+    if (value == null || value < min || value > max) {
+      throw invalid(key, "a whole number from %d to %d".formatted(min, max));
+    }
+    return value;
+  }
+
+  public int integer(String key, int fallback, int min) {
+    return (int) number(key, fallback, min, Integer.MAX_VALUE);
+  }
+
+  /** A positive time, given as a number of {@code unit}s. */
+  public Duration duration(String key, ChronoUnit unit, Duration fallback) {
+    long centuryInUnits = Duration.ofDays(36_500).dividedBy(unit.getDuration());
+    return text(key).isEmpty() ? fallback : Duration.of(number(key, 0, 1, centuryInUnits), unit);
+  }
+
+  /** The error for a value that is not {@code expected}. */
+  public SetupException invalid(String key, String expected) {
+    return new SetupException(
+        "The setting %s is \"%s\", but must be %s."
+            .formatted(key, site.getOrDefault(key, "").strip(), expected));
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.settings;
+
+import org.jspecify.annotations.NullMarked;

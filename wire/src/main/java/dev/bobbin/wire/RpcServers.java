@@ -1,0 +1,140 @@
+package dev.bobbin.wire;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.bobbin.settings.Causes;
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.settings.SetupException;
+import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.ipc.Server;
+import org.apache.hadoop.ipc.StandbyException;
+import org.apache.hadoop.security.AccessControlException;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.security.token.SecretManager;
+import org.apache.hadoop.security.token.TokenIdentifier;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.exceptions.YarnRuntimeException;
+import org.apache.hadoop.yarn.ipc.YarnRPC;
+
+/** Starts Hadoop RPC servers that turn strangers away with a message that says what to do. */
+public final class RpcServers {
+  /** The largest request that a server reads. */
+  public static final int MAX_REQUEST_BYTES = 32 << 20;
+
+  /** Decides about a caller who sent no token. */
+  public interface Gate {
+    /** The message with which to refuse the caller. Empty lets the caller in. */
+    Optional<String> refusalWithoutToken(InetAddress caller);
+  }
+
+  private RpcServers() {}
+
+  /**
+   * Serves a YARN protocol. {@code handler} is any object with public methods that match some of
+   * the protocol's; the rest fail with their name.
+   */
+  public static Server start(
+      Settings settings,
+      Endpoint endpoint,
+      Class<?> protocol,
+      Object handler,
+      SecretManager<? extends TokenIdentifier> secrets,
+      Gate gate,
+      int handlerThreads) {
+    Configuration conf = settings.hadoop();
+    // Hadoop's token-only mode refuses in words of its own, so strangers get as far as the gate.
+    conf.set("hadoop.security.authentication", "simple");
+    conf.setBoolean("hadoop.security.authorization", false);
+    conf.setInt("ipc.maximum.data.length", MAX_REQUEST_BYTES);
+    InetSocketAddress address = endpoint.bindAddress(settings);
+    Server server;
+    try {
+      server =
+          YarnRPC.create(conf)
+              .getServer(
+                  protocol,
+                  guarded(protocol, handler, gate),
+                  address,
+                  conf,
+                  secrets,
+                  handlerThreads);
+    } catch (YarnRuntimeException e) {
+      throw cannotListen(endpoint, address, e);
+    }
+    server.addTerseExceptions(AccessControlException.class, StandbyException.class);
+    server.start();
+    return server;
+  }
+
+  /** The token with which the current call was authenticated, if it is of this type. */
+  public static <T extends TokenIdentifier> Optional<T> callerToken(Class<T> type) {
+    UserGroupInformation caller = requireNonNull(Server.getRemoteUser());
+    return caller.getTokenIdentifiers().stream()
+        .filter(type::isInstance)
+        .map(type::cast)
+        .findFirst();
+  }
+
+  static SetupException cannotListen(
+      Endpoint endpoint, InetSocketAddress address, Exception cause) {
+    String reason = Causes.describe(cause).replaceAll(".*BindException: |;.*", "");
+    return new SetupException(
+        "Cannot listen on %s:%d: %s. Stop what holds the port, or set %s."
+            .formatted(address.getHostString(), address.getPort(), reason, endpoint.key()),
+        cause);
+  }
+
+  private static Object guarded(Class<?> protocol, Object handler, Gate gate) {
+    Map<String, Method> supported = new HashMap<>();
+    for (Method method : handler.getClass().getMethods()) {
+      supported.put(method.getName(), method);
+    }
+    return Proxy.newProxyInstance(
+        protocol.getClassLoader(),
+        new Class<?>[] {protocol},
+        (proxy, method, arguments) -> {
+          if (method.getDeclaringClass() != Object.class
+              && callerToken(TokenIdentifier.class).isEmpty()) {
+            Optional<String> refusal = gate.refusalWithoutToken(Server.getRemoteIp());
+            if (refusal.isPresent()) {
+              throw withoutTrace(new AccessControlException(refusal.get()));
+            }
+          }
+          Method target = supported.get(method.getName());
+          if (target == null) {
+            String message =
+                "Bobbin does not support %s.%s."
+                    .formatted(protocol.getSimpleName(), method.getName());
+            throw withoutTrace(
+                List.of(method.getExceptionTypes()).contains(YarnException.class)
+                    ? new YarnException(message)
+                    : new IOException(message));
+          }
+          try {
+            return target.invoke(handler, arguments);
+          } catch (InvocationTargetException e) {
+            Throwable cause = requireNonNull(e.getCause());
+            throw cause instanceof YarnException || cause instanceof IOException
+                ? withoutTrace(cause)
+                : cause;
+          }
+        });
+  }
+
+  /** Hadoop sends the stack trace to the client as part of the message, where it is only noise. */
+  private static Throwable withoutTrace(Throwable refusal) {
+    refusal.setStackTrace(new StackTraceElement[0]);
+    return refusal;
+  }
+}
