@@ -15,6 +15,7 @@
     <module>cluster-config</module>
     <module>gateway</module>
     <module>worker</module>
+    <module>application-libs</module>
     <module>cli</module>
     <module>tests</module>
   </modules>

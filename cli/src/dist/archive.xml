@@ -1,0 +1,19 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
+  <id>archive</id>
+  <fileSets>
+    <fileSet>
+      <directory>target/bobbin/bin</directory>
+      <outputDirectory>bin</outputDirectory>
+      <fileMode>0755</fileMode>
+    </fileSet>
+    <fileSet>
+      <directory>target/bobbin</directory>
+      <outputDirectory>.</outputDirectory>
+      <includes>
+        <include>conf/**</include>
+        <include>lib/**</include>
+      </includes>
+    </fileSet>
+  </fileSets>
+</assembly>

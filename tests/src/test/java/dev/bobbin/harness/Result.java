@@ -1,0 +1,32 @@
+package dev.bobbin.harness;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.util.List;
+
+/** How a process ended, and what it printed. */
+public record Result(int exitCode, String out, String err) {
+  /** Fails, showing the output, unless the exit code is 0. */
+  public Result assertSuccess() {
+    assertThat(exitCode).as("exit code of %s", this).isZero();
+    return this;
+  }
+
+  /** Fails unless the exit code is not 0 and stderr has these words and no stack trace. */
+  public Result assertFailure(String... words) {
+    assertThat(exitCode).as("exit code of %s", this).isNotZero();
+    assertThat(err).contains(words).doesNotContain("\tat ");
+    return this;
+  }
+
+  public List<String> lines() {
+    return out.lines().toList();
+  }
+
+  public JsonNode json() throws IOException {
+    return new ObjectMapper().readTree(assertSuccess().out);
+  }
+}
