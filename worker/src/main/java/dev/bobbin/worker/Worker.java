@@ -1,30 +1,147 @@
 package dev.bobbin.worker;
 
+import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.DataDir;
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.PrivateFiles;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.RpcServers;
+import dev.bobbin.worker.auxiliary.AuxServices;
+import dev.bobbin.worker.container.Containers;
+import dev.bobbin.worker.container.LaunchScript;
+import dev.bobbin.worker.container.Machine;
+import dev.bobbin.worker.localize.ResourceCache;
+import dev.bobbin.worker.logs.LogRetention;
+import dev.bobbin.worker.logs.LogServer;
+import dev.bobbin.worker.node.Chores;
+import dev.bobbin.worker.node.Disks;
+import dev.bobbin.worker.node.NodeHealth;
+import dev.bobbin.worker.node.NodeOffer;
+import dev.bobbin.worker.process.Supervisors;
+import dev.bobbin.worker.rpc.ContainerService;
+import dev.bobbin.worker.rpc.Keys;
+import dev.bobbin.worker.store.StoredApp;
+import dev.bobbin.worker.store.WorkerStore;
+import dev.bobbin.worker.tracker.ManagerConnection;
+import dev.bobbin.worker.tracker.Tracker;
+import java.io.IOException;
 import java.nio.file.Path;
-import java.util.concurrent.CompletableFuture;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.Semaphore;
+import java.util.stream.Collectors;
+import org.apache.hadoop.ipc.Server;
+import org.apache.hadoop.yarn.api.ContainerManagementProtocol;
 
 /** Runs containers for a manager. */
 public final class Worker implements AutoCloseable {
-  private final CompletableFuture<String> stopped = new CompletableFuture<>();
+  private static final int RPC_THREADS = 8;
 
-  private Worker() {}
+  /** How to close each part that has started, latest first. */
+  private final Deque<Runnable> closers = new ConcurrentLinkedDeque<>();
 
-  /** Returns once the worker is registered. */
-  @SuppressWarnings("DoNotCallSuggester")
-  public static Worker start(
-      Settings settings, DataDir data, Path containerConfDir, Path hadoopLibDir) {
-    throw new SetupException("Worker.start is not implemented.");
+  private final CompletionStage<String> stopped;
+
+  private Worker(Settings settings, DataDir data, Path containerConfDir, Path hadoopLibDir) {
+    try {
+      stopped = assemble(settings, data, containerConfDir, hadoopLibDir).stopped();
+    } catch (IOException e) {
+      close();
+      throw new SetupException(
+          "Cannot start the worker in %s: %s".formatted(data.worker(), Causes.describe(e)), e);
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
   }
 
-  /** Completes with the reason if the manager orders this worker to shut down. */
+  /**
+   * Adopts the containers of an earlier worker, and returns once registered. It waits as long as no
+   * manager answers.
+   *
+   * @param containerConfDir what containers get as HADOOP_CONF_DIR
+   * @param hadoopLibDir what containers get as BOBBIN_HADOOP_LIB
+   */
+  public static Worker start(
+      Settings settings, DataDir data, Path containerConfDir, Path hadoopLibDir) {
+    return new Worker(settings, data, containerConfDir, hadoopLibDir);
+  }
+
+  /**
+   * Completes with the reason if the manager orders a shutdown, once the containers are stopped.
+   */
   public CompletionStage<String> stopped() {
     return stopped;
   }
 
+  /** Containers keep running, and the next worker on this data directory adopts them. */
   @Override
-  public void close() {}
+  public synchronized void close() {
+    while (!closers.isEmpty()) {
+      closers.pop().run();
+    }
+  }
+
+  private Tracker assemble(Settings settings, DataDir data, Path confDir, Path hadoopLibDir)
+      throws IOException {
+    Path home = PrivateFiles.directory(data.worker());
+    NodeOffer node = NodeOffer.of(settings);
+    Disks disks = new Disks(settings, home);
+    Supervisors supervisors = new Supervisors(settings, home);
+    WorkerStore store = new WorkerStore(home.resolve("state"));
+    List<StoredApp> apps = store.apps();
+    Chores chores = new Chores();
+    closers.push(chores::close);
+    NodeHealth health = new NodeHealth(settings, disks, chores);
+    ResourceCache cache =
+        new ResourceCache(
+            settings,
+            disks,
+            supervisors.bootId(),
+            apps.stream().map(StoredApp::id).collect(Collectors.toSet()));
+    closers.push(cache::close);
+    AuxServices services = new AuxServices(settings, disks, home.resolve("services"), apps);
+    closers.push(services::close);
+
+    LaunchScript script = new LaunchScript(settings, node, System.getenv(), confDir, hadoopLibDir);
+    Semaphore news = new Semaphore(0);
+    Containers containers =
+        new Containers(
+            new Machine(store, disks, cache, services, supervisors, script), news::release);
+    closers.push(containers::close);
+    containers.adopt(apps);
+    Duration sampling =
+        settings.duration(
+            "yarn.nodemanager.container-monitor.interval-ms",
+            ChronoUnit.MILLIS,
+            Duration.ofSeconds(1));
+    if (settings.flag("yarn.nodemanager.pmem-check-enabled", true)) {
+      chores.repeat("check memory", sampling, containers::checkMemory);
+    }
+    LogRetention.schedule(settings, store, disks, chores);
+
+    Keys keys = new Keys(store, containers::lastNodeKey);
+    Server rpc =
+        RpcServers.start(
+            settings,
+            Endpoint.WORKER,
+            ContainerManagementProtocol.class,
+            new ContainerService(node.id(), keys, containers, services),
+            keys,
+            caller -> Optional.of(ContainerService.NEEDS_A_TOKEN),
+            RPC_THREADS);
+    closers.push(rpc::stop);
+    closers.push(new LogServer(settings, containers)::close);
+    Tracker tracker =
+        new Tracker(new ManagerConnection(settings, data), node, health, keys, containers, news);
+    closers.push(tracker::close);
+    tracker.start();
+    return tracker;
+  }
 }

@@ -1,0 +1,217 @@
+package dev.bobbin.worker.auxiliary;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.bobbin.settings.Causes;
+import dev.bobbin.settings.PrivateFiles;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.settings.SetupException;
+import dev.bobbin.worker.node.Disks;
+import dev.bobbin.worker.store.Bytes;
+import dev.bobbin.worker.store.StoredApp;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.mapred.ShuffleHandler;
+import org.apache.hadoop.service.ServiceOperations;
+import org.apache.hadoop.util.ApplicationClassLoader;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
+import org.apache.hadoop.yarn.server.api.ApplicationInitializationContext;
+import org.apache.hadoop.yarn.server.api.ApplicationTerminationContext;
+import org.apache.hadoop.yarn.server.api.AuxiliaryService;
+import org.apache.hadoop.yarn.server.api.ContainerInitializationContext;
+import org.apache.hadoop.yarn.server.api.ContainerTerminationContext;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The auxiliary services: servers inside the worker that outlive containers. */
+public final class AuxServices implements AutoCloseable {
+  public static final String KEY = "yarn.nodemanager.aux-services";
+  private static final Logger LOG = LoggerFactory.getLogger(AuxServices.class);
+
+  private final Map<String, AuxiliaryService> services = new LinkedHashMap<>();
+
+  /** Starts the services, and tells them again of the applications that were running. */
+  public AuxServices(Settings settings, Disks disks, Path recoveryRoot, List<StoredApp> running) {
+    for (String name :
+        new LinkedHashSet<>(
+            settings.list(KEY, List.of(ShuffleHandler.MAPREDUCE_SHUFFLE_SERVICEID)))) {
+      try {
+        start(name, settings, disks, recoveryRoot.resolve(name), running);
+      } catch (IOException | ReflectiveOperationException | RuntimeException | LinkageError e) {
+        close();
+        throw e instanceof SetupException setup
+            ? setup
+            : new SetupException(
+                "Cannot start the auxiliary service %s: %s. Check %s.%s.class and .classpath."
+                    .formatted(
+                        name,
+                        e instanceof ClassNotFoundException ? e : Causes.describe(e),
+                        KEY,
+                        name),
+                e);
+      }
+    }
+  }
+
+  public Set<String> names() {
+    return services.keySet();
+  }
+
+  /** What each service tells containers, such as its port. */
+  public Map<String, ByteBuffer> metaData() {
+    Map<String, ByteBuffer> all = new LinkedHashMap<>();
+    services.forEach(
+        (name, service) ->
+            Optional.ofNullable(service.getMetaData())
+                .ifPresent(data -> all.put(name, data.duplicate())));
+    return all;
+  }
+
+  /**
+   * A service that refuses its data fails the container, which would only fail later without it.
+   */
+  public void startContainer(ContainerTokenIdentifier grant, Map<String, String> serviceData)
+      throws IOException {
+    ApplicationId app = grant.getContainerID().getApplicationAttemptId().getApplicationId();
+    for (Map.Entry<String, String> data : serviceData.entrySet()) {
+      try {
+        initialize(
+            requireNonNull(services.get(data.getKey()), "it is not configured"),
+            grant.getApplicationSubmitter(),
+            app,
+            data.getValue());
+      } catch (RuntimeException e) {
+        throw new IOException(
+            "The auxiliary service %s refused the container's data: %s"
+                .formatted(data.getKey(), Causes.describe(e)));
+      }
+    }
+    tellAll(
+        service ->
+            service.initializeContainer(
+                new ContainerInitializationContext(
+                    grant.getApplicationSubmitter(),
+                    grant.getContainerID(),
+                    grant.getResource(),
+                    grant.getContainerType())));
+  }
+
+  public void endContainer(ContainerTokenIdentifier grant) {
+    tellAll(
+        service ->
+            service.stopContainer(
+                new ContainerTerminationContext(
+                    grant.getApplicationSubmitter(),
+                    grant.getContainerID(),
+                    grant.getResource(),
+                    grant.getContainerType())));
+  }
+
+  public void endApplication(ApplicationId app) {
+    tellAll(service -> service.stopApplication(new ApplicationTerminationContext(app)));
+  }
+
+  @Override
+  public void close() {
+    services.values().forEach(ServiceOperations::stopQuietly);
+  }
+
+  private void start(
+      String name, Settings settings, Disks disks, Path recoveryDir, List<StoredApp> running)
+      throws IOException, ReflectiveOperationException {
+    if (!name.matches("[A-Za-z_]\\w*")) {
+      throw settings.invalid(KEY, "a list of names made of letters, digits and _");
+    }
+    AuxiliaryService service = create(name, settings);
+    services.put(name, service);
+    Configuration conf = settings.hadoop();
+    conf.setClassLoader(service.getClass().getClassLoader());
+    conf.setStrings(
+        Disks.LOCAL_DIRS_KEY,
+        disks.localDirs().stream().map(Path::toString).toArray(String[]::new));
+    service.setAuxiliaryLocalPathHandler(new LocalPaths(disks));
+    service.setRecoveryPath(
+        new org.apache.hadoop.fs.Path(PrivateFiles.directory(recoveryDir).toString()));
+    ClassLoader own = Thread.currentThread().getContextClassLoader();
+    Thread.currentThread().setContextClassLoader(conf.getClassLoader());
+    try {
+      service.init(conf);
+      if (service instanceof ShuffleService) {
+        // A reducer retries a closed port, but takes a refusal for lost output.
+        remind(name, service, running);
+        service.start();
+      } else {
+        service.start();
+        remind(name, service, running);
+      }
+    } finally {
+      Thread.currentThread().setContextClassLoader(own);
+    }
+  }
+
+  private static AuxiliaryService create(String name, Settings settings)
+      throws IOException, ReflectiveOperationException {
+    String classKey = KEY + "." + name + ".class";
+    String shuffle = ShuffleHandler.class.getName();
+    String className =
+        settings
+            .text(classKey)
+            .orElse(name.equals(ShuffleHandler.MAPREDUCE_SHUFFLE_SERVICEID) ? shuffle : "");
+    if (className.isEmpty()) {
+      throw settings.invalid(classKey, "the class of the auxiliary service " + name);
+    }
+    if (className.equals(shuffle)) {
+      return new ShuffleService(settings);
+    }
+    ClassLoader loader = AuxServices.class.getClassLoader();
+    Optional<String> classPath = settings.text(KEY + "." + name + ".classpath");
+    if (classPath.isPresent()) {
+      loader =
+          new ApplicationClassLoader(
+              classPath.get(),
+              loader,
+              settings.list(KEY + "." + name + ".system-classes", List.of()));
+    }
+    return Class.forName(className, true, loader)
+        .asSubclass(AuxiliaryService.class)
+        .getConstructor()
+        .newInstance();
+  }
+
+  private static void remind(String name, AuxiliaryService service, List<StoredApp> running) {
+    for (StoredApp app : running) {
+      String data = app.serviceData().get(name);
+      if (data != null) {
+        tell(name, () -> initialize(service, app.user(), app.applicationId(), data));
+      }
+    }
+  }
+
+  private static void initialize(
+      AuxiliaryService service, String user, ApplicationId app, String data) {
+    service.initializeApplication(
+        new ApplicationInitializationContext(user, app, ByteBuffer.wrap(Bytes.decode(data))));
+  }
+
+  private void tellAll(Consumer<AuxiliaryService> news) {
+    services.forEach((name, service) -> tell(name, () -> news.accept(service)));
+  }
+
+  private static void tell(String name, Runnable call) {
+    try {
+      call.run();
+    } catch (RuntimeException | LinkageError e) {
+      LOG.warn("The auxiliary service {} failed: {}", name, Causes.describe(e));
+    }
+  }
+}

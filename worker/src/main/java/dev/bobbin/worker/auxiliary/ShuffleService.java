@@ -1,0 +1,93 @@
+package dev.bobbin.worker.auxiliary;
+
+import dev.bobbin.settings.Causes;
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.settings.SetupException;
+import dev.bobbin.worker.node.Chores;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.nio.NioEventLoopGroup;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.security.GeneralSecurityException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.mapred.ShuffleChannelHandlerContext;
+import org.apache.hadoop.mapred.ShuffleChannelInitializer;
+import org.apache.hadoop.mapred.ShuffleHandler;
+import org.apache.hadoop.mapreduce.security.token.JobTokenSecretManager;
+import org.apache.hadoop.security.ssl.SSLFactory;
+import org.jspecify.annotations.Nullable;
+
+/** MapReduce's own shuffle server, on the worker's bind host instead of every interface. */
+final class ShuffleService extends ShuffleHandler {
+  private final InetSocketAddress address;
+  private final boolean encrypted;
+  private final EventLoopGroup threads;
+  private @Nullable SSLFactory tls;
+
+  ShuffleService(Settings settings) {
+    address =
+        new InetSocketAddress(
+            Endpoint.WORKER.bindAddress(settings).getAddress(),
+            (int) settings.number(SHUFFLE_PORT_CONFIG_KEY, DEFAULT_SHUFFLE_PORT, 1, 65_535));
+    encrypted = settings.flag("mapreduce.shuffle.ssl.enabled", false);
+    threads =
+        new NioEventLoopGroup(
+            settings.integer(MAX_SHUFFLE_THREADS, 0, 0), Chores.daemons("shuffle"));
+    userRsrc = new ConcurrentHashMap<>();
+    secretManager = new JobTokenSecretManager();
+  }
+
+  @Override
+  protected void serviceInit(Configuration conf) throws IOException, GeneralSecurityException {
+    if (encrypted) {
+      tls = new SSLFactory(SSLFactory.Mode.SERVER, conf);
+      tls.init();
+    }
+  }
+
+  @Override
+  protected void serviceStart() {
+    ShuffleChannelHandlerContext context = createHandlerContext();
+    context.port = address.getPort();
+    ChannelFuture bound =
+        new ServerBootstrap()
+            .group(threads)
+            .channel(NioServerSocketChannel.class)
+            .childOption(ChannelOption.SO_KEEPALIVE, true)
+            .childHandler(new ShuffleChannelInitializer(context, tls))
+            .bind(address)
+            .awaitUninterruptibly();
+    if (!bound.isSuccess()) {
+      throw new SetupException(
+          "Cannot listen on %s:%d: %s. Stop what holds the port, or set %s."
+              .formatted(
+                  address.getAddress().getHostAddress(),
+                  address.getPort(),
+                  Causes.describe(bound.cause()),
+                  SHUFFLE_PORT_CONFIG_KEY));
+    }
+    allChannels.add(bound.channel());
+  }
+
+  @Override
+  public synchronized ByteBuffer getMetaData() {
+    return ByteBuffer.allocate(Integer.BYTES).putInt(0, address.getPort());
+  }
+
+  @Override
+  protected void serviceStop() throws Exception {
+    super.serviceStop();
+    threads.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
+    if (tls != null) {
+      tls.destroy();
+    }
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.worker.auxiliary;
+
+import org.jspecify.annotations.NullMarked;

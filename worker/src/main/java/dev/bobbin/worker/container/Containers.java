@@ -1,0 +1,337 @@
+package dev.bobbin.worker.container;
+
+import com.google.common.util.concurrent.MoreExecutors;
+import dev.bobbin.settings.Causes;
+import dev.bobbin.worker.auxiliary.AuxServices;
+import dev.bobbin.worker.node.Chores;
+import dev.bobbin.worker.node.Disks;
+import dev.bobbin.worker.process.ProcessTable;
+import dev.bobbin.worker.store.Bytes;
+import dev.bobbin.worker.store.FileTrees;
+import dev.bobbin.worker.store.Outcome;
+import dev.bobbin.worker.store.StoredApp;
+import dev.bobbin.worker.store.StoredContainer;
+import dev.bobbin.worker.store.StoredKey;
+import dev.bobbin.worker.store.WorkerStore;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
+import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
+import org.apache.hadoop.yarn.api.records.SignalContainerCommand;
+import org.apache.hadoop.yarn.exceptions.InvalidAuxServiceException;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
+import org.apache.hadoop.yarn.server.api.ContainerType;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The containers and applications on this worker. */
+public final class Containers implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Containers.class);
+
+  private static final class App {
+    StoredApp stored;
+    final Set<ContainerRun> busy = new HashSet<>();
+    boolean ending;
+
+    App(StoredApp stored) {
+      this.stored = stored;
+    }
+  }
+
+  private final Machine machine;
+  private final WorkerStore store;
+  private final Runnable onEnd;
+  private final ExecutorService threads =
+      Executors.newCachedThreadPool(Chores.daemons("container"));
+
+  /** Until the manager acknowledges their end. */
+  private final Map<ContainerId, ContainerRun> runs = new LinkedHashMap<>();
+
+  private final Map<ApplicationId, App> apps = new HashMap<>();
+
+  /** {@code onEnd} is called whenever a container has ended. */
+  public Containers(Machine machine, Runnable onEnd) {
+    this.machine = machine;
+    this.store = machine.store();
+    this.onEnd = onEnd;
+  }
+
+  /** Takes over what an earlier worker left. */
+  public synchronized void adopt(List<StoredApp> running) throws IOException {
+    running.forEach(app -> apps.put(app.applicationId(), new App(app)));
+    for (StoredContainer stored : store.containers()) {
+      try {
+        ContainerRun run = new ContainerRun(machine, stored);
+        run.retainResources();
+        runs.put(stored.containerId(), run);
+      } catch (IOException | IllegalArgumentException e) {
+        LOG.warn("Cannot adopt {}, whose record is damaged: {}", stored.id(), Causes.describe(e));
+        machine.supervisors().of(stored.mark(), store.processRecord(stored)).killAll();
+      }
+    }
+    for (ContainerRun run : runs.values()) {
+      if (!run.hasEnded()) {
+        begin(run, appOf(run.report().grant()));
+      }
+    }
+  }
+
+  /** Returns once the container is stored. Localization and launch follow. */
+  public synchronized void start(
+      ContainerTokenIdentifier grant,
+      ContainerLaunchContext context,
+      int callerAttempt,
+      StoredKey callerKey)
+      throws IOException, YarnException {
+    ContainerId id = grant.getContainerID();
+    if (find(id).isPresent()) {
+      throw new YarnException("%s has already been started on this worker.".formatted(id));
+    }
+    if (store.isRefused(id)) {
+      throw new YarnException(
+          "The manager has taken back %s. Ask for another container.".formatted(id));
+    }
+    Launch launch = Launch.of(context, grant);
+    for (String service : launch.serviceData().keySet()) {
+      if (!machine.services().names().contains(service)) {
+        throw new InvalidAuxServiceException(
+            "The auxiliary service \"%s\" does not exist. This worker has %s; see %s."
+                .formatted(service, machine.services().names(), AuxServices.KEY));
+      }
+    }
+    App app = appOf(grant);
+    if (app.ending) {
+      throw new YarnException("Cannot start %s: its application has ended.".formatted(id));
+    }
+    StoredApp changed = app.stored.with(launch.serviceData(), callerAttempt, callerKey);
+    if (!changed.equals(app.stored)) {
+      store.save(changed);
+      app.stored = changed;
+    }
+    ApplicationId appId = changed.applicationId();
+    StoredContainer stored =
+        new StoredContainer(
+            id.toString(),
+            grant.getContainerType() == ContainerType.APPLICATION_MASTER,
+            Bytes.encode(grant.getBytes()),
+            Launch.encode(context),
+            machine.supervisors().newMark(),
+            machine.supervisors().bootId(),
+            Disks.appDir(machine.disks().nextLocalDir(), changed.user(), appId)
+                .resolve(id.toString())
+                .toString(),
+            machine
+                .disks()
+                .nextLogDir()
+                .resolve(appId.toString())
+                .resolve(id.toString())
+                .toString(),
+            null,
+            null);
+    ContainerRun run = new ContainerRun(machine, stored);
+    store.save(stored);
+    runs.put(id, run);
+    begin(run, app);
+  }
+
+  /** False if this worker has never had the container. */
+  public boolean stop(ContainerId id, Outcome reason) {
+    run(id).ifPresent(run -> run.stop(reason));
+    return find(id).isPresent();
+  }
+
+  /** Stops the container or, if it has not come yet, makes sure that it never starts. */
+  public synchronized void takeBack(ContainerId id) {
+    if (!stop(
+        id,
+        new Outcome(
+            ContainerExitStatus.KILLED_BY_RESOURCEMANAGER,
+            "Container killed by the ResourceManager."))) {
+      try {
+        store.refuse(id);
+      } catch (IOException e) {
+        LOG.warn("Cannot record that {} was taken back: {}", id, Causes.describe(e));
+      }
+    }
+  }
+
+  /** Stops every container, and waits for that. */
+  public void stopAll(Outcome reason) throws InterruptedException {
+    live().forEach(run -> run.stop(reason));
+    synchronized (this) {
+      while (!live().isEmpty()) {
+        wait();
+      }
+    }
+  }
+
+  /** False if the container has no process to signal. */
+  public boolean signal(ContainerId id, SignalContainerCommand command) throws IOException {
+    Optional<ContainerRun> run = run(id);
+    return run.isPresent()
+        && run.get()
+            .signal(
+                switch (command) {
+                  case OUTPUT_THREAD_DUMP -> "QUIT";
+                  case GRACEFUL_SHUTDOWN -> "TERM";
+                  case FORCEFUL_SHUTDOWN -> "KILL";
+                });
+  }
+
+  /** The manager knows of this container's end. */
+  public void acknowledge(ContainerId id) {
+    run(id)
+        .filter(ContainerRun::hasEnded)
+        .ifPresent(
+            run -> {
+              try {
+                store.archive(run.stored());
+              } catch (IOException e) {
+                LOG.warn("{}", Causes.describe(e));
+                // The old record stays, and bars a second start until the next worker archives it.
+              }
+              synchronized (this) {
+                runs.remove(id);
+              }
+            });
+  }
+
+  /** Stops the application's containers, then deletes all that it had here but its logs. */
+  public synchronized void endApplication(ApplicationId id) {
+    App app = apps.get(id);
+    if (app != null && !app.ending) {
+      app.ending = true;
+      app.busy.forEach(
+          run ->
+              run.stop(
+                  new Outcome(
+                      ContainerExitStatus.KILLED_AFTER_APP_COMPLETION,
+                      "Container killed because its application has ended.")));
+      if (app.busy.isEmpty()) {
+        threads.execute(() -> cleanUp(app));
+      }
+    }
+  }
+
+  public void checkMemory() {
+    List<ContainerRun> live = live();
+    if (!live.isEmpty()) {
+      ProcessTable table = ProcessTable.read();
+      live.forEach(run -> run.checkMemory(table));
+    }
+  }
+
+  /** Every container that is running, or whose end the manager has not acknowledged. */
+  public synchronized List<ContainerView> reports() {
+    return runs.values().stream().map(ContainerRun::report).toList();
+  }
+
+  public synchronized List<ApplicationId> applications() {
+    return List.copyOf(apps.keySet());
+  }
+
+  public synchronized Optional<StoredKey> lastNodeKey(ApplicationAttemptId attempt) {
+    return Optional.ofNullable(apps.get(attempt.getApplicationId()))
+        .map(app -> app.stored.nodeKeys().get(attempt.getAttemptId()));
+  }
+
+  /** Finds ended containers too, as long as their logs are kept. */
+  public Optional<StoredContainer> find(ContainerId id) {
+    return run(id)
+        .map(ContainerRun::stored)
+        .or(() -> store.archived(id))
+        .or(() -> store.container(id));
+  }
+
+  public List<StoredContainer> findAll(ApplicationId app) throws IOException {
+    Map<ContainerId, StoredContainer> found = new TreeMap<>();
+    synchronized (this) {
+      runs.forEach(
+          (id, run) -> {
+            if (id.getApplicationAttemptId().getApplicationId().equals(app)) {
+              found.put(id, run.stored());
+            }
+          });
+    }
+    // Read second, so that a container which is being archived is in one of the two.
+    store.archived(app).forEach(container -> found.put(container.containerId(), container));
+    return List.copyOf(found.values());
+  }
+
+  /** Containers keep running. */
+  @Override
+  public void close() {
+    live().forEach(ContainerRun::detach);
+    MoreExecutors.shutdownAndAwaitTermination(threads, Duration.ofSeconds(20));
+  }
+
+  private synchronized Optional<ContainerRun> run(ContainerId id) {
+    return Optional.ofNullable(runs.get(id));
+  }
+
+  private synchronized List<ContainerRun> live() {
+    return runs.values().stream().filter(run -> !run.hasEnded()).toList();
+  }
+
+  private App appOf(ContainerTokenIdentifier grant) {
+    return apps.computeIfAbsent(
+        grant.getContainerID().getApplicationAttemptId().getApplicationId(),
+        id ->
+            new App(
+                new StoredApp(id.toString(), grant.getApplicationSubmitter(), Map.of(), Map.of())));
+  }
+
+  private void begin(ContainerRun run, App app) {
+    app.busy.add(run);
+    threads.execute(
+        () -> {
+          run.run();
+          if (run.hasEnded()) {
+            onEnd.run();
+            FileTrees.delete(Path.of(run.stored().workDir()));
+            if (wasLast(run, app)) {
+              cleanUp(app);
+            }
+          }
+        });
+  }
+
+  private synchronized boolean wasLast(ContainerRun run, App app) {
+    notifyAll();
+    app.busy.remove(run);
+    return app.ending && app.busy.isEmpty();
+  }
+
+  private void cleanUp(App app) {
+    ApplicationId id = app.stored.applicationId();
+    machine.services().endApplication(id);
+    machine.cache().endApplication(id);
+    machine
+        .disks()
+        .localDirs()
+        .forEach(local -> FileTrees.delete(Disks.appDir(local, app.stored.user(), id)));
+    try {
+      store.end(id);
+    } catch (IOException e) {
+      LOG.warn("Cannot record the end of {}: {}", id, Causes.describe(e));
+    }
+    synchronized (this) {
+      apps.remove(id);
+    }
+  }
+}

@@ -1,0 +1,141 @@
+package dev.bobbin.worker.container;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.bobbin.settings.Settings;
+import dev.bobbin.worker.node.NodeOffer;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Writes the script that becomes a container's process, with YARN's environment and quoting. */
+public final class LaunchScript {
+  static final String STDERR = "prelaunch.err";
+  private static final String WHITELIST_KEY = "yarn.nodemanager.env-whitelist";
+  private static final List<String> DEFAULT_WHITELIST =
+      List.of(
+          "JAVA_HOME",
+          "HADOOP_COMMON_HOME",
+          "HADOOP_HDFS_HOME",
+          "HADOOP_CONF_DIR",
+          "CLASSPATH_PREPEND_DISTCACHE",
+          "HADOOP_YARN_HOME",
+          "HADOOP_HOME",
+          "PATH",
+          "LANG",
+          "TZ");
+  private static final Pattern SECRET = Pattern.compile("(BOBBIN|HADOOP)_TOKEN.*");
+  private static final Pattern REFERENCE = Pattern.compile("\\\\.|\\$(?:\\{#?)?([A-Za-z_]\\w*)");
+  private static final String ADD_OPENS =
+      "--add-opens=java.base/java.lang=ALL-UNNAMED"
+          + " --add-exports=java.base/sun.net.dns=ALL-UNNAMED"
+          + " --add-exports=java.base/sun.net.util=ALL-UNNAMED";
+
+  /** Variables that an application may override. */
+  private final Map<String, String> inherited = new LinkedHashMap<>();
+
+  /** Variables that it may not. */
+  private final Map<String, String> fixed = new LinkedHashMap<>();
+
+  public LaunchScript(
+      Settings settings,
+      NodeOffer node,
+      Map<String, String> workerEnvironment,
+      Path confDir,
+      Path hadoopLibDir) {
+    inherited.put("JAVA_HOME", System.getProperty("java.home"));
+    Stream.concat(
+            settings.list(WHITELIST_KEY, DEFAULT_WHITELIST).stream(), Stream.of("BOBBIN_HOME"))
+        .filter(
+            name ->
+                !SECRET.matcher(name).matches()
+                    && !workerEnvironment.getOrDefault(name, "").isEmpty())
+        .forEach(name -> inherited.put(name, workerEnvironment.get(name)));
+    inherited.put("HADOOP_CONF_DIR", confDir.toAbsolutePath().toString());
+    inherited.put("BOBBIN_HADOOP_LIB", hadoopLibDir.toAbsolutePath().toString());
+    fixed.put("NM_HOST", node.id().getHost());
+    fixed.put("NM_PORT", Integer.toString(node.id().getPort()));
+    fixed.put("NM_HTTP_PORT", Integer.toString(node.httpPort()));
+    fixed.put("HOME", settings.text("yarn.nodemanager.user-home-dir").orElse("/home/"));
+  }
+
+  /** {@code particular} holds the variables that the worker sets for this container alone. */
+  String text(Launch launch, Map<String, String> particular, Path logDir) {
+    Map<String, String> owned = new LinkedHashMap<>(fixed);
+    owned.putAll(particular);
+    owned.put("PRELAUNCH_OUT", logDir.resolve("prelaunch.out").toString());
+    owned.put("PRELAUNCH_ERR", logDir.resolve(STDERR).toString());
+    Map<String, String> own = new LinkedHashMap<>();
+    launch.environment().forEach((name, value) -> own.put(name, expand(value, logDir)));
+    own.keySet().removeAll(owned.keySet());
+    own.remove("JVM_PID");
+
+    List<String> lines = new ArrayList<>(List.of("#!/bin/bash", "set -o pipefail -e"));
+    lines.add(
+        "exec >%s 2>%s"
+            .formatted(literal(logDir + "/prelaunch.out"), literal(logDir + "/" + STDERR)));
+    inherited.forEach(
+        (name, value) -> {
+          if (!own.containsKey(name)) {
+            lines.add("export " + name + "=" + literal(value));
+          }
+        });
+    owned.forEach((name, value) -> lines.add("export " + name + "=" + literal(value)));
+    lines.add("export JVM_PID=\"$$\"");
+    // Unescaped on purpose: applications count on the shell to evaluate values once, and the
+    // command twice.
+    referencedFirst(own)
+        .forEach(name -> lines.add("export " + name + "=\"" + own.get(name) + "\""));
+    lines.add("exec /bin/bash -c \"" + expand(String.join(" ", launch.commands()), logDir) + "\"");
+    return String.join("\n", lines) + "\n";
+  }
+
+  private static String expand(String text, Path logDir) {
+    return text.replace("<LOG_DIR>", logDir.toString())
+        .replace("<CPS>", ":")
+        .replace("<ADD_OPENS>", ADD_OPENS)
+        .replace("{{", "$")
+        .replace("}}", "");
+  }
+
+  private static String literal(String value) {
+    return "'" + value.replace("'", "'\\''") + "'";
+  }
+
+  /** Depth first, on a stack of its own: a chain of references may be as long as the map. */
+  private static List<String> referencedFirst(Map<String, String> variables) {
+    List<String> ordered = new ArrayList<>();
+    Map<String, Matcher> begun = new HashMap<>();
+    Deque<String> path = new ArrayDeque<>();
+    Consumer<@Nullable String> visit =
+        name -> {
+          String value = name == null ? null : variables.get(name);
+          if (value != null && !begun.containsKey(name)) {
+            begun.put(name, REFERENCE.matcher(value));
+            path.push(name);
+          }
+        };
+    for (String name : variables.keySet()) {
+      visit.accept(name);
+      while (!path.isEmpty()) {
+        Matcher references = requireNonNull(begun.get(path.peek()));
+        if (references.find()) {
+          visit.accept(references.group(1));
+        } else {
+          ordered.add(path.pop());
+        }
+      }
+    }
+    return ordered;
+  }
+}

@@ -1,0 +1,16 @@
+package dev.bobbin.worker.container;
+
+import dev.bobbin.worker.auxiliary.AuxServices;
+import dev.bobbin.worker.localize.ResourceCache;
+import dev.bobbin.worker.node.Disks;
+import dev.bobbin.worker.process.Supervisors;
+import dev.bobbin.worker.store.WorkerStore;
+
+/** The parts of the worker that running a container takes. */
+public record Machine(
+    WorkerStore store,
+    Disks disks,
+    ResourceCache cache,
+    AuxServices services,
+    Supervisors supervisors,
+    LaunchScript script) {}

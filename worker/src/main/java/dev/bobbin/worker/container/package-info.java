@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.worker.container;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,95 @@
+package dev.bobbin.worker.localize;
+
+import dev.bobbin.worker.store.FileTrees;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
+import org.apache.commons.compress.archivers.zip.ZipArchiveEntry;
+import org.apache.commons.compress.archivers.zip.ZipFile;
+
+/** Unpacks archives. No entry is written outside the target, by its name or through a link. */
+final class Archives {
+  private Archives() {}
+
+  static void unzip(Path archive, Path target, Pattern wanted, Copy copy) throws IOException {
+    copy.directory(target);
+    try (ZipFile zip = ZipFile.builder().setPath(archive).get()) {
+      for (ZipArchiveEntry entry : Collections.list(zip.getEntriesInPhysicalOrder())) {
+        if (!wanted.matcher(entry.getName()).matches()) {
+          continue;
+        }
+        Path path = place(target, entry.getName());
+        if (entry.isDirectory()) {
+          copy.directory(path);
+        } else {
+          try (java.util.zip.CheckedInputStream content =
+              new java.util.zip.CheckedInputStream(
+                  zip.getInputStream(entry), new java.util.zip.CRC32())) {
+            copy.file(content, path);
+            if (content.getChecksum().getValue() != entry.getCrc()) {
+              throw new IOException("the entry \"%s\" is damaged".formatted(entry.getName()));
+            }
+          }
+        }
+      }
+    }
+  }
+
+  static void untar(InputStream archive, Path target, Copy copy) throws IOException {
+    copy.directory(target);
+    Map<Path, String> symlinks = new LinkedHashMap<>();
+    TarArchiveInputStream tar = new TarArchiveInputStream(archive, "UTF-8");
+    TarArchiveEntry entry = tar.getNextEntry();
+    if (entry == null) {
+      throw new IOException("it is not a tar archive, or an empty one");
+    }
+    for (; entry != null; entry = tar.getNextEntry()) {
+      Path path = place(target, entry.getName());
+      if (entry.isDirectory()) {
+        copy.directory(path);
+      } else if (entry.isSymbolicLink()) {
+        copy.makeRoomFor(path);
+        symlinks.put(path, entry.getLinkName());
+      } else if (entry.isLink()) {
+        Path original = place(target, entry.getLinkName());
+        // tar stores a file that it was given twice as a link to itself.
+        if (!original.equals(path)) {
+          copy.makeRoomFor(path);
+          if (symlinks.containsKey(original)) {
+            symlinks.put(path, symlinks.get(original));
+          } else {
+            Files.createLink(path, original);
+          }
+        }
+      } else {
+        copy.file(tar, path);
+      }
+    }
+    // Reading to the end makes gzip verify its checksum.
+    archive.transferTo(OutputStream.nullOutputStream());
+    // Links may point anywhere, as a virtual environment's do. They come last, when every entry's
+    // directory exists, so a link in place of such a directory fails and is never followed.
+    for (Map.Entry<Path, String> link : symlinks.entrySet()) {
+      if (Files.exists(link.getKey(), LinkOption.NOFOLLOW_LINKS)) {
+        throw new IOException(
+            "the link \"%s\" has other entries in or beneath it"
+                .formatted(target.relativize(link.getKey())));
+      }
+      Files.createSymbolicLink(link.getKey(), Path.of(link.getValue()));
+    }
+  }
+
+  /** Like tar and unzip, takes an absolute name as relative to the target. */
+  private static Path place(Path target, String name) throws IOException {
+    return FileTrees.resolveInside(target, name.replaceFirst("^/+", ""));
+  }
+}

@@ -1,0 +1,136 @@
+package dev.bobbin.worker.localize;
+
+import dev.bobbin.settings.Settings;
+import dev.bobbin.worker.store.FileTrees;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.security.PrivilegedExceptionAction;
+import java.time.Instant;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.zip.GZIPInputStream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.LocalFileSystem;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.yarn.api.records.LocalResourceType;
+import org.apache.hadoop.yarn.api.records.LocalResourceVisibility;
+import org.apache.hadoop.yarn.util.FSDownload;
+
+/**
+ * Copies and unpacks a source by YARN's rules. Hadoop's FSDownload is not used: without native
+ * libraries it starts a chmod process for each file, and it leaves the entries of tar to the shell.
+ */
+final class Downloader {
+  private static final Pattern EVERYTHING = Pattern.compile(".*", Pattern.DOTALL);
+  private static final int BUFFER_BYTES = 64 << 10;
+
+  private final Configuration conf;
+  private final long maxMb;
+
+  Downloader(Settings settings) {
+    conf = settings.hadoop();
+    maxMb = settings.integer(Copy.MAX_SIZE_KEY, 100 << 10, 1);
+  }
+
+  /**
+   * Creates {@code target}, and returns its size. {@code scratch} is a free name on the same disk.
+   */
+  long download(Source source, UserGroupInformation user, Path target, Path scratch)
+      throws IOException, InterruptedException {
+    return user.doAs(
+        (PrivilegedExceptionAction<Long>)
+            () -> {
+              // Not Hadoop's shared instance, which would be kept for each container's credentials.
+              try (FileSystem files = FileSystem.newInstance(source.path().toUri(), conf)) {
+                FileStatus status = unchanged(files, source);
+                boolean isPublic = source.visibility() == LocalResourceVisibility.PUBLIC;
+                if (isPublic && !FSDownload.isPublic(files, source.path(), status, null)) {
+                  throw new IOException(
+                      "it is declared PUBLIC, but not everybody can read it. Declare it PRIVATE");
+                }
+                Copy copy = new Copy(isPublic, maxMb);
+                if (status.isDirectory() || source.type() == LocalResourceType.FILE) {
+                  copyTree(files, status, target, copy);
+                } else {
+                  unpack(files, status, source, target, scratch, copy);
+                }
+                unchanged(files, source);
+                return copy.bytes();
+              }
+            });
+  }
+
+  private static FileStatus unchanged(FileSystem files, Source source) throws IOException {
+    FileStatus status = files.getFileStatus(source.path());
+    if (status.getModificationTime() != source.timestamp()) {
+      throw new IOException(
+          "it changed after it was submitted: its modification time is %s, not %s. Submit it again"
+              .formatted(
+                  Instant.ofEpochMilli(status.getModificationTime()),
+                  Instant.ofEpochMilli(source.timestamp())));
+    }
+    return status;
+  }
+
+  private void unpack(
+      FileSystem files, FileStatus status, Source source, Path target, Path scratch, Copy copy)
+      throws IOException {
+    String name = source.path().getName().toLowerCase(Locale.ROOT);
+    if (name.endsWith(".jar") && source.type() == LocalResourceType.PATTERN) {
+      copyTree(files, status, scratch, copy);
+      Archives.unzip(scratch, target, Pattern.compile(source.pattern()), copy);
+      Files.move(
+          scratch, target.resolve(source.path().getName()), StandardCopyOption.REPLACE_EXISTING);
+    } else if (name.endsWith(".jar") || name.endsWith(".zip")) {
+      if (files instanceof LocalFileSystem local) {
+        Archives.unzip(regularFile(local, status), target, EVERYTHING, copy);
+      } else {
+        copyTree(files, status, scratch, new Copy(false, maxMb));
+        Archives.unzip(scratch, target, EVERYTHING, copy);
+        Files.delete(scratch);
+      }
+    } else if (name.endsWith(".tar") || name.endsWith(".tar.gz") || name.endsWith(".tgz")) {
+      try (InputStream raw = new BufferedInputStream(open(files, status), BUFFER_BYTES);
+          InputStream tar = name.endsWith("gz") ? new GZIPInputStream(raw, BUFFER_BYTES) : raw) {
+        Archives.untar(tar, target, copy);
+      }
+    } else {
+      copyTree(files, status, target, copy);
+    }
+  }
+
+  private static void copyTree(FileSystem files, FileStatus status, Path target, Copy copy)
+      throws IOException {
+    if (status.isDirectory()) {
+      copy.directory(target);
+      for (FileStatus child : files.listStatus(status.getPath())) {
+        copyTree(files, child, FileTrees.resolveInside(target, child.getPath().getName()), copy);
+      }
+    } else {
+      try (InputStream content = open(files, status)) {
+        copy.file(content, target);
+      }
+    }
+  }
+
+  private static InputStream open(FileSystem files, FileStatus status) throws IOException {
+    return files instanceof LocalFileSystem local
+        ? Files.newInputStream(regularFile(local, status))
+        : files.open(status.getPath());
+  }
+
+  /** Reading a pipe or a device might never end. */
+  private static Path regularFile(LocalFileSystem files, FileStatus status) throws IOException {
+    Path file = files.pathToFile(status.getPath()).toPath();
+    if (!Files.isRegularFile(file)) {
+      throw new IOException(file + " is not a regular file");
+    }
+    return file;
+  }
+}

@@ -1,0 +1,286 @@
+package dev.bobbin.worker.localize;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.util.concurrent.MoreExecutors;
+import dev.bobbin.settings.Causes;
+import dev.bobbin.settings.PrivateFiles;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.worker.node.Chores;
+import dev.bobbin.worker.node.Disks;
+import dev.bobbin.worker.store.FileTrees;
+import dev.bobbin.worker.store.JsonFiles;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.LocalResourceVisibility;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Local copies of what containers need, each downloaded once. Past the size limit, those that no
+ * container uses are deleted, least recently used first. An application's own copies are outside
+ * the limit, and go when it ends.
+ */
+public final class ResourceCache implements AutoCloseable {
+  private static final int DOWNLOAD_THREADS = 16;
+  private static final String LABEL = "entry.json";
+  private static final String CONTENT = "content";
+  private static final String TEMPORARY = ".bobbin-tmp";
+
+  /**
+   * Stored beside a copy. Copies are not flushed to disk, so one from before a reboot may be torn.
+   *
+   * @param application empty for a shared copy
+   */
+  record Label(long bytes, String application, String bootId) {}
+
+  private static final class Slot {
+    final String key;
+    final String application;
+    final CompletableFuture<Path> directory = new CompletableFuture<>();
+    @Nullable Future<?> download;
+    long bytes;
+    int users;
+
+    Slot(String key, String application) {
+      this.key = key;
+      this.application = application;
+    }
+  }
+
+  /** Keeps a copy from being deleted. */
+  public final class Lease {
+    private final Slot slot;
+    private final Source source;
+    private final boolean hit;
+
+    private Lease(Slot slot, Source source, boolean hit) {
+      this.slot = slot;
+      this.source = source;
+      this.hit = hit;
+      slot.users++;
+    }
+
+    public CompletableFuture<Path> path() {
+      return slot.directory.thenApply(directory -> content(directory, source));
+    }
+
+    /** Whether another container's download served this one. */
+    public boolean wasCached() {
+      return hit;
+    }
+
+    public long bytes() {
+      return slot.bytes;
+    }
+
+    public void release() {
+      giveBack(slot);
+    }
+  }
+
+  private final Disks disks;
+  private final Downloader downloader;
+  private final String bootId;
+  private final long limitBytes;
+  private final ThreadPoolExecutor threads =
+      new ThreadPoolExecutor(
+          DOWNLOAD_THREADS,
+          DOWNLOAD_THREADS,
+          10,
+          TimeUnit.SECONDS,
+          new LinkedBlockingQueue<>(),
+          Chores.daemons("download"));
+  private final ExecutorService deleter =
+      Executors.newSingleThreadExecutor(Chores.daemons("cache-deleter"));
+  private final Map<String, Slot> slots = new HashMap<>();
+
+  /** The shared copies that no container uses, least recently used first. */
+  private final Set<Slot> idle = new LinkedHashSet<>();
+
+  private long sharedBytes;
+
+  public ResourceCache(Settings settings, Disks disks, String bootId, Set<String> liveApps)
+      throws IOException {
+    this.disks = disks;
+    this.bootId = bootId;
+    downloader = new Downloader(settings);
+    limitBytes =
+        (long) settings.integer("yarn.nodemanager.localizer.cache.target-size-mb", 10 << 10, 0)
+            << 20;
+    threads.allowCoreThreadTimeOut(true);
+    for (Path local : disks.localDirs()) {
+      if (Files.isDirectory(cacheDir(local))) {
+        for (Path directory : FileTrees.list(cacheDir(local))) {
+          recover(directory, liveApps);
+        }
+      }
+    }
+  }
+
+  /** Starts a download, unless the copy exists or is on its way. */
+  public synchronized Lease acquire(Source source, UserGroupInformation user) {
+    Slot known = slots.get(source.key());
+    if (known != null
+        && known.directory.isDone()
+        && !Files.exists(content(known.directory.join(), source))) {
+      evict(known); // Somebody deleted it behind the worker's back.
+    }
+    Optional<Lease> existing = retain(source);
+    if (existing.isPresent()) {
+      return existing.get();
+    }
+    Slot slot =
+        new Slot(
+            source.key(),
+            source.visibility() == LocalResourceVisibility.APPLICATION ? source.owner() : "");
+    slots.put(slot.key, slot);
+    slot.download = threads.submit(() -> download(slot, source, user));
+    return new Lease(slot, source, false);
+  }
+
+  /** Holds the copy if there is one, as an adopted container must. */
+  public synchronized Optional<Lease> retain(Source source) {
+    Optional<Slot> slot = Optional.ofNullable(slots.get(source.key()));
+    slot.ifPresent(idle::remove);
+    return slot.map(found -> new Lease(found, source, true));
+  }
+
+  public synchronized void endApplication(ApplicationId app) {
+    String id = app.toString();
+    slots.values().stream()
+        .filter(slot -> slot.application.equals(id))
+        .toList()
+        .forEach(this::evict);
+  }
+
+  @Override
+  public void close() {
+    threads.shutdownNow();
+    MoreExecutors.shutdownAndAwaitTermination(threads, Duration.ofSeconds(2));
+    MoreExecutors.shutdownAndAwaitTermination(deleter, Duration.ofSeconds(10));
+  }
+
+  private void download(Slot slot, Source source, UserGroupInformation user) {
+    Path cache = cacheDir(disks.nextLocalDir());
+    Path draft = cache.resolve(UUID.randomUUID() + TEMPORARY);
+    try {
+      Files.createDirectories(PrivateFiles.directory(draft).resolve(CONTENT));
+      long bytes =
+          downloader.download(source, user, content(draft, source), draft.resolve("download"));
+      JsonFiles.write(draft.resolve(LABEL), new Label(bytes, slot.application, bootId));
+      publish(slot, draft, cache.resolve(slot.key), bytes);
+    } catch (IOException | InterruptedException | RuntimeException | LinkageError e) {
+      // The space comes back before the container's failure is known.
+      FileTrees.delete(draft);
+      synchronized (this) {
+        slots.remove(slot.key, slot);
+      }
+      slot.directory.completeExceptionally(
+          new IOException("Cannot localize %s: %s".formatted(source.path(), Causes.describe(e))));
+    }
+  }
+
+  private synchronized void publish(Slot slot, Path draft, Path directory, long bytes)
+      throws IOException {
+    if (slots.get(slot.key) != slot) {
+      throw new InterruptedIOException("no container needs it any more");
+    }
+    Files.move(draft, directory, StandardCopyOption.ATOMIC_MOVE);
+    admit(slot, directory, bytes);
+    trim();
+  }
+
+  private void admit(Slot slot, Path directory, long bytes) {
+    slot.bytes = bytes;
+    sharedBytes += slot.application.isEmpty() ? bytes : 0;
+    slot.directory.complete(directory);
+  }
+
+  private synchronized void giveBack(Slot slot) {
+    if (--slot.users > 0 || slots.get(slot.key) != slot) {
+      return;
+    }
+    if (!slot.directory.isDone()) {
+      evict(slot);
+    } else if (slot.application.isEmpty()) {
+      idle.add(slot);
+      trim();
+    }
+  }
+
+  private void trim() {
+    while (sharedBytes > limitBytes && !idle.isEmpty()) {
+      evict(idle.iterator().next());
+    }
+  }
+
+  private void evict(Slot slot) {
+    slots.remove(slot.key);
+    idle.remove(slot);
+    if (slot.directory.isDone()) {
+      sharedBytes -= slot.application.isEmpty() ? slot.bytes : 0;
+      discard(slot.directory.join());
+    } else {
+      requireNonNull(slot.download).cancel(true);
+    }
+  }
+
+  /** Frees the name at once, and deletes without holding up other containers. */
+  private void discard(Path directory) {
+    Path trash = directory.resolveSibling(UUID.randomUUID() + TEMPORARY);
+    if (directory.toFile().renameTo(trash.toFile())) {
+      deleter.execute(() -> FileTrees.delete(trash));
+    } else {
+      FileTrees.delete(directory);
+    }
+  }
+
+  private void recover(Path directory, Set<String> liveApps) {
+    String name = directory.getFileName().toString();
+    if (name.endsWith(TEMPORARY)) {
+      discard(directory);
+    } else if (name.matches("\\p{XDigit}{32}")) {
+      Label label = JsonFiles.read(directory.resolve(LABEL), Label.class).orElse(null);
+      if (label == null
+          || !bootId.equals(label.bootId())
+          || slots.containsKey(name)
+          || !(label.application().isEmpty() || liveApps.contains(label.application()))) {
+        discard(directory);
+        return;
+      }
+      Slot slot = new Slot(name, label.application());
+      slots.put(name, slot);
+      admit(slot, directory, label.bytes());
+      if (slot.application.isEmpty()) {
+        idle.add(slot);
+      }
+    }
+  }
+
+  private static Path cacheDir(Path localDir) {
+    return localDir.resolve("filecache");
+  }
+
+  private static Path content(Path directory, Source source) {
+    return directory.resolve(CONTENT).resolve(source.path().getName());
+  }
+}

@@ -1,0 +1,69 @@
+package dev.bobbin.worker.localize;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.hash.Hashing;
+import java.net.URISyntaxException;
+import java.util.regex.Pattern;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.LocalResource;
+import org.apache.hadoop.yarn.api.records.LocalResourceType;
+import org.apache.hadoop.yarn.api.records.LocalResourceVisibility;
+
+/**
+ * A file, archive or directory that a container needs.
+ *
+ * @param owner who may share the copy: a user, an application, or (if empty) everybody
+ */
+public record Source(
+    Path path,
+    long timestamp,
+    long size,
+    LocalResourceType type,
+    String pattern,
+    LocalResourceVisibility visibility,
+    String owner) {
+
+  /** Throws IllegalArgumentException, with what is wrong, for an incomplete description. */
+  public static Source of(LocalResource resource, String user, ApplicationId app) {
+    if (resource.getResource() == null
+        || resource.getType() == null
+        || resource.getVisibility() == null) {
+      throw new IllegalArgumentException("it needs a URL, a type and a visibility");
+    }
+    String pattern = requireNonNullElse(resource.getPattern(), ".*");
+    try {
+      return new Source(
+          resource.getResource().toPath(),
+          resource.getTimestamp(),
+          resource.getSize(),
+          resource.getType(),
+          resource.getType() == LocalResourceType.PATTERN ? Pattern.compile(pattern).pattern() : "",
+          resource.getVisibility(),
+          switch (resource.getVisibility()) {
+            case PUBLIC -> "";
+            case PRIVATE -> user;
+            case APPLICATION -> app.toString();
+          });
+    } catch (URISyntaxException e) {
+      throw new IllegalArgumentException(e);
+    }
+  }
+
+  /** The name of the copy in the cache. It is stored, so it must not change between releases. */
+  String key() {
+    String identity =
+        String.join(
+            "\0",
+            path.toString(),
+            Long.toString(timestamp),
+            Long.toString(size),
+            type.name(),
+            pattern,
+            visibility.name(),
+            owner);
+    return Hashing.sha256().hashString(identity, UTF_8).toString().substring(0, 32);
+  }
+}

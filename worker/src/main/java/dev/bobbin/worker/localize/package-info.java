@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.worker.localize;
+
+import org.jspecify.annotations.NullMarked;

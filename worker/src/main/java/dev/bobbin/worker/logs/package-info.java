@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.worker.logs;
+
+import org.jspecify.annotations.NullMarked;

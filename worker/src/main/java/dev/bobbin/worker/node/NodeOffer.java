@@ -1,0 +1,119 @@
+package dev.bobbin.worker.node;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.sun.management.OperatingSystemMXBean;
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.settings.SiteFiles;
+import java.lang.management.ManagementFactory;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.hadoop.yarn.api.records.NodeId;
+import org.apache.hadoop.yarn.api.records.NodeLabel;
+import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.api.records.impl.pb.ResourcePBImpl;
+import org.apache.hadoop.yarn.proto.YarnProtos.ResourceInformationProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.ResourceProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.ResourceTypesProto;
+import org.apache.hadoop.yarn.util.UnitsConversionUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the worker registers with.
+ *
+ * @param labels null leaves the node's labels to the manager
+ */
+public record NodeOffer(
+    NodeId id, int httpPort, Resource resources, @Nullable Set<NodeLabel> labels) {
+  private static final String TYPE_PREFIX = "yarn.nodemanager.resource-type.";
+  private static final String LABEL_KEY =
+      "yarn.nodemanager.node-labels.provider.configured-node-partition";
+  private static final Pattern AMOUNT = Pattern.compile("(\\d{1,18}) *([pnumkMGTP]|[KMGTP]i)?");
+  private static final int MIN_DETECTED_VCORES = 8;
+
+  public static NodeOffer of(Settings settings) {
+    Optional<String> label = settings.text(LABEL_KEY);
+    if (label.isPresent() && !label.get().matches("[0-9a-zA-Z][\\w-]{0,254}")) {
+      throw settings.invalid(LABEL_KEY, "one label of letters, digits, - and _");
+    }
+    return new NodeOffer(
+        NodeId.fromString(Endpoint.WORKER.address(settings)),
+        Endpoint.WORKER_WEB.configured(settings).getPort(),
+        resources(withNodeResourcesFile(settings)),
+        label.map(name -> Set.of(NodeLabel.newInstance(name))).orElse(null));
+  }
+
+  private static Settings withNodeResourcesFile(Settings settings) {
+    Map<String, String> file = new TreeMap<>();
+    settings
+        .directory()
+        .ifPresent(
+            directory -> file.putAll(SiteFiles.read(directory.resolve("node-resources.xml"))));
+    file.keySet().removeAll(settings.site().keySet());
+    return settings.with(file);
+  }
+
+  private static Resource resources(Settings settings) {
+    // The JVM's figures follow the limits of its cgroup.
+    long machineMb =
+        ((OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean()).getTotalMemorySize()
+            >> 20;
+    int cores = Runtime.getRuntime().availableProcessors();
+    ResourceProto.Builder offer =
+        ResourceProto.newBuilder()
+            .setMemory(
+                amount(settings, "yarn.nodemanager.resource.memory-mb", (int) (machineMb * 8 / 10)))
+            .setVirtualCores(
+                amount(
+                    settings,
+                    "yarn.nodemanager.resource.cpu-vcores",
+                    Math.max(MIN_DETECTED_VCORES, cores)));
+    for (String key : settings.site().keySet()) {
+      Optional<String> value = key.startsWith(TYPE_PREFIX) ? settings.text(key) : Optional.empty();
+      if (value.isEmpty()) {
+        continue;
+      }
+      Matcher amount = AMOUNT.matcher(value.get());
+      if (!amount.matches()) {
+        throw settings.invalid(key, "a whole number, with or without a unit such as G or Gi");
+      }
+      long count = Long.parseLong(amount.group(1));
+      String unit = requireNonNullElse(amount.group(2), "");
+      String name = key.substring(TYPE_PREFIX.length());
+      switch (name) {
+        case "memory-mb" ->
+            offer.setMemory(
+                unit.isEmpty() ? count : UnitsConversionUtil.convert(unit, "Mi", count));
+        case "vcores" -> offer.setVirtualCores(settings.integer(key, 0, 1));
+        default ->
+            offer.addResourceValueMap(
+                ResourceInformationProto.newBuilder()
+                    .setKey(name)
+                    .setValue(count)
+                    .setUnits(unit)
+                    .setType(ResourceTypesProto.COUNTABLE));
+      }
+    }
+    ResourceProto proto = offer.build();
+    // Hadoop drops the types that are missing from a JVM-wide table, which is the manager's to
+    // fill.
+    return new ResourcePBImpl(proto.toBuilder().clearResourceValueMap().build()) {
+      @Override
+      public synchronized ResourceProto getProto() {
+        return proto;
+      }
+    };
+  }
+
+  /** YARN's own default, -1, also asks for detection. */
+  private static int amount(Settings settings, String key, int detected) {
+    return settings.text(key).equals(Optional.of("-1"))
+        ? detected
+        : settings.integer(key, detected, 1);
+  }
+}

@@ -1,0 +1,168 @@
+package dev.bobbin.worker.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.primitives.Ints;
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One container's processes, under a supervise.sh that this worker or an earlier one started. */
+public final class Supervisor {
+  private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
+  private static final Duration KILL_PATIENCE = Duration.ofSeconds(30);
+
+  private final Path script;
+  private final long mark;
+  private final Path record;
+  private final Duration grace;
+  private volatile @Nullable Process child;
+
+  Supervisor(Path script, long mark, Path record, Duration grace) {
+    this.script = script;
+    this.mark = mark;
+    this.record = record;
+    this.grace = grace;
+  }
+
+  public boolean wasStarted() {
+    return Files.exists(record);
+  }
+
+  /**
+   * Runs the script in a session of its own, with nothing of the worker's environment or streams.
+   * The result completes when the supervisor has ended.
+   */
+  public CompletableFuture<?> start(Path workDir, Path launchScript) throws IOException {
+    ProcessBuilder builder =
+        new ProcessBuilder(
+                "setsid",
+                "/bin/bash",
+                script.toString(),
+                Long.toString(mark),
+                record.toString(),
+                launchScript.toString())
+            .directory(workDir.toFile())
+            .redirectInput(new File("/dev/null"))
+            .redirectOutput(ProcessBuilder.Redirect.DISCARD);
+    builder.environment().clear();
+    Process started = builder.start();
+    child = started;
+    return started.onExit();
+  }
+
+  /** The supervisor's process id, once it has started the container. */
+  public Optional<Integer> pid() {
+    return recorded(0);
+  }
+
+  public boolean isRunning() {
+    return pid()
+        .flatMap(pid -> ProcessTable.row(pid))
+        .filter(row -> row.mark() == mark)
+        .isPresent();
+  }
+
+  /** The container's own exit code, if it has ended by itself. */
+  public Optional<Integer> exitCode() {
+    return recorded(1);
+  }
+
+  /** The exit code of a supervisor that this worker started, and that has ended. */
+  public Optional<Integer> ownExitCode() {
+    return Optional.ofNullable(child).filter(process -> !process.isAlive()).map(Process::exitValue);
+  }
+
+  /** What the supervisor said when it could not start the container. */
+  public String complaint() throws IOException {
+    Process process = child;
+    return process == null
+        ? ""
+        : new String(process.getErrorStream().readAllBytes(), UTF_8).strip();
+  }
+
+  public Set<ProcessTable.Row> processes(ProcessTable table) {
+    return table.marked(mark);
+  }
+
+  /** Signals the process group of the container's command. False if there is none. */
+  public boolean signal(String name) throws IOException {
+    long supervisor = pid().orElse(-1);
+    Optional<ProcessTable.Row> leader =
+        processes(ProcessTable.read()).stream()
+            .filter(row -> row.parent() == supervisor)
+            .findFirst();
+    if (leader.isEmpty()) {
+      return false;
+    }
+    return new ProcessBuilder(
+                "/bin/bash", "-p", "-c", "kill -s \"$0\" -- \"$1\"", name, "-" + leader.get().pid())
+            .redirectErrorStream(true)
+            .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+            .start()
+            .onExit()
+            .join()
+            .exitValue()
+        == 0;
+  }
+
+  /**
+   * Sends SIGTERM to every process, SIGKILL after the grace period, and returns when none is left.
+   */
+  public void killAll() {
+    Process process = child;
+    if (process != null && process.isAlive()) {
+      // It may be too young to carry the mark. Whatever it has started does.
+      process.destroyForcibly().onExit().join();
+    }
+    Set<ProcessTable.Row> known = new HashSet<>();
+    Set<Long> asked = new HashSet<>();
+    long start = System.nanoTime();
+    for (long pauseMs = 1; ; pauseMs = Math.min(2 * pauseMs, 25)) {
+      known.removeIf(
+          row ->
+              ProcessTable.row(row.pid())
+                  .filter(now -> now.startTicks() == row.startTicks())
+                  .isEmpty());
+      known.addAll(processes(ProcessTable.read()));
+      Duration waited = Duration.ofNanos(System.nanoTime() - start);
+      if (known.isEmpty()) {
+        return;
+      }
+      if (waited.compareTo(grace.plus(KILL_PATIENCE)) > 0) {
+        LOG.warn(
+            "Processes {} survive SIGKILL. They belong to another account, or wait for a device.",
+            known.stream().map(ProcessTable.Row::pid).distinct().toList());
+        return;
+      }
+      boolean force = waited.compareTo(grace) >= 0;
+      // What appears later may be a handler's clean-up work, which gets the rest of the grace.
+      if (force || asked.isEmpty()) {
+        for (ProcessTable.Row row : known) {
+          asked.add(row.pid());
+          ProcessHandle.of(row.pid())
+              .ifPresent(force ? ProcessHandle::destroyForcibly : ProcessHandle::destroy);
+        }
+      }
+      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(pauseMs));
+    }
+  }
+
+  private Optional<Integer> recorded(int line) {
+    try {
+      return Files.readAllLines(record).stream().skip(line).findFirst().map(Ints::tryParse);
+    } catch (IOException e) {
+      return Optional.empty();
+    }
+  }
+}

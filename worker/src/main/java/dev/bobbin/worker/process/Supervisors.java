@@ -1,0 +1,73 @@
+package dev.bobbin.worker.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.io.Resources;
+import com.google.common.primitives.Longs;
+import dev.bobbin.settings.Causes;
+import dev.bobbin.settings.PrivateFiles;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.settings.SetupException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.Arrays;
+
+/** Hands out marks and supervisors, having checked that this machine can run containers. */
+public final class Supervisors {
+  private static final long MAX_MARK = 999_999_999_999_999_999L;
+  private static final long MIN_MARK = 1L << 32;
+
+  private final Path script;
+  private final long markLimit;
+  private final String bootId;
+  private final Duration grace;
+  private final SecureRandom random = new SecureRandom();
+
+  public Supervisors(Settings settings, Path directory) throws IOException {
+    grace =
+        Duration.ofMillis(
+            settings.integer("yarn.nodemanager.sleep-delay-before-sigkill.ms", 250, 0));
+    String limit;
+    try {
+      bootId = Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip();
+      Process probe = new ProcessBuilder("setsid", "/bin/bash", "-p", "-c", "ulimit -Hx").start();
+      limit = new String(probe.getInputStream().readAllBytes(), UTF_8).strip();
+      if (limit.isEmpty()) {
+        throw new IOException(new String(probe.getErrorStream().readAllBytes(), UTF_8));
+      }
+    } catch (IOException e) {
+      throw new SetupException(
+          "A worker needs Linux, with /bin/bash and setsid: " + Causes.describe(e), e);
+    }
+    markLimit = Math.min(MAX_MARK, requireNonNullElse(Longs.tryParse(limit), MAX_MARK));
+    if (markLimit < 2 * MIN_MARK) {
+      throw new SetupException(
+          "The limit on file locks is %s, but the worker tracks processes through it. Start the worker with ulimit -x unlimited."
+              .formatted(limit));
+    }
+    script = directory.resolve("supervise.sh");
+    byte[] content =
+        Resources.toByteArray(Resources.getResource(Supervisors.class, "supervise.sh"));
+    // Left alone if it is current, so that a worker can restart on a full disk.
+    if (!Files.exists(script) || !Arrays.equals(Files.readAllBytes(script), content)) {
+      PrivateFiles.write(script, content);
+    }
+  }
+
+  /** Changes when the machine restarts. */
+  public String bootId() {
+    return bootId;
+  }
+
+  public long newMark() {
+    return random.nextLong(MIN_MARK, markLimit);
+  }
+
+  public Supervisor of(long mark, Path record) {
+    return new Supervisor(script, mark, record, grace);
+  }
+}

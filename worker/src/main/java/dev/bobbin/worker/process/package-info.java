@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.worker.process;
+
+import org.jspecify.annotations.NullMarked;

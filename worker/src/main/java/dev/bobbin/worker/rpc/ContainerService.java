@@ -1,0 +1,212 @@
+package dev.bobbin.worker.rpc;
+
+import dev.bobbin.wire.RpcServers;
+import dev.bobbin.worker.auxiliary.AuxServices;
+import dev.bobbin.worker.container.ContainerTokens;
+import dev.bobbin.worker.container.ContainerView;
+import dev.bobbin.worker.container.Containers;
+import dev.bobbin.worker.store.Bytes;
+import dev.bobbin.worker.store.Outcome;
+import dev.bobbin.worker.store.StoredContainer;
+import dev.bobbin.worker.store.StoredKey;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.hadoop.security.token.SecretManager.InvalidToken;
+import org.apache.hadoop.yarn.api.protocolrecords.GetContainerStatusesRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetContainerStatusesResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.SignalContainerRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.SignalContainerResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.StartContainerRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.StartContainersRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.StartContainersResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.StopContainersRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.StopContainersResponse;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
+import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
+import org.apache.hadoop.yarn.api.records.ContainerStatus;
+import org.apache.hadoop.yarn.api.records.NodeId;
+import org.apache.hadoop.yarn.api.records.SerializedException;
+import org.apache.hadoop.yarn.exceptions.InvalidContainerException;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
+import org.apache.hadoop.yarn.security.NMTokenIdentifier;
+import org.apache.hadoop.yarn.util.Records;
+
+/** The supported methods of ContainerManagementProtocol. A fault fails only its own container. */
+public final class ContainerService {
+  public static final String NEEDS_A_TOKEN =
+      "A worker needs an NM token, and this call has none. An application master gets one from the manager, with its first container on that worker.";
+
+  private interface Action {
+    void run() throws IOException, YarnException;
+  }
+
+  private final NodeId node;
+  private final Keys keys;
+  private final Containers containers;
+  private final AuxServices services;
+
+  public ContainerService(NodeId node, Keys keys, Containers containers, AuxServices services) {
+    this.node = node;
+    this.keys = keys;
+    this.containers = containers;
+    this.services = services;
+  }
+
+  public StartContainersResponse startContainers(StartContainersRequest request)
+      throws IOException, YarnException {
+    NMTokenIdentifier caller = caller();
+    StoredKey callerKey = keys.nodeKey(caller);
+    // A forged token fails the whole call, so all are checked before any container starts.
+    List<ContainerTokenIdentifier> grants = new ArrayList<>();
+    for (StartContainerRequest start : request.getStartContainerRequests()) {
+      org.apache.hadoop.yarn.api.records.Token token = start.getContainerToken();
+      if (token == null || token.getIdentifier() == null || token.getPassword() == null) {
+        throw new InvalidToken("A request to start a container has no container token.");
+      }
+      grants.add(keys.verify(Bytes.of(token.getIdentifier()), Bytes.of(token.getPassword())));
+    }
+    List<ContainerId> started = new ArrayList<>();
+    Map<ContainerId, SerializedException> failed = new HashMap<>();
+    for (int i = 0; i < grants.size(); i++) {
+      ContainerTokenIdentifier grant = grants.get(i);
+      ContainerLaunchContext context =
+          request.getStartContainerRequests().get(i).getContainerLaunchContext();
+      attempt(
+          caller,
+          grant.getContainerID(),
+          failed,
+          () -> {
+            requireValid(grant);
+            if (context == null) {
+              throw new YarnException(
+                  "The request to start %s has no launch context."
+                      .formatted(grant.getContainerID()));
+            }
+            containers.start(
+                grant, context, caller.getApplicationAttemptId().getAttemptId(), callerKey);
+            started.add(grant.getContainerID());
+          });
+    }
+    return StartContainersResponse.newInstance(services.metaData(), started, failed);
+  }
+
+  public StopContainersResponse stopContainers(StopContainersRequest request) throws YarnException {
+    NMTokenIdentifier caller = caller();
+    List<ContainerId> stopped = new ArrayList<>();
+    Map<ContainerId, SerializedException> failed = new HashMap<>();
+    for (ContainerId id : request.getContainerIds()) {
+      attempt(
+          caller,
+          id,
+          failed,
+          () -> {
+            if (!containers.stop(
+                id,
+                new Outcome(
+                    ContainerExitStatus.KILLED_BY_APPMASTER,
+                    "Container killed by the ApplicationMaster."))) {
+              throw unknown(id);
+            }
+            stopped.add(id);
+          });
+    }
+    return StopContainersResponse.newInstance(stopped, failed);
+  }
+
+  public GetContainerStatusesResponse getContainerStatuses(GetContainerStatusesRequest request)
+      throws YarnException {
+    NMTokenIdentifier caller = caller();
+    List<ContainerStatus> statuses = new ArrayList<>();
+    Map<ContainerId, SerializedException> failed = new HashMap<>();
+    for (ContainerId id : request.getContainerIds()) {
+      attempt(
+          caller,
+          id,
+          failed,
+          () -> {
+            StoredContainer container = containers.find(id).orElseThrow(() -> unknown(id));
+            statuses.add(
+                new ContainerView(
+                        ContainerTokens.parse(Bytes.decode(container.grant())), container.outcome())
+                    .status());
+          });
+    }
+    return GetContainerStatusesResponse.newInstance(statuses, failed);
+  }
+
+  public SignalContainerResponse signalToContainer(SignalContainerRequest request)
+      throws IOException, YarnException {
+    requireOwner(caller(), request.getContainerId());
+    if (!containers.signal(request.getContainerId(), request.getCommand())) {
+      throw new YarnException("%s has no process on %s.".formatted(request.getContainerId(), node));
+    }
+    return Records.newRecord(SignalContainerResponse.class);
+  }
+
+  private NMTokenIdentifier caller() throws YarnException {
+    NMTokenIdentifier caller =
+        RpcServers.callerToken(NMTokenIdentifier.class)
+            .orElseThrow(() -> new YarnException(NEEDS_A_TOKEN));
+    if (!node.equals(caller.getNodeId())) {
+      throw new YarnException(
+          "The NM token is for %s, but this worker is %s.".formatted(caller.getNodeId(), node));
+    }
+    return caller;
+  }
+
+  private void requireValid(ContainerTokenIdentifier grant) throws YarnException {
+    ContainerId id = grant.getContainerID();
+    if (!node.toString().equals(grant.getNmHostAddress())) {
+      throw new YarnException(
+          "%s was granted on %s, but this worker is %s."
+              .formatted(id, grant.getNmHostAddress(), node));
+    }
+    if (grant.getRMIdentifier() != keys.rmIdentifier()) {
+      throw new InvalidContainerException(
+          "%s was granted by manager %d, but this worker is registered with %d."
+              .formatted(id, grant.getRMIdentifier(), keys.rmIdentifier()));
+    }
+    Instant expiry = Instant.ofEpochMilli(grant.getExpiryTimeStamp());
+    if (expiry.isBefore(Instant.now())) {
+      throw new YarnException(
+          "The token of %s expired at %s, and this worker's clock says %s. Ask for another container, or set the clocks."
+              .formatted(id, expiry, Instant.now()));
+    }
+  }
+
+  private YarnException unknown(ContainerId id) {
+    return new YarnException(
+        "Container %s is not handled by this NodeManager, %s.".formatted(id, node));
+  }
+
+  private static void requireOwner(NMTokenIdentifier caller, ContainerId id) throws YarnException {
+    ApplicationId app = caller.getApplicationAttemptId().getApplicationId();
+    if (!app.equals(id.getApplicationAttemptId().getApplicationId())) {
+      throw new YarnException(
+          "%s does not belong to %s, whose NM token came with this call.".formatted(id, app));
+    }
+  }
+
+  private static void attempt(
+      NMTokenIdentifier caller,
+      ContainerId id,
+      Map<ContainerId, SerializedException> failed,
+      Action action) {
+    try {
+      requireOwner(caller, id);
+      action.run();
+    } catch (IOException | YarnException e) {
+      YarnException refusal =
+          e instanceof YarnException yarn ? yarn : new YarnException(e.getMessage());
+      refusal.setStackTrace(new StackTraceElement[0]);
+      failed.put(id, SerializedException.newInstance(refusal));
+    }
+  }
+}

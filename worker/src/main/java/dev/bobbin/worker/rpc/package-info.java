@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.worker.rpc;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,136 @@
+package dev.bobbin.worker.store;
+
+import dev.bobbin.settings.PrivateFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.ContainerId;
+
+/**
+ * What the worker must know after a restart.
+ *
+ * <pre>
+ * keys.json
+ * apps/APP.json                  until the manager ends the application
+ * containers/ID.json             until the manager acknowledges the container's end
+ * containers/ID.process          written by the container's supervisor
+ * history/APP/ID.json            from then on, as long as its logs are kept
+ * history/APP/ID.refused         the manager took the container back before it was started
+ * </pre>
+ */
+public final class WorkerStore {
+  private final Path keys;
+  private final Path apps;
+  private final Path containers;
+  private final Path history;
+
+  public WorkerStore(Path root) throws IOException {
+    keys = PrivateFiles.directory(root).resolve("keys.json");
+    apps = Files.createDirectories(root.resolve("apps"));
+    containers = Files.createDirectories(root.resolve("containers"));
+    history = Files.createDirectories(root.resolve("history"));
+  }
+
+  public Optional<StoredKeys> keys() {
+    return JsonFiles.read(keys, StoredKeys.class);
+  }
+
+  public List<StoredApp> apps() throws IOException {
+    return readAll(apps, StoredApp.class);
+  }
+
+  public List<StoredContainer> containers() throws IOException {
+    return readAll(containers, StoredContainer.class);
+  }
+
+  public Optional<StoredContainer> container(ContainerId id) {
+    return JsonFiles.read(containers.resolve(id + ".json"), StoredContainer.class);
+  }
+
+  public void save(StoredKeys value) throws IOException {
+    JsonFiles.write(keys, value);
+  }
+
+  public void save(StoredApp app) throws IOException {
+    JsonFiles.write(apps.resolve(app.id() + ".json"), app);
+  }
+
+  public void save(StoredContainer container) throws IOException {
+    JsonFiles.write(containers.resolve(container.id() + ".json"), container);
+  }
+
+  public Path processRecord(StoredContainer container) {
+    return containers.resolve(container.id() + ".process");
+  }
+
+  /** Moves an ended container to the history. */
+  public void archive(StoredContainer container) throws IOException {
+    JsonFiles.write(historyFile(container.containerId(), ".json"), container);
+    // In this order, for a container without its process record would be started again.
+    Files.deleteIfExists(containers.resolve(container.id() + ".json"));
+    Files.deleteIfExists(processRecord(container));
+  }
+
+  public Optional<StoredContainer> archived(ContainerId id) {
+    return JsonFiles.read(historyFile(id, ".json"), StoredContainer.class);
+  }
+
+  public List<StoredContainer> archived(ApplicationId app) throws IOException {
+    return readAll(historyOf(app), StoredContainer.class);
+  }
+
+  public void refuse(ContainerId id) throws IOException {
+    Files.createDirectories(historyOf(id.getApplicationAttemptId().getApplicationId()));
+    Files.write(historyFile(id, ".refused"), new byte[0]);
+  }
+
+  public boolean isRefused(ContainerId id) {
+    return Files.exists(historyFile(id, ".refused"));
+  }
+
+  /** Forgets a live application. Its history ages from now. */
+  public void end(ApplicationId app) throws IOException {
+    Files.deleteIfExists(apps.resolve(app + ".json"));
+    Files.setLastModifiedTime(
+        Files.createDirectories(historyOf(app)), FileTime.from(Instant.now()));
+  }
+
+  public List<ApplicationId> endedBefore(Instant limit) throws IOException {
+    List<ApplicationId> ended = new ArrayList<>();
+    for (Path directory : FileTrees.list(history)) {
+      String name = directory.getFileName().toString();
+      if (name.matches("application_\\d{1,18}_\\d{1,9}")
+          && !Files.exists(apps.resolve(name + ".json"))
+          && Files.getLastModifiedTime(directory).toInstant().isBefore(limit)) {
+        ended.add(ApplicationId.fromString(name));
+      }
+    }
+    return ended;
+  }
+
+  public void deleteHistory(ApplicationId app) {
+    FileTrees.delete(historyOf(app));
+  }
+
+  private Path historyOf(ApplicationId app) {
+    return history.resolve(app.toString());
+  }
+
+  private Path historyFile(ContainerId id, String suffix) {
+    return historyOf(id.getApplicationAttemptId().getApplicationId()).resolve(id + suffix);
+  }
+
+  private static <T extends Record> List<T> readAll(Path directory, Class<T> type)
+      throws IOException {
+    return FileTrees.list(directory).stream()
+        .filter(file -> file.toString().endsWith(".json"))
+        .flatMap(file -> JsonFiles.read(file, type).stream())
+        .toList();
+  }
+}

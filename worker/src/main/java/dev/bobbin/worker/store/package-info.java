@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.worker.store;
+
+import org.jspecify.annotations.NullMarked;

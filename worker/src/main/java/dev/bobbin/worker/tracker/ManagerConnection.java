@@ -1,0 +1,102 @@
+package dev.bobbin.worker.tracker;
+
+import dev.bobbin.settings.Causes;
+import dev.bobbin.settings.DataDir;
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.Auth;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.PrivilegedAction;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.ipc.RPC;
+import org.apache.hadoop.net.NetUtils;
+import org.apache.hadoop.security.Credentials;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.yarn.ipc.YarnRPC;
+import org.apache.hadoop.yarn.server.api.ResourceTracker;
+import org.jspecify.annotations.Nullable;
+
+/** The ResourceTracker client. Each new connection reads the token file afresh. */
+public final class ManagerConnection implements AutoCloseable {
+  private static final String TOKEN_KEY = "bobbin.worker.token-file";
+  private static final int TIMEOUT_MILLIS = 20_000;
+
+  private final Configuration conf;
+  private final String address;
+  private final Path tokenFile;
+  private final boolean tokenRequired;
+  private @Nullable ResourceTracker proxy;
+
+  public ManagerConnection(Settings settings, DataDir data) {
+    address = Endpoint.TRACKER.address(settings);
+    tokenFile = settings.text(TOKEN_KEY).map(Path::of).orElse(data.workerToken());
+    tokenRequired = !new Auth(settings).isSimple();
+    conf = settings.hadoop();
+    // Tracker does the retrying, and far sooner than Hadoop would.
+    conf.setInt("ipc.client.connect.max.retries", 0);
+    conf.setInt("ipc.client.connect.max.retries.on.timeouts", 0);
+    conf.setInt("ipc.client.connect.max.retries.on.sasl", 0);
+    conf.setInt("ipc.client.rpc-timeout.ms", TIMEOUT_MILLIS);
+  }
+
+  String address() {
+    return address;
+  }
+
+  SetupException refused(Exception cause) {
+    return new SetupException(
+        "The manager at %s refused the token in %s: %s. Copy the manager's client/worker-token there, or set %s."
+            .formatted(address, tokenFile, Causes.describe(cause), TOKEN_KEY),
+        cause);
+  }
+
+  synchronized ResourceTracker get() throws IOException {
+    if (proxy == null) {
+      UserGroupInformation worker =
+          UserGroupInformation.createRemoteUser(System.getProperty("user.name"));
+      if (Files.exists(tokenFile)) {
+        worker.addCredentials(readToken());
+      } else if (tokenRequired) {
+        throw new FileNotFoundException(
+            "there is no token in %s (%s)".formatted(tokenFile, TOKEN_KEY));
+      }
+      InetSocketAddress target = NetUtils.createSocketAddr(address);
+      if (target.isUnresolved()) {
+        throw new UnknownHostException("its host name does not resolve");
+      }
+      proxy =
+          worker.doAs(
+              (PrivilegedAction<ResourceTracker>)
+                  () ->
+                      (ResourceTracker)
+                          YarnRPC.create(conf).getProxy(ResourceTracker.class, target, conf));
+    }
+    return proxy;
+  }
+
+  /** The next {@link #get} connects again. */
+  @Override
+  public synchronized void close() {
+    if (proxy != null) {
+      RPC.stopProxy(proxy);
+      proxy = null;
+    }
+  }
+
+  private Credentials readToken() {
+    try {
+      return Credentials.readTokenStorageFile(tokenFile.toFile(), conf);
+    } catch (IOException e) {
+      throw new SetupException(
+          "Cannot read the worker's token in %s: %s. Copy the manager's client/worker-token there, or set %s."
+              .formatted(tokenFile, Causes.describe(e), TOKEN_KEY),
+          e);
+    }
+  }
+}

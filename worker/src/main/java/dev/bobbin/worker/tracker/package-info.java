@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.worker.tracker;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,29 @@
+# Usage: supervise.sh MARK RECORD SCRIPT
+# Runs a container's launch script and outlives the worker. RECORD gets this process's id on its
+# first line and the exit code on its second.
+mark=$1 record=$2 script=$3
+
+# Linux ignores the limit on file locks, but every descendant inherits it and /proc shows it.
+ulimit -x "$mark" || exit
+
+# Creating the record is the claim: a container runs once, even if two workers start it.
+set -o noclobber
+echo $$ >"$record" || exit
+exec 2>/dev/null
+
+setsid /bin/bash "$script"
+code=$?
+# Appending to the block that is already there works on a full disk too.
+echo $code >>"$record"
+
+# The worker removes what the container left running, unless it has gone.
+read -r _ _ _ parent _ </proc/$$/stat
+if [[ $parent != "$PPID" ]]; then
+  ulimit -x 0
+  for _ in {1..20}; do
+    left=$(grep -ls "^Max file locks .* $mark " /proc/[0-9]*/limits)
+    [[ $left ]] || break
+    kill -KILL ${left//[^0-9]/ }
+  done
+fi
+exit $code

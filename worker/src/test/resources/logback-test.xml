@@ -1,0 +1,7 @@
+<configuration>
+  <appender name="out" class="ch.qos.logback.core.ConsoleAppender">
+    <encoder><pattern>%d{HH:mm:ss.SSS} %level %logger{0}: %msg%n</pattern></encoder>
+  </appender>
+  <logger name="dev.bobbin" level="DEBUG"/>
+  <root level="WARN"><appender-ref ref="out"/></root>
+</configuration>
