@@ -15,5 +15,17 @@
       <artifactId>bobbin-cluster-config</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>ch.qos.logback</groupId>
+      <artifactId>logback-classic</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <!-- YarnClientImpl does not load without this. It must come after the servers' Jetty. -->
+    <dependency>
+      <groupId>org.eclipse.jetty.websocket</groupId>
+      <artifactId>websocket-api</artifactId>
+      <version>9.4.58.v20250814</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -42,7 +42,7 @@ public final class RpcServers {
 
   /**
    * Serves a YARN protocol. {@code handler} is any object with public methods that match some of
-   * the protocol's; the rest fail with their name.
+   * the protocol's, or a list of such objects; the rest fail with their name.
    */
   public static Server start(
       Settings settings,
@@ -97,8 +97,12 @@ public final class RpcServers {
 
   private static Object guarded(Class<?> protocol, Object handler, Gate gate) {
     Map<String, Method> supported = new HashMap<>();
-    for (Method method : handler.getClass().getMethods()) {
-      supported.put(method.getName(), method);
+    Map<Class<?>, Object> owners = new HashMap<>(Map.of(Object.class, handler));
+    for (Object part : handler instanceof List<?> parts ? parts : List.of(handler)) {
+      for (Method method : part.getClass().getMethods()) {
+        supported.put(method.getName(), method);
+        owners.putIfAbsent(method.getDeclaringClass(), part);
+      }
     }
     return Proxy.newProxyInstance(
         protocol.getClassLoader(),
@@ -122,7 +126,7 @@ public final class RpcServers {
                     : new IOException(message));
           }
           try {
-            return target.invoke(handler, arguments);
+            return target.invoke(owners.get(target.getDeclaringClass()), arguments);
           } catch (InvocationTargetException e) {
             Throwable cause = requireNonNull(e.getCause());
             throw cause instanceof YarnException || cause instanceof IOException

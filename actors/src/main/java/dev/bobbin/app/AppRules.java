@@ -1,0 +1,270 @@
+package dev.bobbin.app;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.bobbin.app.AppCommand.AppTick;
+import dev.bobbin.app.AppCommand.DescribeApp;
+import dev.bobbin.app.AppCommand.GetSubmission;
+import dev.bobbin.app.AppCommand.HasFilesOn;
+import dev.bobbin.app.AppCommand.Kill;
+import dev.bobbin.app.AppCommand.MoveTo;
+import dev.bobbin.app.AppCommand.NoteAttempt;
+import dev.bobbin.app.AppCommand.Published;
+import dev.bobbin.app.AppCommand.SetDeadline;
+import dev.bobbin.app.AppCommand.SetPriority;
+import dev.bobbin.app.AppCommand.Submit;
+import dev.bobbin.app.AppCommand.WakeApp;
+import dev.bobbin.app.AppEvent.AppEnded;
+import dev.bobbin.app.AppEvent.AttemptChanged;
+import dev.bobbin.app.AppEvent.AttemptCreated;
+import dev.bobbin.app.AppEvent.DeadlineChanged;
+import dev.bobbin.app.AppEvent.Moved;
+import dev.bobbin.app.AppEvent.Submitted;
+import dev.bobbin.attempt.AttemptCommand.Direct;
+import dev.bobbin.attempt.AttemptCommand.WakeAttempt;
+import dev.bobbin.attempt.AttemptReport;
+import dev.bobbin.attempt.AttemptSpec;
+import dev.bobbin.attempt.Fate;
+import dev.bobbin.entity.Agenda;
+import dev.bobbin.entity.Decision;
+import dev.bobbin.entity.Done;
+import dev.bobbin.entity.Refusal;
+import dev.bobbin.entity.Resend;
+import dev.bobbin.entity.Rules;
+import dev.bobbin.model.AppId;
+import dev.bobbin.model.Task;
+import dev.bobbin.node.NodeCommand.CleanUpApp;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** How an application starts, retries and ends its attempts. */
+public final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
+  private final AppId id;
+  private final Resend orders = new Resend();
+  private final Resend publication = new Resend();
+  private long publishedVersion;
+
+  public AppRules(AppId id) {
+    this.id = id;
+  }
+
+  @Override
+  public AppCommand tick() {
+    return new AppTick();
+  }
+
+  @Override
+  public Decision<AppEvent> decide(AppState state, AppCommand command, long now) {
+    if (command instanceof HasFilesOn files) {
+      Decision<AppEvent> decision = Decision.none();
+      return state.submission == null || state.isRetired()
+          ? decision.send(files.node(), new CleanUpApp(id))
+          : decision;
+    }
+    Submission submission = state.submission;
+    if (submission == null) {
+      return command instanceof Submit submit
+          ? Decision.<AppEvent>of(new Submitted(submit.submission()))
+              .persist(new AttemptCreated(1, List.of()))
+              .reply(new Done())
+          : Decision.answer(
+              new Refusal(
+                  Refusal.Kind.NO_SUCH_APP,
+                  "Application %s does not exist. \"bobbin apps\" lists those that do."
+                      .formatted(id)));
+    }
+    Placement placement = requireNonNull(state.placement);
+    if (command instanceof DescribeApp) {
+      return Decision.answer(state.view(id));
+    }
+    if (command instanceof GetSubmission) {
+      return Decision.answer(submission);
+    }
+    if (command instanceof NoteAttempt note) {
+      return noteAttempt(state, submission, note.report(), now);
+    }
+    if (command instanceof Submit again) {
+      return Decision.answer(
+          again.submission().user().equals(submission.user())
+              ? new Done()
+              : new Refusal(
+                  Refusal.Kind.DENIED,
+                  "The id %s belongs to another user's application. Ask for a new id."
+                      .formatted(id)));
+    }
+    if (command instanceof Kill kill) {
+      return end(state, Outcome.killed(kill.diagnostics(), now)).reply(new Done());
+    }
+    if (command instanceof MoveTo move) {
+      return move(state, new Placement(move.queue(), placement.priority()));
+    }
+    if (command instanceof SetPriority set) {
+      return move(state, new Placement(placement.queue(), set.priority()));
+    }
+    if (command instanceof SetDeadline set) {
+      return change(state, new DeadlineChanged(set.deadline()), set.deadline() != state.deadline);
+    }
+    if (command instanceof Published published) {
+      publishedVersion = Math.max(publishedVersion, published.version());
+      publication.hurry();
+    } else if (command instanceof WakeApp) {
+      return wakeAttempts(state);
+    } else if (state.deadline != 0 && now >= state.deadline) {
+      return end(
+          state,
+          Outcome.killed(
+              "The application was killed at the end of its lifetime of %d s."
+                  .formatted((state.deadline - state.submittedAt) / 1000),
+              now));
+    }
+    return Decision.none();
+  }
+
+  @Override
+  public Agenda followUp(AppState state, List<AppEvent> applied, long now) {
+    Agenda agenda = new Agenda();
+    if (state.submission == null) {
+      return agenda.finish();
+    }
+    if (!applied.isEmpty()) {
+      orders.hurry();
+    }
+    List<Integer> owed =
+        IntStream.rangeClosed(1, state.attemptCount)
+            .filter(number -> owesOrders(state, number))
+            .boxed()
+            .toList();
+    if (!owed.isEmpty() && orders.isDue(now, agenda)) {
+      owed.forEach(number -> agenda.send(id.attempt(number), ordersFor(state, number)));
+    }
+    for (AppEvent event : applied) {
+      if (event instanceof AttemptChanged changed
+          && !owed.contains(changed.report().id().number())) {
+        agenda.send(changed.report().id(), ordersFor(state, changed.report().id().number()));
+      }
+    }
+    if (!applied.isEmpty() && state.isRetired()) {
+      state.reports.values().stream()
+          .flatMap(report -> report.nodes().stream())
+          .distinct()
+          .forEach(node -> agenda.send(node, new CleanUpApp(id)));
+    }
+    if (state.outcome == null && state.deadline != 0) {
+      agenda.wakeAt(state.deadline);
+    }
+    if (publishedVersion < state.version) {
+      if (publication.isDue(now, agenda)) {
+        agenda.send(id, new Task.PublishApp(state.view(id)));
+      }
+      return agenda;
+    }
+    return state.isRetired() ? agenda.finish() : agenda;
+  }
+
+  private Decision<AppEvent> noteAttempt(
+      AppState state, Submission submission, AttemptReport report, long now) {
+    int number = report.id().number();
+    AttemptReport known = state.reports.get(number);
+    if (known != null && known.revision() >= report.revision()) {
+      return Decision.<AppEvent>none().send(report.id(), ordersFor(state, number));
+    }
+    Decision<AppEvent> decision = Decision.of(new AttemptChanged(report));
+    Outcome outcome = report.outcome();
+    if (outcome == null || number != state.attemptCount || state.outcome != null) {
+      return decision;
+    }
+    if (outcome.phase() != AppPhase.FAILED) {
+      return decision.persist(new AppEnded(outcome));
+    }
+    long failures =
+        Stream.concat(
+                state.reports.headMap(number).values().stream().map(AttemptReport::outcome),
+                Stream.of(outcome))
+            .filter(
+                failure ->
+                    failure != null
+                        && !failure.blameless()
+                        && (submission.failureWindowMs() == 0
+                            || now - failure.at() < submission.failureWindowMs()))
+            .count();
+    if (!submission.unmanaged() && failures < submission.maxAttempts()) {
+      return decision.persist(new AttemptCreated(number + 1, report.survivors()));
+    }
+    String summary =
+        "Application %s failed after %d %s. "
+            .formatted(id, number, number == 1 ? "attempt" : "attempts");
+    return decision.persist(
+        new AppEnded(Outcome.failed(summary + outcome.diagnostics(), false, now)));
+  }
+
+  /** Whether the attempt's last report shows that it has not yet followed its orders. */
+  private static boolean owesOrders(AppState state, int number) {
+    AttemptReport report = state.reports.get(number);
+    if (report == null) {
+      return true;
+    }
+    if (report.outcome() == null) {
+      return state.outcome != null || report.moves() < state.moves;
+    }
+    return !report.survivors().isEmpty() && fateOf(state, number) != Fate.RUN;
+  }
+
+  private static Fate fateOf(AppState state, int number) {
+    if (number < state.attemptCount) {
+      // The heir reports only once the scheduler counts the containers as its own.
+      return state.reports.containsKey(number + 1) ? Fate.HAND_OVER : Fate.RUN;
+    }
+    return state.outcome == null ? Fate.RUN : Fate.STOP;
+  }
+
+  private static Direct ordersFor(AppState state, int number) {
+    Submission submission = requireNonNull(state.submission);
+    AttemptReport report = state.reports.get(number);
+    AttemptSpec spec =
+        report != null
+            ? null
+            : new AttemptSpec(
+                submission.user(),
+                submission.masterAsks(),
+                submission.label(),
+                submission.keepContainers(),
+                submission.viewAcl(),
+                submission.modifyAcl(),
+                state.inherited);
+    return new Direct(
+        spec,
+        requireNonNull(state.placement),
+        state.moves,
+        report == null ? 0 : report.revision(),
+        fateOf(state, number),
+        state.outcome == null ? "" : state.outcome.diagnostics());
+  }
+
+  private Decision<AppEvent> wakeAttempts(AppState state) {
+    orders.hurry();
+    Decision<AppEvent> decision = Decision.none();
+    state.reports.values().stream()
+        .filter(report -> !report.settled())
+        .forEach(report -> decision.send(report.id(), new WakeAttempt()));
+    return decision;
+  }
+
+  private static Decision<AppEvent> end(AppState state, Outcome outcome) {
+    return state.outcome == null ? Decision.of(new AppEnded(outcome)) : Decision.none();
+  }
+
+  private Decision<AppEvent> move(AppState state, Placement placement) {
+    return change(state, new Moved(placement), !placement.equals(state.placement));
+  }
+
+  private Decision<AppEvent> change(AppState state, AppEvent event, boolean differs) {
+    if (state.outcome != null) {
+      return Decision.answer(
+          Refusal.invalid(
+              "Application %s is %s, so it can no longer be changed."
+                  .formatted(id, state.phase())));
+    }
+    return differs ? Decision.of(event).reply(new Done()) : Decision.answer(new Done());
+  }
+}

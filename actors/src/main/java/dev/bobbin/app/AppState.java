@@ -1,0 +1,93 @@
+package dev.bobbin.app;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.bobbin.app.AppEvent.AppEnded;
+import dev.bobbin.app.AppEvent.AttemptChanged;
+import dev.bobbin.app.AppEvent.AttemptCreated;
+import dev.bobbin.app.AppEvent.DeadlineChanged;
+import dev.bobbin.app.AppEvent.Moved;
+import dev.bobbin.app.AppEvent.Submitted;
+import dev.bobbin.attempt.AttemptPhase;
+import dev.bobbin.attempt.AttemptReport;
+import dev.bobbin.demand.Allocation;
+import dev.bobbin.entity.State;
+import dev.bobbin.model.AppId;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** What is journaled about an application. */
+public final class AppState implements State<AppEvent> {
+  long version;
+  @Nullable Submission submission;
+  @Nullable Placement placement;
+
+  /** Counts moves, so that an attempt can tell a late order from a new one. */
+  int moves;
+
+  long submittedAt;
+  long deadline;
+  int attemptCount;
+
+  /** What the current attempt takes over from the one before. */
+  List<Allocation> inherited = List.of();
+
+  final SortedMap<Integer, AttemptReport> reports = new TreeMap<>();
+  @Nullable Outcome outcome;
+
+  @Override
+  public void apply(AppEvent event, long at) {
+    version++;
+    if (event instanceof Submitted submitted) {
+      submission = submitted.submission();
+      placement = submission.placement();
+      submittedAt = at;
+      deadline = submission.lifetimeMs() == 0 ? 0 : at + submission.lifetimeMs();
+    } else if (event instanceof AttemptCreated created) {
+      attemptCount = created.number();
+      inherited = created.inherited();
+    } else if (event instanceof AttemptChanged changed) {
+      reports.put(changed.report().id().number(), changed.report());
+    } else if (event instanceof Moved moved) {
+      placement = moved.placement();
+      moves++;
+    } else if (event instanceof DeadlineChanged changed) {
+      deadline = changed.deadline();
+    } else if (event instanceof AppEnded ended) {
+      outcome = ended.outcome();
+    }
+  }
+
+  public AppPhase phase() {
+    if (outcome != null) {
+      return outcome.phase();
+    }
+    AttemptReport current = reports.get(attemptCount);
+    return current != null && current.phase() == AttemptPhase.RUNNING
+        ? AppPhase.RUNNING
+        : AppPhase.ACCEPTED;
+  }
+
+  public boolean isRetired() {
+    return outcome != null
+        && reports.size() == attemptCount
+        && reports.values().stream().allMatch(AttemptReport::settled);
+  }
+
+  AppView view(AppId id) {
+    return new AppView(
+        id,
+        version,
+        requireNonNull(submission).withoutContext(),
+        requireNonNull(placement),
+        submittedAt,
+        deadline,
+        phase(),
+        attemptCount,
+        List.copyOf(reports.values()),
+        outcome,
+        isRetired());
+  }
+}

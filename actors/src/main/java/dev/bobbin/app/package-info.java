@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.app;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,121 @@
+package dev.bobbin.attempt;
+
+import dev.bobbin.app.Outcome;
+import dev.bobbin.app.Placement;
+import dev.bobbin.demand.Allowance;
+import dev.bobbin.demand.Ask;
+import dev.bobbin.demand.Grant;
+import dev.bobbin.entity.Command;
+import dev.bobbin.entity.Refusal;
+import dev.bobbin.model.ContainerKey;
+import dev.bobbin.model.Exit;
+import dev.bobbin.model.Resources;
+import dev.bobbin.node.NodeView;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What an {@link RMAppAttempt} can be told. */
+public sealed interface AttemptCommand extends Command {
+  /**
+   * From the application: starts the attempt, steers it, and acknowledges its reports.
+   *
+   * @param spec present until the attempt has reported
+   */
+  record Direct(
+      @Nullable AttemptSpec spec,
+      Placement placement,
+      int moves,
+      int notedRevision,
+      Fate fate,
+      String reason)
+      implements AttemptCommand {}
+
+  /**
+   * From the master. Answered with {@link Registration}.
+   *
+   * @param call tells a repeat of one call from a second call
+   */
+  record RegisterMaster(MasterAddress address, String call, int nodeKeyId)
+      implements AttemptCommand {}
+
+  /**
+   * From the master. Answered with {@link Delivery}.
+   *
+   * @param nodeKeyId the key that signs NM tokens now
+   */
+  record Allocate(
+      int responseId,
+      float progress,
+      List<Ask> asks,
+      List<ContainerKey> releases,
+      List<String> blacklisted,
+      List<String> unblacklisted,
+      String trackingUrl,
+      int nodeKeyId)
+      implements AttemptCommand {
+    private static final int MAX_ROWS = 100_000;
+
+    /** Checks the length of one of a call's lists, before any work is spent on it. */
+    public static Optional<Refusal> checkLength(int rows) {
+      return rows <= MAX_ROWS
+          ? Optional.empty()
+          : Optional.of(
+              new Refusal(
+                  Refusal.Kind.BAD_SIZE,
+                  "One allocate call has %d rows, over the limit of %d. Spread them over several calls."
+                      .formatted(rows, MAX_ROWS)));
+    }
+
+    Allocate withoutChanges() {
+      return new Allocate(
+          responseId, progress, List.of(), List.of(), List.of(), List.of(), "", nodeKeyId);
+    }
+  }
+
+  record UnregisterMaster(Outcome.FinalStatus status, String diagnostics, String trackingUrl)
+      implements AttemptCommand {}
+
+  record FailAttempt(String diagnostics) implements AttemptCommand {}
+
+  /** From the scheduler, until a report answers it. */
+  record Offer(long epoch, long number, List<Grant> grants) implements AttemptCommand {}
+
+  /**
+   * From the scheduler: acknowledges reports, and says how the attempt stands.
+   *
+   * @param version the latest report that it holds, or -1 to ask for a whole one
+   * @param warned containers that will be preempted unless the master frees them
+   * @param doomed those whose time is up
+   */
+  record Outlook(
+      long epoch,
+      long version,
+      Allowance allowance,
+      Resources headroom,
+      int clusterNodes,
+      List<ContainerKey> warned,
+      List<ContainerKey> doomed)
+      implements AttemptCommand {}
+
+  /**
+   * From the scheduler. If {@code forMaster}, the node's state changed, else it only registered
+   * again.
+   */
+  record NodeChanged(NodeView node, boolean forMaster) implements AttemptCommand {}
+
+  /** From a node, until settled. {@code absent} containers are unknown to its worker. */
+  record Observed(
+      String node, List<ContainerKey> running, List<Exit> ended, List<ContainerKey> absent)
+      implements AttemptCommand {}
+
+  /** From the launcher. {@code failure} is empty if the worker took the container. */
+  record LaunchAnswered(String failure) implements AttemptCommand {}
+
+  /** Answered with {@link AttemptView}. */
+  record DescribeAttempt(boolean withContainers) implements AttemptCommand {}
+
+  record WakeAttempt() implements AttemptCommand {}
+
+  record AttemptTick() implements AttemptCommand {}
+}

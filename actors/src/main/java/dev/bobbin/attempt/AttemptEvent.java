@@ -1,0 +1,43 @@
+package dev.bobbin.attempt;
+
+import dev.bobbin.app.Outcome;
+import dev.bobbin.app.Placement;
+import dev.bobbin.demand.Allocation;
+import dev.bobbin.demand.Ask;
+import dev.bobbin.model.ContainerKey;
+import dev.bobbin.model.Exit;
+import dev.bobbin.model.Resources;
+import java.util.List;
+
+/** The stored history of an attempt. */
+public sealed interface AttemptEvent {
+  record AttemptStarted(AttemptSpec spec, Placement placement, int moves) implements AttemptEvent {}
+
+  record AttemptMoved(Placement placement, int moves) implements AttemptEvent {}
+
+  /** From here on, grants of older epochs are refused. */
+  record Synced(long epoch) implements AttemptEvent {}
+
+  record Granted(long offer, List<Allocation> containers) implements AttemptEvent {}
+
+  record MasterLaunched() implements AttemptEvent {}
+
+  /** {@code maximum}: the largest container that the master was told it may ask for. */
+  record MasterRegistered(MasterAddress address, Resources maximum) implements AttemptEvent {}
+
+  /** An allocate call. Its reply carried every container and exit not yet delivered. */
+  record Allocated(
+      int responseId, List<Ask> asks, List<String> blacklisted, List<String> unblacklisted)
+      implements AttemptEvent {}
+
+  record ContainersStopping(List<Exit> stops) implements AttemptEvent {}
+
+  record ContainersChanged(List<ContainerKey> running, List<Exit> ended) implements AttemptEvent {}
+
+  record TrackingUrlChanged(String trackingUrl) implements AttemptEvent {}
+
+  record AttemptEnded(Outcome outcome) implements AttemptEvent {}
+
+  /** The surviving containers now belong to the next attempt. */
+  record HandedOver() implements AttemptEvent {}
+}

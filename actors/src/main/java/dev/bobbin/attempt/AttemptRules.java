@@ -1,0 +1,297 @@
+package dev.bobbin.attempt;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.bobbin.app.AppCommand.NoteAttempt;
+import dev.bobbin.app.AppPhase;
+import dev.bobbin.app.Outcome;
+import dev.bobbin.attempt.AttemptCommand.Allocate;
+import dev.bobbin.attempt.AttemptCommand.AttemptTick;
+import dev.bobbin.attempt.AttemptCommand.DescribeAttempt;
+import dev.bobbin.attempt.AttemptCommand.Direct;
+import dev.bobbin.attempt.AttemptCommand.FailAttempt;
+import dev.bobbin.attempt.AttemptCommand.LaunchAnswered;
+import dev.bobbin.attempt.AttemptCommand.NodeChanged;
+import dev.bobbin.attempt.AttemptCommand.Observed;
+import dev.bobbin.attempt.AttemptCommand.Offer;
+import dev.bobbin.attempt.AttemptCommand.Outlook;
+import dev.bobbin.attempt.AttemptCommand.RegisterMaster;
+import dev.bobbin.attempt.AttemptCommand.UnregisterMaster;
+import dev.bobbin.attempt.AttemptCommand.WakeAttempt;
+import dev.bobbin.attempt.AttemptEvent.AttemptMoved;
+import dev.bobbin.attempt.AttemptEvent.AttemptStarted;
+import dev.bobbin.attempt.AttemptEvent.Granted;
+import dev.bobbin.attempt.AttemptEvent.HandedOver;
+import dev.bobbin.attempt.AttemptEvent.MasterLaunched;
+import dev.bobbin.attempt.AttemptEvent.TrackingUrlChanged;
+import dev.bobbin.entity.Agenda;
+import dev.bobbin.entity.Busy;
+import dev.bobbin.entity.Decision;
+import dev.bobbin.entity.Done;
+import dev.bobbin.entity.Liveness;
+import dev.bobbin.entity.Refusal;
+import dev.bobbin.entity.Resend;
+import dev.bobbin.entity.Rules;
+import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.Diagnostics;
+import dev.bobbin.model.Policy;
+import dev.bobbin.model.Resources;
+import dev.bobbin.model.Task;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+
+/** An attempt's life: from asking for a master, to the end of its last container. */
+public final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, AttemptState> {
+  /** Long enough for a worker to restart between the grant and the launch. */
+  private static final long LAUNCH_TIMEOUT_MS = 60_000;
+
+  private final AttemptId id;
+  private final Policy policy;
+  private final SchedulerLink scheduler;
+  private final NodeLink nodes;
+  private final MasterSession master;
+  private final Liveness masterLiveness;
+  private final Liveness launchLiveness;
+  private final Resend launch = new Resend();
+  private final Resend report = new Resend();
+  private int sentRevision;
+  private int notedRevision;
+
+  public AttemptRules(AttemptId id, Policy policy, long now) {
+    this.id = id;
+    this.policy = policy;
+    scheduler = new SchedulerLink(id);
+    nodes = new NodeLink(id, policy);
+    master = new MasterSession(id, policy, scheduler);
+    masterLiveness = new Liveness(policy.masterExpiryMs(), now);
+    launchLiveness = new Liveness(LAUNCH_TIMEOUT_MS, now);
+  }
+
+  @Override
+  public AttemptCommand tick() {
+    return new AttemptTick();
+  }
+
+  @Override
+  public Decision<AttemptEvent> decide(AttemptState state, AttemptCommand command, long now) {
+    Decision<AttemptEvent> decision = choose(state, command, now);
+    scheduler.beforeChange(state, decision.events());
+    return decision;
+  }
+
+  private Decision<AttemptEvent> choose(AttemptState state, AttemptCommand command, long now) {
+    if (command instanceof Observed observed) {
+      nodes.receive(observed);
+      return Decision.none();
+    }
+    if (command instanceof AttemptTick) {
+      return nodes.hasNews() ? nodes.digest(state, now) : checkDeadlines(state, now);
+    }
+    if (command instanceof Direct direct) {
+      return follow(state, direct, now);
+    }
+    if (state.spec == null) {
+      return Decision.answer(
+          new Refusal(Refusal.Kind.NO_SUCH_ATTEMPT, "Attempt %s does not exist.".formatted(id)));
+    }
+    if (command instanceof Offer offer) {
+      return scheduler.judge(state, offer);
+    }
+    if (command instanceof Outlook outlook) {
+      return scheduler.receive(state, outlook, now);
+    }
+    if (command instanceof DescribeAttempt describe) {
+      return Decision.answer(view(state, describe.withContainers(), now));
+    }
+    if (command instanceof LaunchAnswered answer) {
+      return launchAnswered(state, answer.failure(), now);
+    }
+    if (command instanceof NodeChanged changed) {
+      if (changed.forMaster() && state.phase() == AttemptPhase.RUNNING) {
+        master.nodeChanged(changed.node());
+      }
+      return nodes.verify(state, changed.node().info().id());
+    }
+    if (command instanceof FailAttempt fail) {
+      return (state.outcome == null
+              ? Endings.end(state, Outcome.failed(fail.diagnostics(), false, now))
+              : Decision.<AttemptEvent>none())
+          .reply(new Done());
+    }
+    if (command instanceof WakeAttempt) {
+      report.hurry();
+      launch.hurry();
+      return Decision.none();
+    }
+    return fromMaster(state, command, now);
+  }
+
+  private Decision<AttemptEvent> fromMaster(AttemptState state, AttemptCommand command, long now) {
+    Outcome outcome = state.outcome;
+    if (outcome != null) {
+      if (outcome.phase() == AppPhase.FINISHED && command instanceof UnregisterMaster) {
+        // A client must find the application ended once its master hears that it is.
+        return Decision.answer(notedRevision >= state.revision ? new Done() : new Busy());
+      }
+      if (state.phase() == AttemptPhase.FINISHING && command instanceof Allocate call) {
+        return master.allocate(state, call.withoutChanges(), now);
+      }
+      return Decision.answer(
+          new Refusal(
+              Refusal.Kind.NO_SUCH_ATTEMPT,
+              "Attempt %s has ended: %s. %s"
+                  .formatted(id, state.phase(), outcome.diagnostics())
+                  .strip()));
+    }
+    masterLiveness.heard(now);
+    if (command instanceof RegisterMaster call && state.phase() != AttemptPhase.SCHEDULED) {
+      return master.register(state, call);
+    }
+    if (state.address != null && command instanceof Allocate call) {
+      return master.allocate(state, call, now);
+    }
+    if (state.address != null && command instanceof UnregisterMaster call) {
+      Outcome finished =
+          new Outcome(
+              AppPhase.FINISHED,
+              call.status(),
+              Diagnostics.bounded(call.diagnostics()),
+              false,
+              now);
+      Decision<AttemptEvent> decision = Decision.answer(new Busy());
+      if (!call.trackingUrl().isEmpty()) {
+        decision.persist(new TrackingUrlChanged(call.trackingUrl()));
+      }
+      return Endings.end(state, finished, Set.of(), decision);
+    }
+    return Decision.answer(
+        new Refusal(
+            Refusal.Kind.NOT_REGISTERED, "The master of %s has not registered.".formatted(id)));
+  }
+
+  private Decision<AttemptEvent> follow(AttemptState state, Direct direct, long now) {
+    if (state.spec == null) {
+      masterLiveness.heard(now);
+      if (direct.spec() == null) {
+        return Decision.none();
+      }
+      return Decision.of(new AttemptStarted(direct.spec(), direct.placement(), direct.moves()));
+    }
+    notedRevision = Math.max(notedRevision, direct.notedRevision());
+    if (state.outcome == null) {
+      if (direct.fate() == Fate.STOP) {
+        return Endings.end(state, Outcome.killed(direct.reason(), now));
+      }
+      return direct.moves() > state.moves
+          ? Decision.of(new AttemptMoved(direct.placement(), direct.moves()))
+          : Decision.none();
+    }
+    if (direct.fate() == Fate.RUN || state.survivors().isEmpty()) {
+      return Decision.none();
+    }
+    return direct.fate() == Fate.HAND_OVER
+        ? Decision.of(new HandedOver())
+        : Endings.stopAll(state, held -> true, Decision.none());
+  }
+
+  private Decision<AttemptEvent> launchAnswered(AttemptState state, String failure, long now) {
+    if (state.phase() != AttemptPhase.ALLOCATED) {
+      return Decision.none();
+    }
+    masterLiveness.heard(now);
+    return failure.isEmpty()
+        ? Decision.of(new MasterLaunched())
+        : Endings.end(
+            state,
+            Outcome.failed(
+                "The master of %s could not be launched: %s".formatted(id, failure), false, now));
+  }
+
+  private Decision<AttemptEvent> checkDeadlines(AttemptState state, long now) {
+    AttemptPhase phase = state.phase();
+    if (phase == AttemptPhase.ALLOCATED && launchLiveness.hasExpired(now)) {
+      return Endings.end(
+          state,
+          Outcome.failed(
+              "The worker %s did not answer the launch of the master of %s."
+                  .formatted(requireNonNull(state.master).grant().node(), id),
+              true,
+              now));
+    }
+    if (!awaitsMaster(state) || !masterLiveness.hasExpired(now)) {
+      return Decision.none();
+    }
+    return phase == AttemptPhase.FINISHING
+        ? Endings.stopAll(state, held -> true, Decision.none())
+        : Endings.end(
+            state,
+            Outcome.failed(
+                "The master of %s timed out: it made no call for %d s."
+                    .formatted(id, policy.masterExpiryMs() / 1000),
+                false,
+                now));
+  }
+
+  private static boolean awaitsMaster(AttemptState state) {
+    return switch (state.phase()) {
+      case LAUNCHED, RUNNING -> true;
+      case FINISHING -> !state.containers.stopping.contains(requireNonNull(state.master).id());
+      default -> false;
+    };
+  }
+
+  @Override
+  public Agenda followUp(AttemptState state, List<AttemptEvent> applied, long now) {
+    Agenda agenda = new Agenda();
+    nodes.followUp(state, applied, now, agenda);
+    if (state.spec == null) {
+      return nodes.hasNews() ? agenda : agenda.finish();
+    }
+    scheduler.followUp(state, applied, now, agenda);
+    if (state.phase() == AttemptPhase.SCHEDULED) {
+      launchLiveness.heard(now);
+    }
+    if (state.phase() == AttemptPhase.ALLOCATED) {
+      if (applied.stream().anyMatch(Granted.class::isInstance)) {
+        launchLiveness.heard(now);
+      }
+      if (launch.isDue(now, agenda)) {
+        agenda.send(id, new Task.LaunchMaster(requireNonNull(state.master)));
+      }
+    } else if (awaitsMaster(state)) {
+      agenda.wakeAt(masterLiveness.deadline());
+    }
+    // The first report makes the previous attempt let go, so the scheduler must know of the heir.
+    boolean mayReport = state.spec.inherited().isEmpty() || scheduler.outlook() != null;
+    if (notedRevision < state.revision && mayReport) {
+      if (sentRevision != state.revision) {
+        report.hurry();
+      }
+      sentRevision = state.revision;
+      if (report.isDue(now, agenda)) {
+        agenda.send(id.app(), new NoteAttempt(state.report(id, now)));
+      }
+    }
+    return state.isSettled()
+            && notedRevision >= state.revision
+            && scheduler.isUpToDate()
+            && !nodes.hasNews()
+        ? agenda.finish()
+        : agenda;
+  }
+
+  private AttemptView view(AttemptState state, boolean withContainers, long now) {
+    Collection<HeldContainer> live = state.liveContainers();
+    Resources used =
+        live.stream()
+            .map(held -> held.allocation().grant().size())
+            .reduce(Resources.NONE, Resources::plus);
+    return new AttemptView(
+        state.report(id, now),
+        master.progress(),
+        live.size(),
+        used,
+        withContainers ? List.copyOf(live) : List.of());
+  }
+}

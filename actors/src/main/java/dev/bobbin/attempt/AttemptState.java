@@ -1,0 +1,248 @@
+package dev.bobbin.attempt;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.bobbin.app.Outcome;
+import dev.bobbin.app.Placement;
+import dev.bobbin.attempt.AttemptEvent.Allocated;
+import dev.bobbin.attempt.AttemptEvent.AttemptEnded;
+import dev.bobbin.attempt.AttemptEvent.AttemptMoved;
+import dev.bobbin.attempt.AttemptEvent.AttemptStarted;
+import dev.bobbin.attempt.AttemptEvent.ContainersChanged;
+import dev.bobbin.attempt.AttemptEvent.ContainersStopping;
+import dev.bobbin.attempt.AttemptEvent.Granted;
+import dev.bobbin.attempt.AttemptEvent.HandedOver;
+import dev.bobbin.attempt.AttemptEvent.MasterLaunched;
+import dev.bobbin.attempt.AttemptEvent.MasterRegistered;
+import dev.bobbin.attempt.AttemptEvent.Synced;
+import dev.bobbin.attempt.AttemptEvent.TrackingUrlChanged;
+import dev.bobbin.demand.Allocation;
+import dev.bobbin.demand.Ask;
+import dev.bobbin.demand.Request;
+import dev.bobbin.demand.RequestKey;
+import dev.bobbin.entity.State;
+import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.Exit;
+import dev.bobbin.model.Resources;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** What is journaled about an attempt. */
+public final class AttemptState implements State<AttemptEvent> {
+  /** The last allocate that changed anything, kept so that any manager can repeat its reply. */
+  record Answered(int responseId, List<Allocation> granted, List<Exit> ended) {}
+
+  long version;
+  int revision;
+  @Nullable AttemptSpec spec;
+  @Nullable Placement placement;
+  int moves;
+  long startedAt;
+  long launchedAt;
+  long epoch;
+  long lastOffer;
+  long lastContainer;
+  @Nullable Allocation master;
+  @Nullable MasterAddress address;
+  Resources promisedMaximum = Resources.NONE;
+  @Nullable Outcome outcome;
+  boolean handedOver;
+  final SortedMap<RequestKey, Request> requests = new TreeMap<>();
+  int rowCount;
+  final SortedSet<String> blacklist = new TreeSet<>();
+  final Holdings containers = new Holdings();
+  final List<Exit> undeliveredExits = new ArrayList<>();
+  @Nullable Answered answered;
+
+  @Override
+  public void apply(AttemptEvent event, long at) {
+    version++;
+    boolean wasSettled = isSettled();
+    AttemptPhase phaseBefore = phase();
+    if (event instanceof Allocated allocated) {
+      allocated(allocated, at);
+    } else if (event instanceof Granted granted) {
+      granted(granted, at);
+    } else if (event instanceof ContainersChanged changed) {
+      changed.running().forEach(containers::markRunning);
+      changed.ended().forEach(exit -> containerEnded(exit, at));
+    } else if (event instanceof ContainersStopping stopping) {
+      stopping.stops().forEach(containers::markStopping);
+    } else if (event instanceof Synced synced) {
+      epoch = synced.epoch();
+      lastOffer = 0;
+    } else {
+      revision++;
+      applyMilestone(event, at);
+      return;
+    }
+    if (wasSettled != isSettled() || phaseBefore != phase()) {
+      revision++;
+    }
+  }
+
+  public AttemptPhase phase() {
+    if (outcome != null) {
+      return switch (outcome.phase()) {
+        case FAILED -> AttemptPhase.FAILED;
+        case KILLED -> AttemptPhase.KILLED;
+        default -> hasLiveMaster() ? AttemptPhase.FINISHING : AttemptPhase.FINISHED;
+      };
+    }
+    if (address != null) {
+      return AttemptPhase.RUNNING;
+    }
+    return launchedAt != 0
+        ? AttemptPhase.LAUNCHED
+        : master != null ? AttemptPhase.ALLOCATED : AttemptPhase.SCHEDULED;
+  }
+
+  public boolean isSettled() {
+    return outcome != null && containers.live.isEmpty();
+  }
+
+  public Collection<HeldContainer> liveContainers() {
+    return Collections.unmodifiableCollection(containers.live.values());
+  }
+
+  boolean hasLiveMaster() {
+    return master != null && containers.live.containsKey(master.id());
+  }
+
+  /** The containers of a failed attempt that wait for the application to decide their fate. */
+  List<Allocation> survivors() {
+    return phase() != AttemptPhase.FAILED
+        ? List.of()
+        : containers.live.values().stream()
+            .filter(held -> held.stop() == null)
+            .map(HeldContainer::allocation)
+            .toList();
+  }
+
+  AttemptReport report(AttemptId id, long now) {
+    return new AttemptReport(
+        id,
+        revision,
+        moves,
+        phase(),
+        startedAt,
+        launchedAt,
+        master,
+        address,
+        outcome,
+        survivors(),
+        isSettled(),
+        containers.usage(now),
+        List.copyOf(containers.nodes));
+  }
+
+  private void applyMilestone(AttemptEvent event, long at) {
+    if (event instanceof AttemptStarted started) {
+      spec = started.spec();
+      placement = started.placement();
+      moves = started.moves();
+      startedAt = at;
+      launchedAt = spec.unmanaged() ? at : 0;
+      update(spec.masterAsks(), at);
+      spec.inherited().forEach(container -> containers.add(container, false, at));
+    } else if (event instanceof AttemptMoved moved) {
+      placement = moved.placement();
+      moves = moved.moves();
+    } else if (event instanceof MasterLaunched) {
+      launchedAt = at;
+    } else if (event instanceof MasterRegistered registered) {
+      address = registered.address();
+      promisedMaximum = registered.maximum();
+      launchedAt = launchedAt == 0 ? at : launchedAt;
+      answered = null;
+    } else if (event instanceof TrackingUrlChanged changed && address != null) {
+      address = new MasterAddress(address.host(), address.rpcPort(), changed.trackingUrl());
+    } else if (event instanceof AttemptEnded ended) {
+      outcome = ended.outcome();
+
+      requests.clear();
+      undeliveredExits.clear();
+      List.copyOf(containers.fresh).forEach(id -> containers.remove(id, false, at));
+    } else if (event instanceof HandedOver) {
+      handedOver = true;
+      survivors()
+          .forEach(
+              container -> containers.remove(container.id(), false, requireNonNull(outcome).at()));
+    }
+  }
+
+  private void granted(Granted granted, long at) {
+    lastOffer = granted.offer();
+    for (Allocation container : granted.containers()) {
+      lastContainer = container.id().number();
+      containers.add(container, false, at);
+      if (container.master()) {
+        master = container;
+        requests.clear();
+        rowCount = 0;
+      } else {
+        requireNonNull(requests.get(container.grant().key())).consume(container.grant());
+        containers.fresh.add(container.id());
+      }
+    }
+  }
+
+  private void allocated(Allocated allocated, long at) {
+    List<Allocation> delivered = freshContainers();
+    Map<RequestKey, Set<String>> rewritten = update(allocated.asks(), at);
+    for (Allocation container : delivered) {
+      Set<String> rows = rewritten.get(container.grant().key());
+      if (rows != null) {
+        requireNonNull(requests.get(container.grant().key())).consumeAgain(container.grant(), rows);
+      }
+    }
+    blacklist.addAll(allocated.blacklisted());
+    allocated.unblacklisted().forEach(blacklist::remove);
+    answered = new Answered(allocated.responseId(), delivered, List.copyOf(undeliveredExits));
+    containers.fresh.clear();
+    undeliveredExits.clear();
+  }
+
+  List<Allocation> freshContainers() {
+    return containers.fresh.stream()
+        .map(id -> requireNonNull(containers.live.get(id)).allocation())
+        .toList();
+  }
+
+  /** Gives the names of the rows that were written, by key. */
+  private Map<RequestKey, Set<String>> update(List<Ask> asks, long at) {
+    Map<RequestKey, Set<String>> written = new HashMap<>();
+    asks.stream()
+        .collect(Collectors.groupingBy(Ask::key))
+        .forEach(
+            (key, rows) -> {
+              Request request = requests.computeIfAbsent(key, unused -> new Request(Map.of()));
+              rowCount -= request.rows().size();
+              request.update(rows, at);
+              rowCount += request.rows().size();
+              written.put(key, rows.stream().map(Ask::name).collect(Collectors.toSet()));
+            });
+    return written;
+  }
+
+  private void containerEnded(Exit exit, long at) {
+    Allocation container = requireNonNull(containers.live.get(exit.container())).allocation();
+    if (containers.fresh.contains(container.id())) {
+      requireNonNull(requests.get(container.grant().key())).restore(container.grant());
+    } else if (outcome == null && !container.master()) {
+      undeliveredExits.add(exit);
+    }
+    containers.remove(container.id(), exit.status() == Exit.PREEMPTED, at);
+  }
+}

@@ -1,0 +1,26 @@
+package dev.bobbin.attempt;
+
+import dev.bobbin.demand.Allocation;
+import dev.bobbin.entity.Reply;
+import dev.bobbin.model.Exit;
+import dev.bobbin.model.Resources;
+import dev.bobbin.node.NodeView;
+import java.util.List;
+
+/**
+ * The answer to an allocate call.
+ *
+ * @param newNodes nodes for which the master needs an NM token
+ */
+public record Delivery(
+    int responseId,
+    String user,
+    int priority,
+    List<Allocation> granted,
+    List<Exit> ended,
+    List<String> newNodes,
+    List<NodeView> changedNodes,
+    Resources headroom,
+    int clusterNodes,
+    List<Allocation> warned)
+    implements Reply {}

@@ -1,0 +1,76 @@
+package dev.bobbin.attempt;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.annotation.JsonDeserialize;
+import dev.bobbin.demand.Allocation;
+import dev.bobbin.model.ContainerKey;
+import dev.bobbin.model.Exit;
+import dev.bobbin.model.Resources;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** An attempt's containers, and what they have used. */
+final class Holdings {
+  final Map<ContainerKey, HeldContainer> live = new LinkedHashMap<>();
+
+  /** Those that the master has not been told of. */
+  @JsonDeserialize(as = LinkedHashSet.class)
+  final Set<ContainerKey> fresh = new LinkedHashSet<>();
+
+  @JsonDeserialize(as = LinkedHashSet.class)
+  final Set<ContainerKey> stopping = new LinkedHashSet<>();
+
+  /** Every node that has had one, and so may hold files of the application. */
+  final SortedSet<String> nodes = new TreeSet<>();
+
+  private final Map<String, Double> seconds = new TreeMap<>();
+  private final Map<String, Double> preemptedSeconds = new TreeMap<>();
+
+  void add(Allocation allocation, boolean running, long at) {
+    live.put(allocation.id(), new HeldContainer(allocation, at, running, null));
+    nodes.add(allocation.grant().node());
+  }
+
+  void markRunning(ContainerKey id) {
+    live.computeIfPresent(
+        id, (key, held) -> new HeldContainer(held.allocation(), held.since(), true, held.stop()));
+  }
+
+  void markStopping(Exit stop) {
+    if (live.containsKey(stop.container()) && stopping.add(stop.container())) {
+      live.computeIfPresent(
+          stop.container(),
+          (key, held) -> new HeldContainer(held.allocation(), held.since(), held.running(), stop));
+    }
+  }
+
+  void remove(ContainerKey id, boolean preempted, long at) {
+    HeldContainer held = requireNonNull(live.remove(id));
+    fresh.remove(id);
+    stopping.remove(id);
+    charge(seconds, held, at);
+    if (preempted) {
+      charge(preemptedSeconds, held, at);
+    }
+  }
+
+  Usage usage(long now) {
+    Map<String, Double> total = new TreeMap<>(seconds);
+    live.values().forEach(held -> charge(total, held, now));
+    return new Usage(total, new TreeMap<>(preemptedSeconds));
+  }
+
+  private static void charge(Map<String, Double> account, HeldContainer held, long until) {
+    double elapsed = Math.max(0, until - held.since()) / 1000.0;
+    Resources size = held.allocation().grant().size();
+    account.merge(Resources.MEMORY, size.memoryMb() * elapsed, Double::sum);
+    account.merge(Resources.VCORES, size.vcores() * elapsed, Double::sum);
+    size.named().forEach((name, amount) -> account.merge(name, amount * elapsed, Double::sum));
+  }
+}

@@ -1,0 +1,213 @@
+package dev.bobbin.attempt;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.bobbin.attempt.AttemptCommand.Observed;
+import dev.bobbin.attempt.AttemptEvent.ContainersChanged;
+import dev.bobbin.attempt.AttemptEvent.ContainersStopping;
+import dev.bobbin.entity.Agenda;
+import dev.bobbin.entity.Decision;
+import dev.bobbin.entity.Resend;
+import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.ContainerKey;
+import dev.bobbin.model.Exit;
+import dev.bobbin.model.Policy;
+import dev.bobbin.node.NodeCommand.Settled;
+import dev.bobbin.node.NodeCommand.StopContainers;
+import dev.bobbin.node.NodeCommand.VerifyContainers;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** An attempt's dealings with the nodes that hold its containers. */
+final class NodeLink {
+  /** How often containers are checked against their nodes, in case word of a loss went missing. */
+  private static final long VERIFY_MS = 30_000;
+
+  private final AttemptId id;
+  private final Policy policy;
+  private final long verifyMs;
+  private final Resend stops = new Resend();
+
+  /** Gathered until the next tick, so that one write serves many nodes. */
+  private final List<Observed> inbox = new ArrayList<>();
+
+  private long verifyAt;
+
+  NodeLink(AttemptId id, Policy policy) {
+    this.id = id;
+    this.policy = policy;
+    verifyMs = Math.min(VERIFY_MS, policy.containerExpiryMs() / 2);
+  }
+
+  void receive(Observed observed) {
+    inbox.add(observed);
+  }
+
+  boolean hasNews() {
+    return !inbox.isEmpty();
+  }
+
+  /** Journals what the nodes have observed, and tells them so. */
+  Decision<AttemptEvent> digest(AttemptState state, long now) {
+    Decision<AttemptEvent> decision = Decision.none();
+    Set<ContainerKey> started = new LinkedHashSet<>();
+    Map<ContainerKey, Exit> ended = new LinkedHashMap<>();
+    List<ContainerKey> expired = new ArrayList<>();
+    for (Observed all : inbox) {
+      Observed observed = own(state, all, decision);
+      List<ContainerKey> strays = new ArrayList<>();
+      for (ContainerKey container : observed.running()) {
+        HeldContainer held = heldOn(state, container, observed.node());
+        if (held == null) {
+          strays.add(container);
+        } else if (!held.running()) {
+          started.add(container);
+        }
+      }
+      for (Exit exit : observed.ended()) {
+        HeldContainer held = heldOn(state, exit.container(), observed.node());
+        if (held != null) {
+          ended.putIfAbsent(held.id(), requireNonNullElse(held.stop(), exit));
+        }
+      }
+      for (ContainerKey container : observed.absent()) {
+        HeldContainer held = heldOn(state, container, observed.node());
+        // Stopping it is safe even if this answer is older than the container's start.
+        if (held != null && (held.running() || now - held.since() >= policy.containerExpiryMs())) {
+          expired.add(container);
+        }
+      }
+      acknowledge(observed, strays, decision);
+    }
+    inbox.clear();
+    expired.removeIf(ended::containsKey);
+    if (!started.isEmpty() || !ended.isEmpty()) {
+      decision.persist(new ContainersChanged(List.copyOf(started), List.copyOf(ended.values())));
+    }
+    Exit masterExit = state.master == null ? null : ended.get(state.master.id());
+    if (masterExit == null) {
+      return Endings.stop(
+          state,
+          expired,
+          Exit.ABORTED,
+          "The worker does not have the container: it was not started in time, or was lost in a restart.",
+          decision);
+    }
+    if (state.outcome == null) {
+      return Endings.end(state, Endings.ofMaster(masterExit, now), ended.keySet(), decision);
+    }
+    return state.phase() == AttemptPhase.FINISHING
+        ? Endings.stopAll(state, held -> !ended.containsKey(held.id()), decision)
+        : decision;
+  }
+
+  /** Asks a node that has changed about the containers there. */
+  Decision<AttemptEvent> verify(AttemptState state, String node) {
+    List<ContainerKey> there =
+        state.containers.nodes.contains(node)
+            ? state.containers.live.values().stream()
+                .filter(held -> held.node().equals(node))
+                .map(HeldContainer::id)
+                .toList()
+            : List.of();
+    stops.hurry();
+    return there.isEmpty()
+        ? Decision.none()
+        : Decision.<AttemptEvent>none().send(node, new VerifyContainers(there));
+  }
+
+  void followUp(AttemptState state, List<AttemptEvent> applied, long now, Agenda agenda) {
+    if (hasNews()) {
+      agenda.wakeAt(now);
+    }
+    Holdings containers = state.containers;
+    if (!containers.stopping.isEmpty()) {
+      Stream<ContainerKey> due =
+          stops.isDue(now, agenda)
+              ? containers.stopping.stream()
+              : applied.stream()
+                  .flatMap(
+                      event ->
+                          event instanceof ContainersStopping stopping
+                              ? stopping.stops().stream().map(Exit::container)
+                              : Stream.empty());
+      byNode(due.map(containers.live::get).filter(Objects::nonNull))
+          .forEach((node, ids) -> agenda.send(node, new StopContainers(ids)));
+    }
+    if (now >= verifyAt) {
+      verifyAt = now + verifyMs;
+      byNode(containers.live.values().stream().filter(held -> now - held.since() >= verifyMs))
+          .forEach((node, ids) -> agenda.send(node, new VerifyContainers(ids)));
+    }
+    if (!containers.live.isEmpty()) {
+      agenda.wakeAt(verifyAt);
+    }
+  }
+
+  /** The part of an observation that is this attempt's to settle. The rest goes to its heir. */
+  private Observed own(AttemptState state, Observed observed, Decision<AttemptEvent> decision) {
+    boolean failed = state.phase() == AttemptPhase.FAILED;
+    if (!failed || !requireNonNull(state.spec).keepContainers()) {
+      return observed;
+    }
+    // Survivors stay unsettled until the handover, so that the heir hears of their ends.
+    Predicate<ContainerKey> mine =
+        container ->
+            state.containers.stopping.contains(container)
+                || (!state.handedOver && !state.containers.live.containsKey(container));
+    if (state.handedOver) {
+      Observed rest = only(observed, mine.negate());
+      if (!rest.running().isEmpty() || !rest.ended().isEmpty() || !rest.absent().isEmpty()) {
+        decision.send(id.app().attempt(id.number() + 1), rest);
+      }
+    }
+    return only(observed, mine);
+  }
+
+  private static Observed only(Observed observed, Predicate<ContainerKey> which) {
+    return new Observed(
+        observed.node(),
+        observed.running().stream().filter(which).toList(),
+        observed.ended().stream().filter(exit -> which.test(exit.container())).toList(),
+        observed.absent().stream().filter(which).toList());
+  }
+
+  private static void acknowledge(
+      Observed observed, List<ContainerKey> strays, Decision<AttemptEvent> decision) {
+    List<ContainerKey> running = observed.running();
+    if (!strays.isEmpty()) {
+      // Left unsettled, a stray is reported again until it has been stopped.
+      decision.send(observed.node(), new StopContainers(strays));
+      running = running.stream().filter(container -> !strays.contains(container)).toList();
+    }
+    if (!running.isEmpty() || !observed.ended().isEmpty()) {
+      decision.send(
+          observed.node(),
+          new Settled(running, observed.ended().stream().map(Exit::container).toList()));
+    }
+  }
+
+  private static @Nullable HeldContainer heldOn(
+      AttemptState state, ContainerKey container, String node) {
+    HeldContainer held = state.containers.live.get(container);
+    return held != null && held.node().equals(node) ? held : null;
+  }
+
+  private static Map<String, List<ContainerKey>> byNode(Stream<HeldContainer> containers) {
+    return containers.collect(
+        Collectors.groupingBy(
+            HeldContainer::node,
+            LinkedHashMap::new,
+            Collectors.mapping(HeldContainer::id, Collectors.toList())));
+  }
+}

@@ -1,0 +1,236 @@
+package dev.bobbin.attempt;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.bobbin.attempt.AttemptCommand.Offer;
+import dev.bobbin.attempt.AttemptCommand.Outlook;
+import dev.bobbin.attempt.AttemptEvent.Allocated;
+import dev.bobbin.attempt.AttemptEvent.AttemptEnded;
+import dev.bobbin.attempt.AttemptEvent.AttemptMoved;
+import dev.bobbin.attempt.AttemptEvent.ContainersChanged;
+import dev.bobbin.attempt.AttemptEvent.Granted;
+import dev.bobbin.attempt.AttemptEvent.HandedOver;
+import dev.bobbin.attempt.AttemptEvent.Synced;
+import dev.bobbin.demand.Allocation;
+import dev.bobbin.demand.Grant;
+import dev.bobbin.demand.Request;
+import dev.bobbin.demand.RequestKey;
+import dev.bobbin.entity.Agenda;
+import dev.bobbin.entity.Decision;
+import dev.bobbin.entity.Resend;
+import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.ContainerKey;
+import dev.bobbin.model.Exit;
+import dev.bobbin.scheduler.Scheduler;
+import dev.bobbin.scheduler.SchedulerCommand;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An attempt's dealings with the scheduler: it judges offers, and keeps the scheduler's copy true.
+ */
+final class SchedulerLink {
+  private static final long OUTLOOK_FRESH_MS = 500;
+
+  private final AttemptId id;
+  private final Resend resend = new Resend();
+  private final Set<RequestKey> changedKeys = new TreeSet<>();
+  private @Nullable Outlook outlook;
+  private long outlookAt;
+
+  /** The version that the last report led to; -1 when the next must be whole. */
+  private long sentVersion = -1;
+
+  private long notedVersion = -1;
+
+  SchedulerLink(AttemptId id) {
+    this.id = id;
+  }
+
+  /** Null until the scheduler has answered since recovery. */
+  @Nullable Outlook outlook() {
+    return outlook;
+  }
+
+  boolean isUpToDate() {
+    return sentVersion >= 0 && notedVersion >= sentVersion;
+  }
+
+  void resync() {
+    sentVersion = -1;
+  }
+
+  /** Headroom changes with other applications, so a master that calls gets it refreshed. */
+  void refreshOutlook(long now, Decision<AttemptEvent> decision) {
+    if (now - outlookAt >= OUTLOOK_FRESH_MS) {
+      outlookAt = now;
+      decision.send(Scheduler.ID, new SchedulerCommand.RefreshOutlook(id));
+    }
+  }
+
+  Decision<AttemptEvent> receive(AttemptState state, Outlook received, long now) {
+    if (received.epoch() < state.epoch) {
+      return Decision.none();
+    }
+    // An attempt that has settled can accept no grant, so it has nothing to fence.
+    boolean newEpoch = received.epoch() > state.epoch && !state.isSettled();
+    if (newEpoch || received.version() < 0) {
+      resync();
+      notedVersion = -1;
+      return newEpoch ? Decision.of(new Synced(received.epoch())) : Decision.none();
+    }
+    outlook = received;
+    outlookAt = now;
+    if (received.version() > notedVersion) {
+      notedVersion = received.version();
+      resend.postpone(now);
+    }
+    List<ContainerKey> doomed =
+        state.outcome != null && state.phase() != AttemptPhase.FINISHING
+            ? List.of()
+            : received.doomed();
+    return Endings.stop(
+        state,
+        doomed,
+        Exit.PREEMPTED,
+        "The container was preempted, to give another queue its guaranteed share.",
+        Decision.none());
+  }
+
+  /** Accepts the grants that are still wanted. The epoch fences out a deposed scheduler. */
+  Decision<AttemptEvent> judge(AttemptState state, Offer offer) {
+    if (offer.epoch() < state.epoch) {
+      return Decision.none();
+    }
+    if (offer.number() <= state.lastOffer || state.isSettled()) {
+      resync();
+      return Decision.none();
+    }
+    Map<RequestKey, Request> remaining = new HashMap<>();
+    List<Allocation> accepted = new ArrayList<>();
+    boolean forMaster = state.phase() == AttemptPhase.SCHEDULED;
+    for (Grant grant : offer.grants()) {
+      changedKeys.add(grant.key());
+      Request request = state.requests.get(grant.key());
+      if (request == null || isBlacklisted(state, grant) || (forMaster && !accepted.isEmpty())) {
+        continue;
+      }
+      Request left = remaining.computeIfAbsent(grant.key(), key -> request.copy());
+      if (left.wants(grant)) {
+        left.consume(grant);
+        accepted.add(
+            new Allocation(
+                id.container(state.lastContainer + accepted.size() + 1), grant, forMaster));
+      }
+    }
+    return Decision.of(new Granted(offer.number(), accepted));
+  }
+
+  /** Notes the keys of containers that may end before the master hears of them. */
+  void beforeChange(AttemptState state, List<AttemptEvent> events) {
+    for (AttemptEvent event : events) {
+      if (event instanceof ContainersChanged changed && !state.containers.fresh.isEmpty()) {
+        changed.ended().stream()
+            .map(Exit::container)
+            .filter(state.containers.fresh::contains)
+            .forEach(
+                container ->
+                    changedKeys.add(
+                        requireNonNull(state.containers.live.get(container))
+                            .allocation()
+                            .grant()
+                            .key()));
+      }
+    }
+  }
+
+  void followUp(AttemptState state, List<AttemptEvent> applied, long now, Agenda agenda) {
+    List<Allocation> added = new ArrayList<>();
+    List<ContainerKey> removed = new ArrayList<>();
+    boolean changed = false;
+    boolean blacklistChanged = false;
+    for (AttemptEvent event : applied) {
+      if (event instanceof Granted granted) {
+        added.addAll(granted.containers());
+        changed = true;
+      } else if (event instanceof ContainersChanged containers) {
+        containers.ended().forEach(exit -> removed.add(exit.container()));
+      } else if (event instanceof Allocated allocated) {
+        allocated.asks().forEach(ask -> changedKeys.add(ask.key()));
+        blacklistChanged =
+            !allocated.blacklisted().isEmpty() || !allocated.unblacklisted().isEmpty();
+      } else if (event instanceof AttemptMoved
+          || event instanceof AttemptEnded
+          || event instanceof HandedOver) {
+        resync();
+      }
+    }
+    changed |= blacklistChanged || !removed.isEmpty() || !changedKeys.isEmpty();
+    if (isUpToDate() || sentVersion < 0) {
+      resend.postpone(now);
+    }
+    if (sentVersion < 0 || (!isUpToDate() && resend.isDue(now, agenda))) {
+      changedKeys.addAll(state.requests.keySet());
+      send(
+          state,
+          -1,
+          state.containers.live.values().stream().map(HeldContainer::allocation).toList(),
+          List.of(),
+          true,
+          agenda);
+    } else if (changed) {
+      send(state, sentVersion, added, removed, blacklistChanged, agenda);
+    }
+    if (!isUpToDate()) {
+      agenda.wakeAt(now + Resend.INTERVAL_MS);
+    }
+  }
+
+  private void send(
+      AttemptState state,
+      long after,
+      List<Allocation> added,
+      List<ContainerKey> removed,
+      boolean withBlacklist,
+      Agenda agenda) {
+    Map<RequestKey, Request> requests = new LinkedHashMap<>();
+    for (RequestKey key : changedKeys) {
+      Request request = state.requests.get(key);
+      boolean open = request != null && request.demand() > 0;
+      if (open || after >= 0) {
+        requests.put(key, request != null && open ? request.copy() : new Request(Map.of()));
+      }
+    }
+    changedKeys.clear();
+    sentVersion = state.version;
+    agenda.send(
+        Scheduler.ID,
+        new SchedulerCommand.UpdateAttempt(
+            id,
+            state.epoch,
+            after,
+            state.version,
+            state.lastOffer,
+            requireNonNull(state.spec).user(),
+            requireNonNull(state.placement),
+            state.phase() == AttemptPhase.SCHEDULED,
+            requests,
+            withBlacklist ? List.copyOf(state.blacklist) : null,
+            added,
+            removed,
+            state.isSettled()));
+  }
+
+  private static boolean isBlacklisted(AttemptState state, Grant grant) {
+    return !state.blacklist.isEmpty()
+        && (state.blacklist.contains(grant.host().toLowerCase(Locale.ROOT))
+            || state.blacklist.contains(grant.rack()));
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.attempt;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,27 @@
+package dev.bobbin.demand;
+
+import com.fasterxml.jackson.annotation.JsonFormat;
+import com.fasterxml.jackson.annotation.JsonPropertyOrder;
+import dev.bobbin.model.Resources;
+import dev.bobbin.node.NodeInfo;
+
+/** Room on a node, set aside for one container of a request. */
+@JsonFormat(shape = JsonFormat.Shape.ARRAY)
+@JsonPropertyOrder({"key", "row", "locality", "size", "label", "node", "rack", "httpPort"})
+public record Grant(
+    RequestKey key,
+    String row,
+    Locality locality,
+    Resources size,
+    String label,
+    String node,
+    String rack,
+    int httpPort) {
+  public String host() {
+    return NodeInfo.hostOf(node);
+  }
+
+  public String httpAddress() {
+    return host() + ":" + httpPort;
+  }
+}

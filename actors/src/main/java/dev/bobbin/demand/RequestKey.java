@@ -1,0 +1,30 @@
+package dev.bobbin.demand;
+
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonValue;
+
+/** Names one of an attempt's requests. Lower priorities are served first. */
+public record RequestKey(int priority, long id) implements Comparable<RequestKey> {
+  /** The key under which an attempt asks for its master's container. */
+  public static final RequestKey MASTER = new RequestKey(0, -1);
+
+  @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+  public static RequestKey parse(String text) {
+    int slash = text.indexOf('/');
+    return new RequestKey(
+        Integer.parseInt(text.substring(0, slash)), Long.parseLong(text.substring(slash + 1)));
+  }
+
+  @Override
+  public int compareTo(RequestKey other) {
+    return priority != other.priority
+        ? Integer.compare(priority, other.priority)
+        : Long.compare(id, other.id);
+  }
+
+  @JsonValue
+  @Override
+  public String toString() {
+    return priority + "/" + id;
+  }
+}

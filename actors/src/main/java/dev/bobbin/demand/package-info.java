@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.demand;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,40 @@
+package dev.bobbin.entity;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** What an entity still owes others, and when it next needs to look at the clock. */
+public final class Agenda {
+  public static final long NEVER = Long.MAX_VALUE;
+
+  private final List<Message> messages = new ArrayList<>();
+  private long wakeAt = NEVER;
+  private boolean finished;
+
+  public void send(Object to, Command command) {
+    messages.add(new Message(to.toString(), command));
+  }
+
+  /** Asks for a tick at this time at the latest. A time already past queues the tick at once. */
+  public void wakeAt(long time) {
+    wakeAt = Math.min(wakeAt, time);
+  }
+
+  /** Says that nothing is left to do, so that the entity may leave memory. */
+  public Agenda finish() {
+    finished = true;
+    return this;
+  }
+
+  public List<Message> messages() {
+    return messages;
+  }
+
+  public long wakeAt() {
+    return wakeAt;
+  }
+
+  public boolean isFinished() {
+    return finished;
+  }
+}

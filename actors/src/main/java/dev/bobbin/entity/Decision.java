@@ -1,0 +1,51 @@
+package dev.bobbin.entity;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a command leads to. The messages and the reply leave only once the events are journaled. */
+public final class Decision<E> {
+  private final List<E> events = new ArrayList<>();
+  private final List<Message> messages = new ArrayList<>();
+  private @Nullable Reply reply;
+
+  public static <E> Decision<E> none() {
+    return new Decision<>();
+  }
+
+  public static <E> Decision<E> of(E event) {
+    return new Decision<E>().persist(event);
+  }
+
+  public static <E> Decision<E> answer(Reply reply) {
+    return new Decision<E>().reply(reply);
+  }
+
+  public Decision<E> persist(E event) {
+    events.add(event);
+    return this;
+  }
+
+  public Decision<E> send(Object to, Command command) {
+    messages.add(new Message(to.toString(), command));
+    return this;
+  }
+
+  public Decision<E> reply(Reply answer) {
+    reply = answer;
+    return this;
+  }
+
+  public List<E> events() {
+    return events;
+  }
+
+  public List<Message> messages() {
+    return messages;
+  }
+
+  public @Nullable Reply reply() {
+    return reply;
+  }
+}

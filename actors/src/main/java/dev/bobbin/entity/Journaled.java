@@ -1,0 +1,11 @@
+package dev.bobbin.entity;
+
+/**
+ * An event as it is stored.
+ *
+ * @param at the time of the decision, in epoch milliseconds
+ * @param order a logical clock: higher than that of every event, in any entity, that led to this
+ *     one
+ * @param cause the command, and who sent it
+ */
+public record Journaled(long at, long order, String cause, Object event) {}

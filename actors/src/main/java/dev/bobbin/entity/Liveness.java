@@ -1,0 +1,35 @@
+package dev.bobbin.entity;
+
+/**
+ * Notices that a peer has gone quiet. It looks twice, because the first look after this process was
+ * paused or suspended would find every peer overdue.
+ */
+public final class Liveness {
+  private static final long MAX_SECOND_LOOK_MS = 10_000;
+
+  private final long expiryMs;
+  private long deadline;
+  private boolean overdue;
+
+  public Liveness(long expiryMs, long now) {
+    this.expiryMs = expiryMs;
+    heard(now);
+  }
+
+  public void heard(long now) {
+    deadline = now + expiryMs;
+    overdue = false;
+  }
+
+  public boolean hasExpired(long now) {
+    if (now >= deadline && !overdue) {
+      overdue = true;
+      deadline = now + Math.min(MAX_SECOND_LOOK_MS, expiryMs / 4);
+    }
+    return now >= deadline;
+  }
+
+  public long deadline() {
+    return deadline;
+  }
+}

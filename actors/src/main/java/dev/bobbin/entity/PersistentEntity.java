@@ -1,0 +1,169 @@
+package dev.bobbin.entity;
+
+import static java.util.Objects.requireNonNull;
+
+import akka.actor.typed.SupervisorStrategy;
+import akka.persistence.typed.PersistenceId;
+import akka.persistence.typed.RecoveryCompleted;
+import akka.persistence.typed.javadsl.CommandHandler;
+import akka.persistence.typed.javadsl.Effect;
+import akka.persistence.typed.javadsl.EventHandler;
+import akka.persistence.typed.javadsl.EventSourcedBehavior;
+import akka.persistence.typed.javadsl.SignalHandler;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Runs {@link Rules} as an Akka actor: journals their events, then delivers their messages. */
+public abstract class PersistentEntity<C extends Command, E, S extends State<E>>
+    extends EventSourcedBehavior<Envelope, Journaled, @Nullable Snapshot> {
+  private static final int EVENTS_PER_SNAPSHOT = 500;
+
+  /** A finished entity stays this long, because its client usually reads it again. */
+  private static final long LINGER_MS = 10_000;
+
+  /** Akka's timers reach only some months ahead. */
+  private static final long MAX_SLEEP_MS = 3_600_000;
+
+  /** Never leaves the actor that sends it. */
+  private record Alarm() implements Command {}
+
+  private static final Envelope ALARM = Envelope.of(new Alarm());
+
+  private final Shell shell;
+  private final Class<C> commands;
+  private final Class<E> events;
+  private final Class<S> states;
+  private @Nullable Rules<C, E, S> rules;
+  private long alarmAt = Agenda.NEVER;
+  private long lastCommandAt;
+  private long order;
+
+  protected PersistentEntity(
+      String type, String id, Shell shell, Class<C> commands, Class<E> events, Class<S> states) {
+    super(
+        PersistenceId.of(type, id),
+        SupervisorStrategy.restartWithBackoff(Duration.ofMillis(100), Duration.ofSeconds(1), 0.2));
+    this.shell = shell;
+    this.commands = commands;
+    this.events = events;
+    this.states = states;
+  }
+
+  protected abstract S newState();
+
+  protected abstract Rules<C, E, S> newRules(long now);
+
+  /** Null, because Akka would hand the same mutable state to a restarted actor. */
+  @Override
+  public final @Nullable Snapshot emptyState() {
+    return null;
+  }
+
+  @Override
+  public final EventHandler<@Nullable Snapshot, Journaled> eventHandler() {
+    return (current, journaled) -> {
+      S state = stateOf(current);
+      state.apply(events.cast(journaled.event()), journaled.at());
+      return new Snapshot(journaled.order(), state);
+    };
+  }
+
+  @Override
+  public final CommandHandler<Envelope, Journaled, @Nullable Snapshot> commandHandler() {
+    return this::handle;
+  }
+
+  @Override
+  public final SignalHandler<@Nullable Snapshot> signalHandler() {
+    return newSignalHandlerBuilder()
+        .onSignal(RecoveryCompleted.instance(), this::recovered)
+        .build();
+  }
+
+  @Override
+  public final boolean shouldSnapshot(
+      @Nullable Snapshot state, Journaled event, long sequenceNumber) {
+    return sequenceNumber % EVENTS_PER_SNAPSHOT == 0;
+  }
+
+  private void recovered(@Nullable Snapshot current) {
+    lastCommandAt = shell.clock().getAsLong();
+    rules = newRules(lastCommandAt);
+    alarmAt = Agenda.NEVER;
+    order = current == null ? 0 : current.order();
+    followUp(stateOf(current), List.of(), lastCommandAt);
+  }
+
+  private Effect<Journaled, @Nullable Snapshot> handle(
+      @Nullable Snapshot current, Envelope envelope) {
+    long now = shell.clock().getAsLong();
+    boolean alarm = envelope.command() instanceof Alarm;
+    if (alarm) {
+      alarmAt = Agenda.NEVER;
+    } else {
+      lastCommandAt = now;
+    }
+    C command = alarm ? requireNonNull(rules).tick() : commands.cast(envelope.command());
+    Decision<E> decision = requireNonNull(rules).decide(stateOf(current), command, now);
+    order = Math.max(order, envelope.order());
+    if (decision.events().isEmpty()) {
+      carryOut(decision, envelope, current, now);
+      return Effect().none();
+    }
+    String cause =
+        command.getClass().getSimpleName()
+            + (envelope.from().isEmpty() ? "" : " from " + envelope.from());
+    List<Journaled> journaled = new ArrayList<>();
+    for (E event : decision.events()) {
+      order = Math.max(order + 1, now * 1000);
+      journaled.add(new Journaled(now, order, cause, requireNonNull(event)));
+    }
+    return Effect().persist(journaled).thenRun(next -> carryOut(decision, envelope, next, now));
+  }
+
+  private void carryOut(
+      Decision<E> decision, Envelope envelope, @Nullable Snapshot current, long now) {
+    deliver(decision.messages());
+    followUp(stateOf(current), decision.events(), now);
+    Reply reply = decision.reply();
+    if (reply != null && envelope.replyTo() != null) {
+      envelope.replyTo().tell(reply);
+    }
+  }
+
+  private void followUp(S state, List<E> applied, long now) {
+    Agenda agenda = requireNonNull(rules).followUp(state, applied, now);
+    deliver(agenda.messages());
+    if (agenda.isFinished()) {
+      if (now >= lastCommandAt + LINGER_MS) {
+        shell.passivate().run();
+        return;
+      }
+      agenda.wakeAt(lastCommandAt + LINGER_MS);
+    }
+    // An alarm that rings early costs one tick; moving it on every command would cost more.
+    if (agenda.wakeAt() <= now && alarmAt > 0) {
+      alarmAt = 0;
+      shell.context().getSelf().tell(ALARM);
+    } else if (agenda.wakeAt() > now && agenda.wakeAt() < alarmAt) {
+      alarmAt = agenda.wakeAt();
+      shell
+          .timers()
+          .startSingleTimer(ALARM, Duration.ofMillis(Math.min(MAX_SLEEP_MS, alarmAt - now)));
+    }
+  }
+
+  private void deliver(List<Message> messages) {
+    for (Message message : messages) {
+      shell
+          .post()
+          .send(message.to(), new Envelope(message.command(), null, persistenceId().id(), order));
+    }
+  }
+
+  private S stateOf(@Nullable Snapshot current) {
+    return current == null ? newState() : states.cast(current.state());
+  }
+}

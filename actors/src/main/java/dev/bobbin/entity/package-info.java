@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.entity;
+
+import org.jspecify.annotations.NullMarked;

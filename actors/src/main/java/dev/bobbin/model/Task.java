@@ -1,0 +1,20 @@
+package dev.bobbin.model;
+
+import dev.bobbin.app.AppView;
+import dev.bobbin.demand.Allocation;
+import dev.bobbin.entity.Command;
+
+/** Work with I/O that an entity hands to a service of its manager. Tasks are safe to repeat. */
+public sealed interface Task extends Command {
+  /** Starts a master's container on its worker, and tells the attempt how that went. */
+  record LaunchMaster(Allocation container) implements Task {}
+
+  /** Writes an application's row in the read table, and tells the application. */
+  record PublishApp(AppView view) implements Task {}
+
+  /** Wakes every recorded node, so that it reports to a new scheduler. */
+  record CallNodes() implements Task {}
+
+  /** Takes a node that left long ago off the record. */
+  record ForgetNode(String node, long leftAt) implements Task {}
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.model;
+
+import org.jspecify.annotations.NullMarked;

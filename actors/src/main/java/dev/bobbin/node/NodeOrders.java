@@ -1,0 +1,31 @@
+package dev.bobbin.node;
+
+import dev.bobbin.entity.Reply;
+import dev.bobbin.model.AppId;
+import dev.bobbin.model.ContainerKey;
+import java.util.List;
+
+/**
+ * The answer to a heartbeat.
+ *
+ * @param forget ended containers whose attempts have journaled the end
+ */
+public record NodeOrders(
+    Action action,
+    String reason,
+    int responseId,
+    List<ContainerKey> stop,
+    List<ContainerKey> forget,
+    List<AppId> cleanUp)
+    implements Reply {
+  /** What the worker does next. */
+  public enum Action {
+    NORMAL,
+    RESYNC,
+    SHUTDOWN
+  }
+
+  static NodeOrders only(Action action, String reason) {
+    return new NodeOrders(action, reason, 0, List.of(), List.of(), List.of());
+  }
+}

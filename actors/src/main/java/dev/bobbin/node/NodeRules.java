@@ -1,0 +1,278 @@
+package dev.bobbin.node;
+
+import dev.bobbin.attempt.AttemptCommand.Observed;
+import dev.bobbin.entity.Agenda;
+import dev.bobbin.entity.Decision;
+import dev.bobbin.entity.Done;
+import dev.bobbin.entity.Liveness;
+import dev.bobbin.entity.Refusal;
+import dev.bobbin.entity.Resend;
+import dev.bobbin.entity.Rules;
+import dev.bobbin.model.ContainerKey;
+import dev.bobbin.model.Exit;
+import dev.bobbin.model.Policy;
+import dev.bobbin.model.Task;
+import dev.bobbin.node.NodeCommand.CancelDrain;
+import dev.bobbin.node.NodeCommand.CleanUpApp;
+import dev.bobbin.node.NodeCommand.Drain;
+import dev.bobbin.node.NodeCommand.Heartbeat;
+import dev.bobbin.node.NodeCommand.NodeTick;
+import dev.bobbin.node.NodeCommand.RegisterNode;
+import dev.bobbin.node.NodeCommand.Settled;
+import dev.bobbin.node.NodeCommand.StopContainers;
+import dev.bobbin.node.NodeCommand.UnregisterNode;
+import dev.bobbin.node.NodeCommand.VerifyContainers;
+import dev.bobbin.node.NodeCommand.ViewNoted;
+import dev.bobbin.node.NodeCommand.WakeNode;
+import dev.bobbin.node.NodeEvent.DrainCancelled;
+import dev.bobbin.node.NodeEvent.DrainStarted;
+import dev.bobbin.node.NodeEvent.HealthChanged;
+import dev.bobbin.node.NodeEvent.NodeLeft;
+import dev.bobbin.node.NodeEvent.NodeRegistered;
+import dev.bobbin.node.NodeEvent.StraysStopped;
+import dev.bobbin.scheduler.Scheduler;
+import dev.bobbin.scheduler.SchedulerCommand;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** How a node answers its worker, the attempts and the scheduler. */
+public final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState> {
+  /** A worker that misses this many heartbeats gets no new containers, long before it is lost. */
+  private static final int MISSED_HEARTBEATS = 10;
+
+  private static final long VIEW_REFRESH_MS = 30_000;
+  private static final long FORGET_AFTER_MS = 24 * 3_600_000;
+
+  private final String id;
+  private final Policy policy;
+  private final Liveness expiry;
+  private final Liveness silence;
+  private final Resend viewResend = new Resend();
+  private @Nullable WorkerSession session;
+  private @Nullable NodeView sentView;
+  private long registeredAt;
+  private boolean silent;
+  private long viewFreshUntil;
+  private boolean forgotten;
+
+  public NodeRules(String id, Policy policy, long now) {
+    this.id = id;
+    this.policy = policy;
+    expiry = new Liveness(policy.nodeExpiryMs(), now);
+    silence = new Liveness(Math.max(5000, MISSED_HEARTBEATS * policy.heartbeatMs()), now);
+  }
+
+  @Override
+  public NodeCommand tick() {
+    return new NodeTick();
+  }
+
+  @Override
+  public Decision<NodeEvent> decide(NodeState state, NodeCommand command, long now) {
+    if (command instanceof Heartbeat heartbeat) {
+      return heartbeat(state, heartbeat, now);
+    }
+    if (command instanceof RegisterNode register) {
+      return register(state, register, now);
+    }
+    if (command instanceof StopContainers stop) {
+      return stop(state, stop.containers());
+    }
+    if (command instanceof VerifyContainers verify) {
+      return verify(state, verify.containers());
+    }
+    if (command instanceof ViewNoted noted) {
+      return viewNoted(state, noted, now);
+    }
+    if (command instanceof NodeTick) {
+      return checkDeadlines(state, now);
+    }
+    if (command instanceof Drain drain) {
+      return ifPresent(
+          state, new DrainStarted(now + Math.min(drain.timeoutMs(), Long.MAX_VALUE / 2)));
+    }
+    if (command instanceof CancelDrain) {
+      return state.isPresent() && state.drainDeadline == 0
+          ? Decision.answer(new Done())
+          : ifPresent(state, new DrainCancelled());
+    }
+    if (command instanceof UnregisterNode) {
+      return (state.isPresent()
+              ? leave(NodePhase.SHUTDOWN, "The worker shut down.")
+              : Decision.<NodeEvent>none())
+          .reply(new Done());
+    }
+    if (command instanceof WakeNode) {
+      sentView = null;
+    } else if (session != null && command instanceof Settled settled) {
+      session.settle(settled);
+    } else if (session != null && command instanceof CleanUpApp cleanUp) {
+      session.cleanUp(cleanUp.app());
+    }
+    return Decision.none();
+  }
+
+  @Override
+  public Agenda followUp(NodeState state, List<NodeEvent> applied, long now) {
+    Agenda agenda = new Agenda();
+    if (state.info == null || (state.left != null && now >= state.changedAt + FORGET_AFTER_MS)) {
+      if (state.info != null && !forgotten) {
+        forgotten = true;
+        agenda.send(id, new Task.ForgetNode(id, state.changedAt));
+        agenda.send(Scheduler.ID, new SchedulerCommand.RemoveNode(id));
+      }
+      return agenda.finish();
+    }
+    boolean usable =
+        session != null && !silent && !state.hasStrays && state.phase() == NodePhase.RUNNING;
+    NodeView view =
+        new NodeView(
+            state.version,
+            state.info,
+            state.phase(),
+            usable,
+            state.health,
+            state.changedAt,
+            registeredAt,
+            state.drainDeadline);
+    if (!view.equals(sentView)) {
+      sentView = view;
+      viewFreshUntil = 0;
+      viewResend.hurry();
+    }
+    if (now < viewFreshUntil) {
+      agenda.wakeAt(viewFreshUntil);
+    } else if (viewResend.isDue(now, agenda)) {
+      agenda.send(Scheduler.ID, new SchedulerCommand.UpdateNode(view));
+    }
+    if (state.isPresent()) {
+      agenda.wakeAt(expiry.deadline());
+      agenda.wakeAt(silent ? Agenda.NEVER : silence.deadline());
+      agenda.wakeAt(state.drainDeadline == 0 ? Agenda.NEVER : state.drainDeadline);
+    }
+    return agenda;
+  }
+
+  private Decision<NodeEvent> register(NodeState state, RegisterNode register, long now) {
+    Decision<NodeEvent> decision = Decision.answer(new Done());
+    boolean strays = (state.hasStrays || !state.isPresent()) && !register.running().isEmpty();
+    if (!state.isPresent() || !register.info().equals(state.info) || strays != state.hasStrays) {
+      decision.persist(new NodeRegistered(register.info(), strays));
+    }
+    session = new WorkerSession(id, register.apps());
+    session.observe(strays ? List.of() : register.running(), register.ended(), now, decision);
+    registeredAt = now;
+    forgotten = false;
+    heard(now);
+    return decision;
+  }
+
+  private Decision<NodeEvent> heartbeat(NodeState state, Heartbeat heartbeat, long now) {
+    if (state.left == NodePhase.DECOMMISSIONED) {
+      return Decision.answer(NodeOrders.only(NodeOrders.Action.SHUTDOWN, state.health));
+    }
+    if (session == null) {
+      return Decision.answer(
+          NodeOrders.only(
+              NodeOrders.Action.RESYNC, "The manager needs this worker to register again."));
+    }
+    heard(now);
+    NodeOrders last = session.lastOrders();
+    if (((heartbeat.responseId() + 1) & Integer.MAX_VALUE) == last.responseId()) {
+      return Decision.answer(last);
+    }
+    if (heartbeat.responseId() != last.responseId()) {
+      return Decision.answer(
+          NodeOrders.only(
+              NodeOrders.Action.RESYNC,
+              "Heartbeat %d arrived, but %d was expected."
+                  .formatted(heartbeat.responseId(), last.responseId())));
+    }
+    Decision<NodeEvent> decision = Decision.none();
+    if (heartbeat.healthy() != state.healthy) {
+      decision.persist(new HealthChanged(heartbeat.healthy(), heartbeat.health()));
+    }
+    if (state.hasStrays) {
+      session.stop(heartbeat.running());
+      if (heartbeat.running().isEmpty()) {
+        decision.persist(new StraysStopped());
+      }
+    }
+    session.observe(heartbeat.running(), heartbeat.ended(), now, decision);
+    return decision.reply(session.nextOrders());
+  }
+
+  private Decision<NodeEvent> stop(NodeState state, List<ContainerKey> containers) {
+    if (session != null) {
+      session.stop(containers);
+    }
+    return state.isPresent() ? Decision.none() : verify(state, containers);
+  }
+
+  private Decision<NodeEvent> verify(NodeState state, List<ContainerKey> containers) {
+    Decision<NodeEvent> decision = Decision.none();
+    for (ContainerKey container : containers) {
+      if (!state.isPresent()) {
+        Exit lost =
+            new Exit(
+                container,
+                Exit.ABORTED,
+                "The container was lost with its node %s. %s".formatted(id, state.health).strip());
+        decision.send(container.attempt(), new Observed(id, List.of(), List.of(lost), List.of()));
+      } else if (session != null && !state.hasStrays && !session.has(container)) {
+        decision.send(
+            container.attempt(), new Observed(id, List.of(), List.of(), List.of(container)));
+      }
+    }
+    return decision;
+  }
+
+  private Decision<NodeEvent> viewNoted(NodeState state, ViewNoted noted, long now) {
+    if (!noted.view().equals(sentView)) {
+      // The scheduler took a late copy of an older view, perhaps after the current one.
+      viewFreshUntil = 0;
+      return Decision.none();
+    }
+    boolean draining = state.phase() == NodePhase.DECOMMISSIONING;
+    // Only the scheduler knows of containers that are granted but not started, so keep asking it.
+    viewFreshUntil = draining ? 0 : now + VIEW_REFRESH_MS;
+    return draining && noted.containers() == 0 && session != null && session.isEmpty()
+        ? leave(NodePhase.DECOMMISSIONED, "The node was drained.")
+        : Decision.none();
+  }
+
+  private Decision<NodeEvent> checkDeadlines(NodeState state, long now) {
+    if (!state.isPresent()) {
+      return Decision.none();
+    }
+    silent = silence.hasExpired(now);
+    if (state.drainDeadline != 0 && now >= state.drainDeadline) {
+      return leave(NodePhase.DECOMMISSIONED, "The time for draining the node ran out.");
+    }
+    return expiry.hasExpired(now)
+        ? leave(
+            NodePhase.LOST,
+            "The worker sent no heartbeat for %d s.".formatted(policy.nodeExpiryMs() / 1000))
+        : Decision.none();
+  }
+
+  private Decision<NodeEvent> ifPresent(NodeState state, NodeEvent event) {
+    return state.isPresent()
+        ? Decision.of(event).reply(new Done())
+        : Decision.answer(
+            Refusal.invalid(
+                "Node %s is not in the cluster. \"bobbin nodes\" lists those that are."
+                    .formatted(id)));
+  }
+
+  private Decision<NodeEvent> leave(NodePhase phase, String reason) {
+    session = null;
+    return Decision.of(new NodeLeft(phase, reason));
+  }
+
+  private void heard(long now) {
+    expiry.heard(now);
+    silence.heard(now);
+    silent = false;
+  }
+}

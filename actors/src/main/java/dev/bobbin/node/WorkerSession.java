@@ -1,0 +1,144 @@
+package dev.bobbin.node;
+
+import dev.bobbin.app.AppCommand;
+import dev.bobbin.attempt.AttemptCommand.Observed;
+import dev.bobbin.entity.Decision;
+import dev.bobbin.model.AppId;
+import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.ContainerKey;
+import dev.bobbin.model.Exit;
+import dev.bobbin.node.NodeCommand.Settled;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+
+/**
+ * What a worker has said since it registered, and what it has yet to hear. None of it is journaled:
+ * when it is lost, the worker is told to register again and repeats everything.
+ */
+final class WorkerSession {
+  private static final long APP_CHECK_MS = 30_000;
+
+  private final String node;
+  private final Set<ContainerKey> unreportedStarts = new LinkedHashSet<>();
+  private final Map<ContainerKey, Exit> unreportedExits = new LinkedHashMap<>();
+  private final Set<ContainerKey> toStop = new LinkedHashSet<>();
+  private final Set<ContainerKey> toForget = new LinkedHashSet<>();
+  private final Set<AppId> toCleanUp = new LinkedHashSet<>();
+
+  /** Applications with files on the node, and when to ask whether each is over. */
+  private final Map<AppId, Long> apps = new LinkedHashMap<>();
+
+  private Set<ContainerKey> running = Set.of();
+  private NodeOrders lastOrders = NodeOrders.only(NodeOrders.Action.NORMAL, "");
+
+  WorkerSession(String node, List<AppId> knownApps) {
+    this.node = node;
+    knownApps.forEach(app -> apps.put(app, 0L));
+  }
+
+  NodeOrders lastOrders() {
+    return lastOrders;
+  }
+
+  boolean isEmpty() {
+    return running.isEmpty() && unreportedExits.isEmpty() && apps.isEmpty() && toCleanUp.isEmpty();
+  }
+
+  /** Takes in the worker's containers, and passes on all that the attempts have not confirmed. */
+  void observe(
+      List<ContainerKey> nowRunning, List<Exit> ended, long now, Decision<NodeEvent> decision) {
+    for (ContainerKey container : nowRunning) {
+      if (!running.contains(container)) {
+        unreportedStarts.add(container);
+        noteApp(container, now);
+      }
+    }
+    running = new LinkedHashSet<>(nowRunning);
+    for (Exit exit : ended) {
+      if (!toForget.contains(exit.container())) {
+        unreportedExits.put(exit.container(), exit);
+        noteApp(exit.container(), now);
+      }
+    }
+    // The worker has acted on its last orders, so what it does not list was never started.
+    for (ContainerKey stopped : lastOrders.stop()) {
+      if (!running.contains(stopped) && !toForget.contains(stopped)) {
+        unreportedExits.putIfAbsent(
+            stopped,
+            new Exit(stopped, Exit.ABORTED, "The container was stopped before it started."));
+      }
+    }
+    unreportedStarts.retainAll(running);
+    report(decision);
+    apps.replaceAll(
+        (app, checkAt) -> {
+          if (now < checkAt) {
+            return checkAt;
+          }
+          decision.send(app, new AppCommand.HasFilesOn(node));
+          return now + APP_CHECK_MS;
+        });
+  }
+
+  NodeOrders nextOrders() {
+    int responseId = (lastOrders.responseId() + 1) & Integer.MAX_VALUE;
+    toStop.removeIf(
+        container -> unreportedExits.containsKey(container) || toForget.contains(container));
+    lastOrders =
+        new NodeOrders(
+            NodeOrders.Action.NORMAL,
+            "",
+            responseId,
+            List.copyOf(toStop),
+            List.copyOf(toForget),
+            List.copyOf(toCleanUp));
+    toStop.clear();
+    toForget.clear();
+    toCleanUp.clear();
+    return lastOrders;
+  }
+
+  void settle(Settled settled) {
+    settled.running().forEach(unreportedStarts::remove);
+    for (ContainerKey container : settled.ended()) {
+      if (unreportedExits.remove(container) != null) {
+        toForget.add(container);
+      }
+    }
+  }
+
+  void stop(List<ContainerKey> containers) {
+    toStop.addAll(containers);
+  }
+
+  void cleanUp(AppId app) {
+    apps.remove(app);
+    toCleanUp.add(app);
+  }
+
+  boolean has(ContainerKey container) {
+    return running.contains(container) || unreportedExits.containsKey(container);
+  }
+
+  private void noteApp(ContainerKey container, long now) {
+    apps.putIfAbsent(container.attempt().app(), now + APP_CHECK_MS);
+  }
+
+  private void report(Decision<NodeEvent> decision) {
+    Map<AttemptId, Observed> byAttempt = new LinkedHashMap<>();
+    Function<AttemptId, Observed> empty =
+        unused -> new Observed(node, new ArrayList<>(), new ArrayList<>(), List.of());
+    unreportedStarts.forEach(
+        container ->
+            byAttempt.computeIfAbsent(container.attempt(), empty).running().add(container));
+    unreportedExits.forEach(
+        (container, exit) ->
+            byAttempt.computeIfAbsent(container.attempt(), empty).ended().add(exit));
+    byAttempt.forEach(decision::send);
+  }
+}

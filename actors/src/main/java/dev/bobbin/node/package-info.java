@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.node;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.queue;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,41 @@
+package dev.bobbin.scheduler;
+
+import dev.bobbin.entity.Reply;
+import dev.bobbin.model.Resources;
+import dev.bobbin.node.NodeView;
+import java.util.List;
+
+/** The cluster at one moment. {@code nodes} and {@code queues} are empty unless asked for. */
+public record ClusterView(
+    long epoch,
+    Resources total,
+    Resources used,
+    Resources maxContainer,
+    int usableNodes,
+    List<NodeLoad> nodes,
+    List<QueueLoad> queues)
+    implements Reply {
+  /** A node and what runs there. */
+  public record NodeLoad(NodeView view, Resources used, int containers) {}
+
+  /**
+   * A queue's use of one partition. Parents come before their children.
+   *
+   * @param removed it is gone from the configuration, and only finishes its work
+   */
+  public record QueueLoad(
+      String path,
+      String label,
+      boolean leaf,
+      boolean stopped,
+      boolean removed,
+      Resources guaranteed,
+      Resources maximum,
+      Resources used,
+      Resources reserved,
+      Resources pending,
+      int apps,
+      int waitingApps,
+      int containers,
+      long pendingContainers) {}
+}

@@ -1,0 +1,125 @@
+package dev.bobbin.scheduler;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.bobbin.demand.Choice;
+import dev.bobbin.demand.Locality;
+import dev.bobbin.model.Resources;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The usable nodes of one partition, by host, by rack and by room. */
+final class NodeIndex {
+  private static final Comparator<NodeSlot> ROOMIEST_FIRST =
+      (a, b) ->
+          a.room.memoryMb() != b.room.memoryMb()
+              ? Long.compare(b.room.memoryMb(), a.room.memoryMb())
+              : Integer.compare(a.serial, b.serial);
+
+  private static final class Rack {
+    final NavigableSet<NodeSlot> withRoom = new TreeSet<>(ROOMIEST_FIRST);
+    int nodes;
+  }
+
+  private final Resources minimum;
+  private final Map<String, List<NodeSlot>> hosts = new LinkedHashMap<>();
+  private final Map<String, Rack> racks = new HashMap<>();
+  private final NavigableSet<NodeSlot> withRoom = new TreeSet<>(ROOMIEST_FIRST);
+  private final Map<String, NavigableSet<NodeSlot>> withNamedRoom = new HashMap<>();
+
+  NodeIndex(Resources minimum) {
+    this.minimum = minimum;
+  }
+
+  void add(NodeSlot node) {
+    hosts.computeIfAbsent(node.host, host -> new ArrayList<>()).add(node);
+    racks.computeIfAbsent(node.rack, rack -> new Rack()).nodes++;
+    node.room = Resources.NONE;
+    refresh(node);
+  }
+
+  void remove(NodeSlot node) {
+    list(node, Set::remove);
+    node.room = Resources.NONE;
+    hosts.computeIfPresent(
+        node.host, (host, nodes) -> nodes.remove(node) && nodes.isEmpty() ? null : nodes);
+    racks.computeIfPresent(node.rack, (name, rack) -> --rack.nodes == 0 ? null : rack);
+  }
+
+  /** Call after a node's use or reservation has changed. */
+  void refresh(NodeSlot node) {
+    list(node, Set::remove);
+    node.room = node.capacity.beyond(node.used.plus(node.reserved));
+    list(node, Set::add);
+  }
+
+  boolean hasRoom() {
+    return !withRoom.isEmpty();
+  }
+
+  boolean hasRack(String rack) {
+    return racks.containsKey(rack);
+  }
+
+  List<NodeSlot> on(String host) {
+    return hosts.getOrDefault(host, List.of());
+  }
+
+  Stream<NodeSlot> all() {
+    return hosts.values().stream().flatMap(List::stream);
+  }
+
+  /** The roomiest node that serves the choice, which spreads containers over the cluster. */
+  @Nullable NodeSlot find(Choice choice, Set<String> blacklist) {
+    for (NodeSlot node : candidates(choice)) {
+      if (choice.size().fitsIn(node.room)
+          && node.serves(choice)
+          && !node.isBlacklistedIn(blacklist)) {
+        return node;
+      }
+      if (choice.locality() != Locality.HOST && node.room.memoryMb() < choice.size().memoryMb()) {
+        break;
+      }
+    }
+    return null;
+  }
+
+  /** The nodes worth a look for the choice. They need not serve it, nor have enough room. */
+  Collection<NodeSlot> candidates(Choice choice) {
+    if (choice.locality() == Locality.HOST) {
+      return on(choice.place());
+    }
+    if (!choice.size().named().isEmpty()) {
+      return withNamedRoom.getOrDefault(
+          choice.size().named().keySet().iterator().next(), Collections.emptyNavigableSet());
+    }
+    if (choice.locality() == Locality.ANY) {
+      return withRoom;
+    }
+    Rack rack = racks.get(choice.place());
+    return rack == null ? List.of() : rack.withRoom;
+  }
+
+  private void list(NodeSlot node, BiConsumer<Set<NodeSlot>, NodeSlot> change) {
+    if (minimum.fitsIn(node.room)) {
+      change.accept(withRoom, node);
+      change.accept(requireNonNull(racks.get(node.rack)).withRoom, node);
+      for (String name : node.room.named().keySet()) {
+        change.accept(
+            withNamedRoom.computeIfAbsent(name, unused -> new TreeSet<>(ROOMIEST_FIRST)), node);
+      }
+    }
+  }
+}

@@ -1,0 +1,143 @@
+package dev.bobbin.scheduler;
+
+import dev.bobbin.model.Resources;
+import dev.bobbin.queue.Queue;
+import dev.bobbin.queue.Share;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A queue's guarantee, limit and use within one partition. */
+final class QueueAccount {
+  /** Puts a queue without a guarantee behind every queue that has one. */
+  private static final double WITHOUT_GUARANTEE = 1e12;
+
+  final Queue config;
+  final @Nullable QueueAccount parent;
+
+  /** It is gone from the configuration, and only finishes its work. */
+  final boolean removed;
+
+  final List<QueueAccount> children = new ArrayList<>();
+  final Map<String, UserAccount> users = new HashMap<>();
+  final Set<Seat> seats = new LinkedHashSet<>();
+
+  /** The seats that wait, in the order in which they are served. */
+  final NavigableSet<Seat> line = new TreeSet<>(Seat.ORDER);
+
+  /** The largest master share in or below this queue. */
+  final double masterShare;
+
+  Resources guarantee = Resources.NONE;
+  Resources maximum = Resources.NONE;
+
+  /** Whether its maximum is tighter than its parent's. */
+  boolean capped;
+
+  Resources used = Resources.NONE;
+  Resources masters = Resources.NONE;
+  Resources reserved = Resources.NONE;
+
+  /** Its use relative to its guarantee. The lowest is served first. */
+  double load;
+
+  int waitingUsers;
+
+  /** The seats in line here and below. */
+  int inLine;
+
+  QueueAccount(Queue config, @Nullable QueueAccount parent, boolean removed) {
+    this.config = config;
+    this.parent = parent;
+    this.removed = removed;
+    config.children().forEach(child -> children.add(new QueueAccount(child, this, false)));
+    masterShare =
+        children.stream()
+            .mapToDouble(child -> child.masterShare)
+            .max()
+            .orElse(config.limits().masterShare());
+  }
+
+  Stream<QueueAccount> andDescendants() {
+    return Stream.concat(Stream.of(this), children.stream().flatMap(QueueAccount::andDescendants));
+  }
+
+  void joinLine(Seat seat) {
+    if (line.add(seat)) {
+      countInLine(1);
+    }
+  }
+
+  void leaveLine(Seat seat) {
+    if (line.remove(seat)) {
+      countInLine(-1);
+    }
+  }
+
+  /** Adds to the use of this queue and those above it. A negative amount takes away. */
+  void charge(Resources amount, boolean master) {
+    used = used.plus(amount);
+    if (master) {
+      masters = masters.plus(amount);
+    }
+    updateLoad();
+    if (parent != null) {
+      parent.charge(amount, master);
+    }
+  }
+
+  void reserve(Resources amount) {
+    reserved = reserved.plus(amount);
+    if (parent != null) {
+      parent.reserve(amount);
+    }
+  }
+
+  /** What is left below the tightest maximum from here to the root. */
+  Resources room() {
+    Resources own = maximum.beyond(used);
+    return parent == null ? own : own.min(parent.room());
+  }
+
+  /** Works out the shares of this queue and those below it anew. */
+  void resize(String label, Resources newGuarantee, Resources newMaximum) {
+    maximum = newMaximum;
+    guarantee = newGuarantee.min(maximum);
+    capped = parent != null && !maximum.equals(parent.maximum);
+    updateLoad();
+    List<Resources> parts = Share.divide(guarantee, config.childShares(label));
+    for (int i = 0; i < children.size(); i++) {
+      QueueAccount child = children.get(i);
+      Resources limit = child.config.maximums().getOrDefault(label, Share.ALL).limitWithin(maximum);
+      child.resize(label, child.removed ? Resources.NONE : parts.get(i), limit);
+    }
+    List<Seat> waiting = List.copyOf(line);
+    line.clear();
+    seats.forEach(Seat::updateShare);
+    line.addAll(waiting);
+  }
+
+  private void updateLoad() {
+    // A removed queue has no guarantee, yet its work must finish: it ranks as exactly served.
+    load =
+        removed
+            ? 1
+            : guarantee.memoryMb() > 0
+                ? used.shareOf(guarantee)
+                : WITHOUT_GUARANTEE + (double) used.memoryMb();
+  }
+
+  private void countInLine(int change) {
+    inLine += change;
+    if (parent != null) {
+      parent.countInLine(change);
+    }
+  }
+}

@@ -1,0 +1,165 @@
+package dev.bobbin.scheduler;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.bobbin.demand.Choice;
+import dev.bobbin.demand.Grant;
+import dev.bobbin.demand.Request;
+import dev.bobbin.demand.RequestKey;
+import dev.bobbin.entity.Agenda;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One pass of placement: the queue furthest below its guarantee goes next, until nothing fits. */
+final class Round {
+  /** Keeps the scheduler answering while a huge request is placed. */
+  private static final int MAX_GRANTS = 5000;
+
+  private final Ledger ledger;
+  private final long now;
+  private final Set<Tenant> granted = new LinkedHashSet<>();
+
+  /** Where each seat has got to. Room only shrinks in a round, so earlier requests stay blocked. */
+  private final Map<Seat, RequestKey> cursors = new HashMap<>();
+
+  private final Set<Seat> givingWay = new HashSet<>();
+  private final Set<QueueAccount> exhausted = new HashSet<>();
+  private final List<Seat> passedOver = new ArrayList<>();
+  private int grants;
+  private long nextAt = Agenda.NEVER;
+  private boolean limitsMayLoosen;
+
+  Round(Ledger ledger, long now) {
+    this.ledger = ledger;
+    this.now = now;
+  }
+
+  /** The tenants that were granted something. */
+  Set<Tenant> granted() {
+    return granted;
+  }
+
+  /** When another round could place more, even if nothing else happens. */
+  long nextAt() {
+    return grants >= MAX_GRANTS || (grants > 0 && limitsMayLoosen) ? now : nextAt;
+  }
+
+  void run() {
+    ledger.resize();
+    List.copyOf(ledger.reserving).forEach(this::serveReservation);
+    for (Partition partition : ledger.partitions.values()) {
+      while (grants < MAX_GRANTS && partition.nodes.hasRoom()) {
+        QueueAccount leaf = next(partition.root());
+        if (leaf == null) {
+          break;
+        }
+        Seat seat = leaf.line.first();
+        if (!serve(seat)) {
+          leaf.leaveLine(seat);
+          passedOver.add(seat);
+        }
+      }
+    }
+    passedOver.forEach(seat -> seat.queue.joinLine(seat));
+    ledger.reserving.forEach(
+        seat -> nextAt = Math.min(nextAt, requireNonNull(seat.reservation).deadline()));
+  }
+
+  private void serveReservation(Seat seat) {
+    Reservation held = requireNonNull(seat.reservation);
+    NodeSlot node = held.node();
+    boolean ripe = held.size().fitsIn(node != null ? node.free() : seat.queue.room());
+    if (!(ripe && serve(seat, held.key()))
+        && seat.reservation != null
+        && Reservations.giveWayIfStalled(ledger, seat, now)) {
+      givingWay.add(seat);
+    }
+  }
+
+  private @Nullable QueueAccount next(QueueAccount queue) {
+    while (queue.inLine > 0 && !queue.children.isEmpty()) {
+      QueueAccount best = null;
+      for (QueueAccount child : queue.children) {
+        if (child.inLine > 0
+            && (best == null || child.load < best.load)
+            && !exhausted.contains(child)) {
+          best = child;
+        }
+      }
+      if (best == null) {
+        return null;
+      }
+      boolean full = best.capped && !ledger.policy.minimum().fitsIn(best.maximum.beyond(best.used));
+      QueueAccount leaf = full ? null : next(best);
+      if (leaf != null) {
+        return leaf;
+      }
+      exhausted.add(best);
+    }
+    return queue.line.isEmpty() ? null : queue;
+  }
+
+  private boolean serve(Seat seat) {
+    RequestKey cursor = cursors.get(seat);
+    for (RequestKey key = cursor == null ? seat.open.first() : seat.open.ceiling(cursor);
+        key != null;
+        key = seat.open.higher(key)) {
+      if (serve(seat, key)) {
+        cursors.put(seat, key);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private boolean serve(Seat seat, RequestKey key) {
+    Verdict verdict = Verdict.on(ledger, seat, key, now);
+    NodeSlot node = verdict.node();
+    if (node == null) {
+      nextAt = Math.min(nextAt, verdict.expansion().widensAt());
+      // A user's part grows with the queue's use, and a reservation may yet end in this round.
+      limitsMayLoosen |=
+          !ledger.reserving.isEmpty()
+              || (verdict.breach() != null && verdict.breach().reason() == Wait.Reason.USER_LIMIT);
+      Reservation before = seat.reservation;
+      if (!givingWay.contains(seat)) {
+        Reservations.consider(ledger, seat, key, verdict, now);
+      }
+      if (before != null && !before.equals(seat.reservation)) {
+        nextAt = now;
+      }
+      return false;
+    }
+    if (seat.reservation != null && seat.reservation.key().equals(key)) {
+      ledger.unreserve(seat);
+      seat.patienceMs = Reservations.FIRST_PATIENCE_MS;
+    }
+    Choice choice = requireNonNull(verdict.choice());
+    Tenant tenant = seat.tenant;
+    Grant grant =
+        new Grant(
+            key,
+            choice.row(),
+            choice.locality(),
+            choice.size(),
+            seat.partition.label,
+            node.id,
+            node.rack,
+            requireNonNull(node.view).info().httpPort());
+    tenant.unoffered.add(ledger.hold(tenant, grant, tenant.wantsMaster));
+    Request request = requireNonNull(tenant.requests.get(key));
+    request.consume(grant);
+    if (request.demand() == 0) {
+      ledger.setRequest(tenant, key, request);
+    }
+    granted.add(tenant);
+    grants++;
+    return true;
+  }
+}

@@ -1,0 +1,288 @@
+package dev.bobbin.scheduler;
+
+import dev.bobbin.attempt.AttemptCommand.NodeChanged;
+import dev.bobbin.attempt.AttemptCommand.Offer;
+import dev.bobbin.entity.Agenda;
+import dev.bobbin.entity.Busy;
+import dev.bobbin.entity.Decision;
+import dev.bobbin.entity.Done;
+import dev.bobbin.entity.Reply;
+import dev.bobbin.entity.Resend;
+import dev.bobbin.entity.Rules;
+import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.Policy;
+import dev.bobbin.model.Task;
+import dev.bobbin.node.NodeCommand.ViewNoted;
+import dev.bobbin.node.NodeView;
+import dev.bobbin.queue.Queues;
+import dev.bobbin.scheduler.SchedulerCommand.CheckInvariants;
+import dev.bobbin.scheduler.SchedulerCommand.CheckMove;
+import dev.bobbin.scheduler.SchedulerCommand.DescribeCluster;
+import dev.bobbin.scheduler.SchedulerCommand.Explain;
+import dev.bobbin.scheduler.SchedulerCommand.GetQueues;
+import dev.bobbin.scheduler.SchedulerCommand.NodesCalled;
+import dev.bobbin.scheduler.SchedulerCommand.PlaceApp;
+import dev.bobbin.scheduler.SchedulerCommand.RefreshOutlook;
+import dev.bobbin.scheduler.SchedulerCommand.RemoveNode;
+import dev.bobbin.scheduler.SchedulerCommand.SchedulerTick;
+import dev.bobbin.scheduler.SchedulerCommand.SetQueues;
+import dev.bobbin.scheduler.SchedulerCommand.UpdateAttempt;
+import dev.bobbin.scheduler.SchedulerCommand.UpdateNode;
+import dev.bobbin.scheduler.SchedulerEvent.Admitted;
+import dev.bobbin.scheduler.SchedulerEvent.Dismissed;
+import dev.bobbin.scheduler.SchedulerEvent.EpochStarted;
+import dev.bobbin.scheduler.SchedulerEvent.QueuesChanged;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The scheduler's conversation with attempts and nodes. {@link Round} does the placing. */
+public final class SchedulerRules
+    implements Rules<SchedulerCommand, SchedulerEvent, SchedulerState> {
+  /** How long after a start questions about sizes wait for the recorded nodes to report. */
+  private static final long ROLL_CALL_MS = 3000;
+
+  /** A tenant that is quiet for this long is asked for a whole report. */
+  private static final long PROBE_MS = 30_000;
+
+  private final Ledger ledger;
+  private final TenantSync sync;
+  private final Preemption preemption;
+  private final long rollCallEndsAt;
+
+  /** Attempts of earlier epochs. Nothing is granted until each has said what it holds. */
+  private final Set<AttemptId> unsynced = new LinkedHashSet<>();
+
+  private @Nullable Set<String> awaitedNodes;
+  private long epoch;
+  private long lastOffer;
+  private long roundAt = Agenda.NEVER;
+  private long sweepAt;
+
+  public SchedulerRules(Policy policy, long now) {
+    ledger = new Ledger(policy, Queues.DEFAULT);
+    sync = new TenantSync(ledger);
+    preemption = new Preemption(ledger);
+    rollCallEndsAt = now + ROLL_CALL_MS;
+  }
+
+  @Override
+  public SchedulerCommand tick() {
+    return new SchedulerTick();
+  }
+
+  @Override
+  public Decision<SchedulerEvent> decide(SchedulerState state, SchedulerCommand command, long now) {
+    Decision<SchedulerEvent> decision = Decision.none();
+    if (epoch == 0) {
+      startEpoch(state, decision, now);
+    }
+    if (command instanceof UpdateAttempt update) {
+      updateAttempt(update, decision, now);
+    } else if (command instanceof SchedulerTick) {
+      work(decision, now);
+    } else if (command instanceof RefreshOutlook refresh) {
+      Tenant tenant = ledger.tenants.get(refresh.id());
+      ledger.resize();
+      decision.send(
+          refresh.id(),
+          tenant == null ? Views.bareOutlook(epoch, -1) : Views.outlook(ledger, epoch, tenant));
+      if (tenant != null && tenant.version >= 0) {
+        tenant.heardAt = now;
+      }
+    } else if (command instanceof UpdateNode update) {
+      updateNode(update.view(), decision);
+    } else if (command instanceof RemoveNode remove) {
+      NodeSlot node = ledger.node(remove.node());
+      if (node.view == null || node.view.phase().isGone()) {
+        ledger.setNode(node, null);
+      }
+      if (awaitedNodes != null) {
+        awaitedNodes.remove(node.id);
+      }
+    } else if (command instanceof NodesCalled called) {
+      awaitedNodes = new HashSet<>(called.nodes());
+      ledger.nodes.values().stream()
+          .filter(node -> node.view != null)
+          .map(node -> node.id)
+          .forEach(awaitedNodes::remove);
+    } else if (command instanceof SetQueues set) {
+      if (!set.queues().equals(state.queues)) {
+        decision.persist(new QueuesChanged(set.queues()));
+        ledger.setQueues(set.queues());
+        roundAt = 0;
+      }
+      decision.reply(new Done());
+    } else {
+      decision.reply(answer(command, now));
+    }
+    return decision;
+  }
+
+  @Override
+  public Agenda followUp(SchedulerState state, List<SchedulerEvent> applied, long now) {
+    Agenda agenda = new Agenda();
+    if (epoch == 0 || !ledger.tenants.isEmpty() || awaitedNodes == null) {
+      agenda.wakeAt(sweepAt);
+    }
+    if (unsynced.isEmpty()) {
+      agenda.wakeAt(Math.min(roundAt, preemption.dueAt()));
+    }
+    return agenda;
+  }
+
+  private void startEpoch(SchedulerState state, Decision<SchedulerEvent> decision, long now) {
+    epoch = Math.max(now, state.epoch + 1);
+    decision.persist(new EpochStarted(epoch));
+    ledger.setQueues(state.queues);
+    unsynced.addAll(state.admitted);
+    state.admitted.forEach(id -> ledger.tenants.put(id, new Tenant(id)));
+  }
+
+  private Reply answer(SchedulerCommand question, long now) {
+    ledger.resize();
+    if (question instanceof Explain explain) {
+      return Views.standings(ledger, explain, !unsynced.isEmpty(), now);
+    }
+    if (question instanceof GetQueues) {
+      return ledger.queues();
+    }
+    if (question instanceof CheckInvariants) {
+      return Invariants.check(ledger);
+    }
+    if (now < rollCallEndsAt && (awaitedNodes == null || !awaitedNodes.isEmpty())) {
+      return new Busy();
+    }
+    if (question instanceof PlaceApp app) {
+      return new Admission(ledger).place(app);
+    }
+    if (question instanceof CheckMove move) {
+      return new Admission(ledger).checkMove(move);
+    }
+    return Views.cluster(ledger, epoch, (DescribeCluster) question);
+  }
+
+  private void updateAttempt(UpdateAttempt update, Decision<SchedulerEvent> decision, long now) {
+    if (update.epoch() > epoch) {
+      return;
+    }
+    Tenant tenant = ledger.tenants.get(update.id());
+    if (update.settled()) {
+      if (tenant != null) {
+        ledger.dismiss(tenant);
+        unsynced.remove(tenant.id);
+        decision.persist(new Dismissed(tenant.id));
+        roundAt = 0;
+      }
+      decision.send(update.id(), Views.bareOutlook(epoch, update.version()));
+      return;
+    }
+    if (tenant == null) {
+      tenant = new Tenant(update.id());
+      ledger.tenants.put(tenant.id, tenant);
+      decision.persist(new Admitted(tenant.id));
+    }
+    tenant.heardAt = now;
+    if (update.version() < tenant.version
+        || (update.version() == tenant.version && update.after() >= 0)) {
+      return;
+    }
+    if (update.epoch() < epoch || (update.after() >= 0 && update.after() != tenant.version)) {
+      decision.send(tenant.id, Views.bareOutlook(epoch, -1));
+      return;
+    }
+    sync.apply(tenant, update);
+    unsynced.remove(tenant.id);
+    roundAt = 0;
+    ledger.resize();
+    decision.send(tenant.id, Views.outlook(ledger, epoch, tenant));
+    offer(tenant, decision, now);
+  }
+
+  private void updateNode(NodeView view, Decision<SchedulerEvent> decision) {
+    NodeSlot node = ledger.node(view.info().id());
+    NodeView before = node.view;
+    if (awaitedNodes != null) {
+      awaitedNodes.remove(node.id);
+    }
+    if (before != null && view.version() < before.version()) {
+      return;
+    }
+    if (!view.equals(before)) {
+      ledger.setNode(node, view);
+      roundAt = 0;
+      if (before != null && before.phase() != view.phase()) {
+        ledger.tenants.keySet().forEach(id -> decision.send(id, new NodeChanged(view, true)));
+      } else if (before == null || before.registeredAt() != view.registeredAt()) {
+        node.holdings.stream()
+            .map(holding -> holding.tenant.id)
+            .distinct()
+            .forEach(id -> decision.send(id, new NodeChanged(view, false)));
+      }
+    }
+    // Until every attempt has synced, the node may have containers that are not counted yet.
+    decision.send(node.id, new ViewNoted(view, node.holdings.size() + unsynced.size()));
+  }
+
+  private void work(Decision<SchedulerEvent> decision, long now) {
+    if (now >= sweepAt) {
+      sweep(decision, now);
+    }
+    if (!unsynced.isEmpty()) {
+      return;
+    }
+    if (now >= roundAt) {
+      Round round = new Round(ledger, now);
+      round.run();
+      roundAt = round.nextAt();
+      round.granted().forEach(tenant -> offer(tenant, decision, now));
+      preemption.reconsider();
+    }
+    if (now >= preemption.dueAt()) {
+      Set<Seat> reserving = Set.copyOf(ledger.reserving);
+      preemption
+          .plan(now)
+          .forEach(tenant -> decision.send(tenant.id, Views.outlook(ledger, epoch, tenant)));
+      if (!reserving.equals(ledger.reserving)) {
+        roundAt = 0;
+      }
+    }
+  }
+
+  private void offer(Tenant tenant, Decision<SchedulerEvent> decision, long now) {
+    if (tenant.offered.isEmpty() && !tenant.unoffered.isEmpty()) {
+      tenant.offered = tenant.unoffered;
+      tenant.unoffered = new ArrayList<>();
+      tenant.offerNumber = ++lastOffer;
+      sendOffer(tenant, decision, now);
+    }
+  }
+
+  private void sendOffer(Tenant tenant, Decision<SchedulerEvent> decision, long now) {
+    tenant.offeredAt = now;
+    decision.send(
+        tenant.id,
+        new Offer(
+            epoch,
+            tenant.offerNumber,
+            tenant.offered.stream().map(holding -> holding.grant).toList()));
+  }
+
+  /** Sends again whatever has gone unanswered. */
+  private void sweep(Decision<SchedulerEvent> decision, long now) {
+    sweepAt = now + Resend.INTERVAL_MS / 2;
+    if (awaitedNodes == null) {
+      decision.send(Scheduler.ID, new Task.CallNodes());
+    }
+    for (Tenant tenant : ledger.tenants.values()) {
+      if (tenant.version < 0 || now - tenant.heardAt >= PROBE_MS) {
+        decision.send(tenant.id, Views.bareOutlook(epoch, -1));
+      } else if (!tenant.offered.isEmpty() && now - tenant.offeredAt >= Resend.INTERVAL_MS) {
+        sendOffer(tenant, decision, now);
+      }
+    }
+  }
+}

@@ -1,0 +1,33 @@
+package dev.bobbin.scheduler;
+
+import dev.bobbin.entity.State;
+import dev.bobbin.model.AttemptId;
+import dev.bobbin.queue.Queues;
+import dev.bobbin.scheduler.SchedulerEvent.Admitted;
+import dev.bobbin.scheduler.SchedulerEvent.Dismissed;
+import dev.bobbin.scheduler.SchedulerEvent.EpochStarted;
+import dev.bobbin.scheduler.SchedulerEvent.QueuesChanged;
+import java.util.SortedSet;
+import java.util.TreeSet;
+
+/** What the scheduler journals. The rest it learns again from attempts and nodes. */
+public final class SchedulerState implements State<SchedulerEvent> {
+  long epoch;
+  Queues queues = Queues.DEFAULT;
+
+  /** The attempts that may hold containers. */
+  final SortedSet<AttemptId> admitted = new TreeSet<>();
+
+  @Override
+  public void apply(SchedulerEvent event, long at) {
+    if (event instanceof EpochStarted started) {
+      epoch = started.epoch();
+    } else if (event instanceof QueuesChanged changed) {
+      queues = changed.queues();
+    } else if (event instanceof Admitted admission) {
+      admitted.add(admission.attempt());
+    } else if (event instanceof Dismissed dismissal) {
+      admitted.remove(dismissal.attempt());
+    }
+  }
+}

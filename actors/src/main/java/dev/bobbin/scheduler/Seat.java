@@ -1,0 +1,67 @@
+package dev.bobbin.scheduler;
+
+import dev.bobbin.demand.RequestKey;
+import dev.bobbin.model.Resources;
+import java.util.Comparator;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** An attempt's place in its queue, within one partition. */
+final class Seat {
+  /** Higher priority first; then, in a fair queue, the smaller dominant share; then the older. */
+  static final Comparator<Seat> ORDER =
+      (a, b) -> {
+        if (a.priority != b.priority) {
+          return Integer.compare(b.priority, a.priority);
+        }
+        return a.share != b.share
+            ? Double.compare(a.share, b.share)
+            : a.tenant.id.compareTo(b.tenant.id);
+      };
+
+  final Tenant tenant;
+  final Partition partition;
+  final QueueAccount queue;
+  final UserAccount user;
+  final int priority;
+  final NavigableSet<RequestKey> open = new TreeSet<>();
+  Resources used = Resources.NONE;
+  double share;
+  @Nullable Reservation reservation;
+  long patienceMs = Reservations.FIRST_PATIENCE_MS;
+
+  Seat(Tenant tenant, Partition partition, QueueAccount queue) {
+    this.tenant = tenant;
+    this.partition = partition;
+    this.queue = queue;
+    this.user = queue.users.computeIfAbsent(tenant.user, name -> new UserAccount());
+    this.priority = tenant.placement.priority();
+  }
+
+  void updateShare() {
+    share = queue.config.limits().fair() ? used.shareOf(partition.total()) : 0;
+  }
+
+  /** Puts the seat in its queue's line, or takes it out, as its requests open and close. */
+  void setOpen(RequestKey key, boolean isOpen) {
+    boolean waited = !open.isEmpty();
+    if (isOpen) {
+      open.add(key);
+    } else {
+      open.remove(key);
+    }
+    if (waited == open.isEmpty()) {
+      int change = waited ? -1 : 1;
+      user.waitingSeats += change;
+      if (user.waitingSeats == (waited ? 0 : 1)) {
+        queue.waitingUsers += change;
+      }
+      if (waited) {
+        queue.leaveLine(this);
+      } else {
+        queue.joinLine(this);
+      }
+    }
+  }
+}

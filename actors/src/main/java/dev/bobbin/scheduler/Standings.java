@@ -1,0 +1,26 @@
+package dev.bobbin.scheduler;
+
+import dev.bobbin.entity.Reply;
+import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.Resources;
+import java.util.List;
+import java.util.Map;
+
+/** How attempts stand with the scheduler. Those that it does not hold are left out. */
+public record Standings(Map<AttemptId, Standing> byAttempt) implements Reply {
+  /**
+   * One attempt's standing.
+   *
+   * @param queueShare its use as a fraction of its queue's guarantee
+   * @param unmetRequests how many requests wait, which may be more than {@code waits} lists
+   */
+  public record Standing(
+      double queueShare,
+      double clusterShare,
+      int reservations,
+      Resources reserved,
+      int unmetRequests,
+      List<Wait> waits) {
+    public static final Standing NONE = new Standing(0, 0, 0, Resources.NONE, 0, List.of());
+  }
+}

@@ -1,0 +1,143 @@
+package dev.bobbin.scheduler;
+
+import dev.bobbin.demand.Allocation;
+import dev.bobbin.demand.Request;
+import dev.bobbin.demand.RequestKey;
+import dev.bobbin.model.ContainerKey;
+import dev.bobbin.scheduler.SchedulerCommand.UpdateAttempt;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** Keeps the scheduler's copy of an attempt true to the attempt's own journal. */
+final class TenantSync {
+  private final Ledger ledger;
+
+  TenantSync(Ledger ledger) {
+    this.ledger = ledger;
+  }
+
+  /** The update must be whole, or continue the tenant's version. */
+  void apply(Tenant tenant, UpdateAttempt update) {
+    boolean whole = update.after() < 0;
+    tenant.version = update.version();
+    tenant.wantsMaster = update.wantsMaster();
+    ledger.place(tenant, update.user(), update.placement());
+    if (update.blacklist() != null && !tenant.blacklist.equals(Set.copyOf(update.blacklist()))) {
+      tenant.blacklist = Set.copyOf(update.blacklist());
+      tenant.seats.values().stream()
+          .filter(
+              seat ->
+                  seat.reservation != null
+                      && seat.reservation.node() != null
+                      && seat.reservation.node().isBlacklistedIn(tenant.blacklist))
+          .forEach(ledger::unreserve);
+    }
+    if (!tenant.offered.isEmpty() && update.lastOffer() >= tenant.offerNumber) {
+      settleOffer(tenant, update.added());
+    }
+    update.added().forEach(container -> add(tenant, container));
+    Collection<ContainerKey> removed = update.removed();
+    Map<RequestKey, Request> requests = new TreeMap<>();
+    if (whole) {
+      removed = new LinkedHashSet<>(tenant.containers.keySet());
+      update.added().stream().map(Allocation::id).forEach(removed::remove);
+      Stream.concat(
+              tenant.requests.keySet().stream(),
+              tenant.unoffered.stream().map(holding -> holding.grant.key()))
+          .forEach(key -> requests.put(key, new Request(Map.of())));
+    }
+    removed.forEach(id -> remove(tenant, id));
+    update.requests().forEach((key, request) -> requests.put(key, request.copy()));
+    if (!requests.isEmpty()) {
+      replace(tenant, requests);
+    }
+  }
+
+  /** Gives the accepted grants their ids, and frees the rest. Accepted ones keep their order. */
+  private void settleOffer(Tenant tenant, List<Allocation> added) {
+    Iterator<Allocation> accepted =
+        added.stream()
+            .filter(
+                container ->
+                    container.id().attempt().equals(tenant.id)
+                        && !tenant.containers.containsKey(container.id()))
+            .toList()
+            .iterator();
+    Allocation next = accepted.hasNext() ? accepted.next() : null;
+    for (Holding holding : tenant.offered) {
+      if (next != null && next.grant().equals(holding.grant) && next.master() == holding.master) {
+        holding.id = next.id();
+        tenant.containers.put(next.id(), holding);
+        next = accepted.hasNext() ? accepted.next() : null;
+      } else {
+        ledger.release(holding);
+      }
+    }
+    tenant.offered = List.of();
+  }
+
+  /**
+   * The attempt's rows know nothing of the grants that it has yet to judge, so charge those again.
+   */
+  private void replace(Tenant tenant, Map<RequestKey, Request> requests) {
+    tenant.offered.forEach(holding -> isStillWanted(holding, requests));
+    List<Holding> kept = new ArrayList<>();
+    for (Holding holding : tenant.unoffered) {
+      if (isStillWanted(holding, requests)) {
+        kept.add(holding);
+      } else {
+        ledger.release(holding);
+      }
+    }
+    tenant.unoffered = kept;
+    requests.forEach((key, request) -> ledger.setRequest(tenant, key, request));
+  }
+
+  private static boolean isStillWanted(Holding holding, Map<RequestKey, Request> requests) {
+    Request request = requests.get(holding.grant.key());
+    if (request == null) {
+      return true;
+    }
+    boolean wanted = request.wants(holding.grant);
+    if (wanted) {
+      request.consume(holding.grant);
+    }
+    return wanted;
+  }
+
+  private void add(Tenant tenant, Allocation container) {
+    ContainerKey id = container.id();
+    if (tenant.containers.containsKey(id)) {
+      return;
+    }
+    // During a handover two attempts report the container. It belongs to the later one.
+    Tenant heir = ledger.tenants.get(tenant.id.app().attempt(tenant.id.number() + 1));
+    if (heir != null && heir.containers.containsKey(id)) {
+      return;
+    }
+    Tenant previous =
+        id.attempt().equals(tenant.id)
+            ? null
+            : ledger.tenants.get(tenant.id.app().attempt(tenant.id.number() - 1));
+    if (previous != null) {
+      remove(previous, id);
+    }
+    Holding holding = ledger.hold(tenant, container.grant(), container.master());
+    holding.id = id;
+    tenant.containers.put(id, holding);
+  }
+
+  private void remove(Tenant tenant, ContainerKey id) {
+    Holding holding = tenant.containers.remove(id);
+    if (holding != null) {
+      ledger.release(holding);
+    }
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.scheduler;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,128 @@
+package dev.bobbin.cluster;
+
+import akka.actor.typed.ActorRef;
+import akka.actor.typed.ActorSystem;
+import akka.actor.typed.Behavior;
+import akka.actor.typed.SupervisorStrategy;
+import akka.actor.typed.javadsl.Behaviors;
+import akka.cluster.sharding.typed.ShardingEnvelope;
+import akka.cluster.sharding.typed.javadsl.ClusterSharding;
+import akka.cluster.sharding.typed.javadsl.Entity;
+import akka.cluster.sharding.typed.javadsl.EntityTypeKey;
+import akka.cluster.typed.ClusterSingleton;
+import akka.cluster.typed.SingletonActor;
+import dev.bobbin.app.AppCommand;
+import dev.bobbin.app.RMApp;
+import dev.bobbin.attempt.AttemptCommand;
+import dev.bobbin.attempt.RMAppAttempt;
+import dev.bobbin.entity.Command;
+import dev.bobbin.entity.Envelope;
+import dev.bobbin.entity.Post;
+import dev.bobbin.entity.Shell;
+import dev.bobbin.model.Policy;
+import dev.bobbin.model.Task;
+import dev.bobbin.node.NodeCommand;
+import dev.bobbin.node.NodeManager;
+import dev.bobbin.scheduler.Scheduler;
+import dev.bobbin.scheduler.SchedulerCommand;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
+
+/** Starts the sharded entities and the scheduler, and finds the way to them. */
+final class Routes implements Post {
+  private record Targets(
+      Map<Class<? extends Command>, ActorRef<ShardingEnvelope<Envelope>>> regions,
+      ActorRef<Envelope> scheduler) {}
+
+  private final Consumer<Task> tasks;
+  private final LongSupplier clock;
+
+  /** Another manager can wake an entity here before the last region has started. */
+  private final CompletableFuture<Targets> targets = new CompletableFuture<>();
+
+  Routes(Consumer<Task> tasks, LongSupplier clock) {
+    this.tasks = tasks;
+    this.clock = clock;
+  }
+
+  void start(ActorSystem<?> system, Policy policy) {
+    ActorRef<Envelope> scheduler =
+        ClusterSingleton.get(system)
+            .init(
+                SingletonActor.of(
+                    restarting(shell -> new Scheduler(shell, policy), self -> {}), Scheduler.TYPE));
+    targets.complete(
+        new Targets(
+            Map.of(
+                AppCommand.class, shard(system, RMApp.TYPE, RMApp::new),
+                AttemptCommand.class,
+                    shard(
+                        system,
+                        RMAppAttempt.TYPE,
+                        (id, shell) -> new RMAppAttempt(id, shell, policy)),
+                NodeCommand.class,
+                    shard(
+                        system,
+                        NodeManager.TYPE,
+                        (id, shell) -> new NodeManager(id, shell, policy))),
+            scheduler));
+  }
+
+  @Override
+  public void send(String to, Envelope envelope) {
+    Command command = envelope.command();
+    if (command instanceof Task task) {
+      tasks.accept(task);
+    } else if (command instanceof SchedulerCommand) {
+      targets.join().scheduler().tell(envelope);
+    } else {
+      targets
+          .join()
+          .regions()
+          .forEach(
+              (type, region) -> {
+                if (type.isInstance(command)) {
+                  region.tell(new ShardingEnvelope<>(to, envelope));
+                }
+              });
+    }
+  }
+
+  private ActorRef<ShardingEnvelope<Envelope>> shard(
+      ActorSystem<?> system, String type, BiFunction<String, Shell, Behavior<Envelope>> entity) {
+    return ClusterSharding.get(system)
+        .init(
+            Entity.of(
+                EntityTypeKey.create(Envelope.class, type),
+                context ->
+                    restarting(
+                        shell -> entity.apply(context.getEntityId(), shell),
+                        self -> context.getShard().tell(new ClusterSharding.Passivate<>(self)))));
+  }
+
+  /** A fault in one entity's rules costs it its memory, which it rebuilds as after a crash. */
+  private Behavior<Envelope> restarting(
+      Function<Shell, Behavior<Envelope>> entity, Consumer<ActorRef<Envelope>> passivate) {
+    Behavior<Envelope> behavior =
+        Behaviors.setup(
+            context ->
+                Behaviors.withTimers(
+                    timers ->
+                        entity.apply(
+                            new Shell(
+                                context,
+                                timers,
+                                this,
+                                clock,
+                                () -> passivate.accept(context.getSelf())))));
+    return Behaviors.supervise(behavior)
+        .onFailure(
+            SupervisorStrategy.restartWithBackoff(
+                Duration.ofMillis(100), Duration.ofSeconds(5), 0.2));
+  }
+}

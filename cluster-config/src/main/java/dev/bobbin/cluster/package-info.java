@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.cluster;
+
+import org.jspecify.annotations.NullMarked;

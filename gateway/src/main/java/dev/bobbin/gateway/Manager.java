@@ -1,0 +1,257 @@
+package dev.bobbin.gateway;
+
+import com.google.common.io.Closer;
+import dev.bobbin.app.AppCommand.WakeApp;
+import dev.bobbin.cluster.ActorCluster;
+import dev.bobbin.cluster.ClusterCertificate;
+import dev.bobbin.cluster.ManagerSettings;
+import dev.bobbin.cluster.QueueFile;
+import dev.bobbin.entity.SteadyClock;
+import dev.bobbin.gateway.admin.Admin;
+import dev.bobbin.gateway.admin.HostLists;
+import dev.bobbin.gateway.apps.Apps;
+import dev.bobbin.gateway.apps.MasterLauncher;
+import dev.bobbin.gateway.apps.Submissions;
+import dev.bobbin.gateway.rpc.AdminService;
+import dev.bobbin.gateway.rpc.AppCalls;
+import dev.bobbin.gateway.rpc.AppReports;
+import dev.bobbin.gateway.rpc.ClusterCalls;
+import dev.bobbin.gateway.rpc.MasterService;
+import dev.bobbin.gateway.rpc.TrackerService;
+import dev.bobbin.gateway.tokens.Tokens;
+import dev.bobbin.gateway.web.BobbinApi;
+import dev.bobbin.gateway.web.WebServer;
+import dev.bobbin.gateway.web.WebUsers;
+import dev.bobbin.node.NodePhase;
+import dev.bobbin.persistence.AppTable;
+import dev.bobbin.persistence.ClusterTable;
+import dev.bobbin.persistence.Database;
+import dev.bobbin.persistence.KeyTable;
+import dev.bobbin.persistence.NodeTable;
+import dev.bobbin.persistence.StorageException;
+import dev.bobbin.scheduler.ClusterView;
+import dev.bobbin.scheduler.SchedulerCommand.DescribeCluster;
+import dev.bobbin.settings.Causes;
+import dev.bobbin.settings.DataDir;
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.PrivateFiles;
+import dev.bobbin.settings.ResourceKinds;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.Auth;
+import dev.bobbin.wire.RpcServers;
+import dev.bobbin.wire.TokenBytes;
+import io.javalin.Javalin;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.LongSupplier;
+import org.apache.hadoop.ipc.Server;
+import org.apache.hadoop.net.NetUtils;
+import org.apache.hadoop.security.Credentials;
+import org.apache.hadoop.security.SecurityUtil;
+import org.apache.hadoop.security.token.Token;
+import org.apache.hadoop.yarn.api.ApplicationClientProtocol;
+import org.apache.hadoop.yarn.api.ApplicationMasterProtocol;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.server.api.ResourceManagerAdministrationProtocol;
+import org.apache.hadoop.yarn.server.api.ResourceTracker;
+
+/** One manager: the database, the actors, and the ports in front of them. */
+public final class Manager implements AutoCloseable {
+  /** Sharding restarts no entity by itself, so the live ones are woken now and then. */
+  private static final Duration WAKE_INTERVAL = Duration.ofSeconds(30);
+
+  private static final Duration KEY_CHECK_INTERVAL = Duration.ofMillis(500);
+  private static final long WORKER_POLL_MS = 10;
+
+  private final Closer parts;
+  private final Actors actors;
+  private final AppTable appTable;
+
+  private Manager(Settings settings, DataDir data, Closer parts) throws IOException, YarnException {
+    this.parts = parts;
+    ManagerSettings own = ManagerSettings.from(settings);
+    Auth auth = new Auth(settings);
+    QueueFile queues = QueueFile.load(settings);
+    Racks racks = new Racks(settings);
+    HostLists hosts = new HostLists(settings);
+    ResourceKinds.register(settings);
+    LongSupplier clock = new SteadyClock();
+
+    Path home = PrivateFiles.directory(data.manager());
+    Path certificate = home.resolve("cluster.pem");
+    if (!Files.exists(certificate)) {
+      ClusterCertificate.create(certificate);
+    }
+    Database database = Database.sqlite(home.resolve("bobbin.db"));
+    parts.register(database::close);
+    ClusterTable ids = new ClusterTable(database, clock.getAsLong());
+    appTable = new AppTable(database, ids.firstEpoch());
+    NodeTable nodeTable = new NodeTable(database);
+    Tokens tokens = new Tokens(new KeyTable(database), own, ids.firstEpoch(), clock);
+    writeTokens(settings, data, tokens);
+
+    Tasks tasks = new Tasks(appTable, nodeTable);
+    parts.register(tasks::close);
+    ActorCluster cluster =
+        ActorCluster.start(settings, own.policy(), certificate, database, tasks, clock);
+    parts.register(cluster::close);
+    actors = new Actors(cluster, database);
+    tasks.connect(actors, new MasterLauncher(settings.hadoop(), actors, tokens));
+    Chores chores = new Chores();
+    parts.register(chores::close);
+    chores.every(
+        WAKE_INTERVAL,
+        "wake the applications",
+        () -> appTable.live().forEach(app -> cluster.tell(app, new WakeApp())));
+    chores.every(KEY_CHECK_INTERVAL, "roll the signing keys", tokens::rollKeysIfDue);
+
+    Access access = new Access(own, settings.hadoop(), actors);
+    Asks asks = new Asks(racks);
+    Apps apps = new Apps(actors, access, appTable, own);
+    AppReports reports = new AppReports(tokens, access);
+    Admin admin = new Admin(settings, own.drainTimeout(), actors, access, hosts);
+    Javalin web =
+        WebServer.start(
+            settings, new WebUsers(auth, tokens), List.of(new BobbinApi(actors, apps, admin)));
+    parts.register(web::stop);
+
+    int threads = own.handlerThreads();
+    RpcServers.Gate workersOnly =
+        caller ->
+            auth.refusalWithoutToken(caller)
+                .map(
+                    refusal ->
+                        auth.isSimple()
+                            ? refusal
+                            : "This port is for workers, and needs their token. Point bobbin.worker.token-file at a copy of client/worker-token from the manager's data directory.");
+    serve(
+        RpcServers.start(
+            settings,
+            Endpoint.TRACKER,
+            ResourceTracker.class,
+            new TrackerService(
+                own.policy(), ids.firstEpoch(), actors, tokens, racks, hosts, nodeTable),
+            tokens.workers(),
+            workersOnly,
+            threads));
+    serve(
+        RpcServers.start(
+            settings,
+            Endpoint.MASTER,
+            ApplicationMasterProtocol.class,
+            new MasterService(own.policy(), actors, tokens, asks),
+            tokens.masters(),
+            caller -> Optional.of(MasterService.HOW_TO_GET_A_TOKEN),
+            threads));
+    serve(
+        RpcServers.start(
+            settings,
+            Endpoint.ADMIN,
+            ResourceManagerAdministrationProtocol.class,
+            new AdminService(admin, access),
+            tokens.users(),
+            auth::refusalWithoutToken,
+            1));
+    // No submission may meet the queues of the last run.
+    admin.apply(queues);
+    serve(
+        RpcServers.start(
+            settings,
+            Endpoint.CLIENT,
+            ApplicationClientProtocol.class,
+            List.of(
+                new AppCalls(
+                    own.policy(),
+                    actors,
+                    access,
+                    apps,
+                    new Submissions(own, actors, access, asks, ids, appTable),
+                    reports),
+                new ClusterCalls(actors, access, apps, reports)),
+            tokens.users(),
+            auth::refusalWithoutToken,
+            threads));
+  }
+
+  /** Returns when every port serves. */
+  public static Manager start(Settings settings, DataDir data) {
+    Closer parts = Closer.create();
+    try {
+      return new Manager(settings, data, parts);
+    } catch (IOException | YarnException | RuntimeException e) {
+      close(parts);
+      if (e instanceof RuntimeException fault && !(e instanceof StorageException)) {
+        throw fault;
+      }
+      throw new SetupException(
+          "Cannot start the manager in %s: %s"
+              .formatted(
+                  data.root(), e instanceof StorageException ? e.getMessage() : Causes.describe(e)),
+          e);
+    }
+  }
+
+  /** Whether no application has work left. */
+  public boolean isIdle() {
+    return appTable.live().isEmpty();
+  }
+
+  /** Blocks until some worker can take containers. */
+  public void awaitWorker() {
+    try {
+      while (actors
+          .askScheduler(new DescribeCluster(true, false), ClusterView.class)
+          .nodes()
+          .stream()
+          .map(ClusterView.NodeLoad::view)
+          .noneMatch(
+              node ->
+                  node.usable()
+                      || (node.registeredAt() > 0 && node.phase() != NodePhase.RUNNING))) {
+        Thread.sleep(WORKER_POLL_MS);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (YarnException | IOException e) {
+      throw new SetupException(Causes.describe(e), e);
+    }
+  }
+
+  @Override
+  public void close() {
+    close(parts);
+  }
+
+  private void serve(Server server) {
+    parts.register(server::stop);
+  }
+
+  private static void close(Closer parts) {
+    try {
+      parts.close();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static void writeTokens(Settings settings, DataDir data, Tokens tokens)
+      throws IOException {
+    String service =
+        SecurityUtil.buildTokenService(NetUtils.createSocketAddr(Endpoint.CLIENT.address(settings)))
+            .toString();
+    writeToken(data.clientToken(), tokens.forUser(System.getProperty("user.name"), service));
+    writeToken(data.workerToken(), tokens.forWorkers());
+  }
+
+  private static void writeToken(Path file, Token<?> token) throws IOException {
+    Credentials credentials = new Credentials();
+    credentials.addToken(token.getKind(), token);
+    PrivateFiles.write(file, TokenBytes.bytes(credentials));
+  }
+}

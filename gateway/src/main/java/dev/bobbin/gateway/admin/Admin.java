@@ -1,0 +1,130 @@
+package dev.bobbin.gateway.admin;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.bobbin.cluster.QueueFile;
+import dev.bobbin.entity.Done;
+import dev.bobbin.gateway.Access;
+import dev.bobbin.gateway.Actors;
+import dev.bobbin.node.NodeCommand;
+import dev.bobbin.node.NodeCommand.CancelDrain;
+import dev.bobbin.node.NodeCommand.Drain;
+import dev.bobbin.node.NodeInfo;
+import dev.bobbin.node.NodeView;
+import dev.bobbin.scheduler.ClusterView;
+import dev.bobbin.scheduler.SchedulerCommand.DescribeCluster;
+import dev.bobbin.scheduler.SchedulerCommand.SetQueues;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.settings.SetupException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Predicate;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What administrators do to queues and nodes. */
+public final class Admin {
+  private static final Logger LOG = LoggerFactory.getLogger(Admin.class);
+
+  private final Settings settings;
+  private final Duration drainTimeout;
+  private final Actors actors;
+  private final Access access;
+  private final HostLists hosts;
+
+  public Admin(
+      Settings settings, Duration drainTimeout, Actors actors, Access access, HostLists hosts) {
+    this.settings = settings;
+    this.drainTimeout = drainTimeout;
+    this.actors = actors;
+    this.access = access;
+    this.hosts = hosts;
+  }
+
+  /** Applies the queue file whole, or not at all. Gives the keys in it that have no effect. */
+  public List<String> reloadQueues(String user) throws YarnException, IOException {
+    access.requireAdministrator(user);
+    try {
+      return apply(QueueFile.load(settings));
+    } catch (SetupException e) {
+      throw new YarnException(e.getMessage() + " The queues are unchanged.");
+    }
+  }
+
+  public List<String> apply(QueueFile file) throws YarnException, IOException {
+    actors.askScheduler(new SetQueues(file.queues()), Done.class);
+    if (!file.unsupported().isEmpty()) {
+      LOG.warn(
+          "These queue settings have no effect in Bobbin: {}",
+          String.join(", ", file.unsupported()));
+    }
+    return file.unsupported();
+  }
+
+  /** Drains a node, or every node of a host, and gives their ids. */
+  public List<String> drain(String user, String nodeOrHost, @Nullable Duration timeout)
+      throws YarnException, IOException {
+    return order(user, nodeOrHost, new Drain(requireNonNullElse(timeout, drainTimeout).toMillis()));
+  }
+
+  public List<String> cancelDrain(String user, String nodeOrHost)
+      throws YarnException, IOException {
+    return order(user, nodeOrHost, new CancelDrain());
+  }
+
+  /** Reads the host lists again, and drains the nodes that they now bar. */
+  public void refreshNodes(String user, @Nullable Duration timeout)
+      throws YarnException, IOException {
+    access.requireAdministrator(user);
+    Predicate<String> wasAllowed = hosts.current();
+    try {
+      hosts.reload();
+    } catch (SetupException e) {
+      throw new YarnException(e.getMessage());
+    }
+    for (NodeView node : presentNodes()) {
+      String host = node.info().host();
+      if (!hosts.current().test(host)) {
+        actors.ask(
+            node.info().id(),
+            new Drain(requireNonNullElse(timeout, drainTimeout).toMillis()),
+            Done.class);
+      } else if (!wasAllowed.test(host)) {
+        actors.ask(node.info().id(), new CancelDrain(), Done.class);
+      }
+    }
+  }
+
+  public List<NodeView> presentNodes() throws YarnException, IOException {
+    return actors.askScheduler(new DescribeCluster(true, false), ClusterView.class).nodes().stream()
+        .map(ClusterView.NodeLoad::view)
+        .filter(node -> !node.phase().isGone())
+        .toList();
+  }
+
+  private List<String> order(String user, String nodeOrHost, NodeCommand command)
+      throws YarnException, IOException {
+    access.requireAdministrator(user);
+    List<String> nodes =
+        presentNodes().stream()
+            .map(NodeView::info)
+            .filter(
+                node ->
+                    node.id().equalsIgnoreCase(nodeOrHost)
+                        || node.host().equalsIgnoreCase(nodeOrHost))
+            .map(NodeInfo::id)
+            .toList();
+    if (nodes.isEmpty()) {
+      throw new YarnException(
+          "Node %s is not in the cluster. \"bobbin nodes\" lists those that are."
+              .formatted(nodeOrHost));
+    }
+    for (String node : nodes) {
+      actors.ask(node, command, Done.class);
+    }
+    return nodes;
+  }
+}

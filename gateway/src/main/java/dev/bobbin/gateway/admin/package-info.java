@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.gateway.admin;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,205 @@
+package dev.bobbin.gateway.apps;
+
+import dev.bobbin.app.AppCommand.DescribeApp;
+import dev.bobbin.app.AppCommand.Kill;
+import dev.bobbin.app.AppCommand.MoveTo;
+import dev.bobbin.app.AppCommand.SetDeadline;
+import dev.bobbin.app.AppCommand.SetPriority;
+import dev.bobbin.app.AppView;
+import dev.bobbin.attempt.AttemptCommand.DescribeAttempt;
+import dev.bobbin.attempt.AttemptCommand.FailAttempt;
+import dev.bobbin.attempt.AttemptReport;
+import dev.bobbin.attempt.AttemptView;
+import dev.bobbin.attempt.Usage;
+import dev.bobbin.cluster.ManagerSettings;
+import dev.bobbin.entity.Done;
+import dev.bobbin.gateway.Access;
+import dev.bobbin.gateway.Actors;
+import dev.bobbin.gateway.Refusals;
+import dev.bobbin.model.AppId;
+import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.Diagnostics;
+import dev.bobbin.model.Resources;
+import dev.bobbin.persistence.AppFilter;
+import dev.bobbin.persistence.AppTable;
+import dev.bobbin.queue.Queue;
+import dev.bobbin.queue.Queues;
+import dev.bobbin.scheduler.Placed;
+import dev.bobbin.scheduler.Scheduler;
+import dev.bobbin.scheduler.SchedulerCommand.CheckMove;
+import dev.bobbin.scheduler.SchedulerCommand.Explain;
+import dev.bobbin.scheduler.SchedulerCommand.GetQueues;
+import dev.bobbin.scheduler.Standings;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.hadoop.ipc.StandbyException;
+import org.apache.hadoop.yarn.exceptions.ApplicationAttemptNotFoundException;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+
+/** Reads and changes applications on behalf of a user. */
+public final class Apps {
+  /** A report does not wait out a failover for the scheduler's part. */
+  private static final Duration STANDING_WAIT = Duration.ofSeconds(1);
+
+  private final Actors actors;
+  private final Access access;
+  private final AppTable table;
+  private final ManagerSettings settings;
+
+  public Apps(Actors actors, Access access, AppTable table, ManagerSettings settings) {
+    this.actors = actors;
+    this.access = access;
+    this.table = table;
+    this.settings = settings;
+  }
+
+  public AppView find(AppId id) throws YarnException, IOException {
+    return actors.ask(id, new DescribeApp(), AppView.class);
+  }
+
+  public AppView viewable(String user, AppId id) throws YarnException, IOException {
+    AppView app = find(id);
+    access.requireView(user, app);
+    return app;
+  }
+
+  public AppStatus status(AppView app, int maxWaits) throws YarnException, IOException {
+    return statuses(List.of(app), maxWaits).get(0);
+  }
+
+  /** Newest first. Applications with work left are read from their actors, since the table lags. */
+  public List<AppStatus> list(AppFilter filter) throws YarnException, IOException {
+    AppFilter wide = filter.states().isEmpty() ? filter : filter.withLiveStates();
+    List<AppView> apps = new ArrayList<>();
+    for (AppView stored : Refusals.storing(() -> table.list(wide, settings.maxListed()))) {
+      AppView app = stored.retired() ? stored : find(stored.id());
+      if (filter.states().isEmpty() || filter.states().contains(app.phase().name())) {
+        apps.add(app);
+      }
+    }
+    return statuses(apps, 1);
+  }
+
+  public AttemptView attempt(AppView app, AttemptId id, boolean withContainers)
+      throws YarnException, IOException {
+    if (id.number() < 1 || id.number() > app.attemptCount()) {
+      throw new ApplicationAttemptNotFoundException("Attempt %s does not exist.".formatted(id));
+    }
+    Optional<AttemptReport> settled = app.reportOf(id).filter(AttemptReport::settled);
+    return settled.isPresent()
+        ? new AttemptView(settled.get(), 1, 0, Resources.NONE, List.of())
+        : actors.ask(id, new DescribeAttempt(withContainers), AttemptView.class);
+  }
+
+  /** Every attempt that has reported. */
+  public List<AttemptView> attempts(AppView app) throws YarnException, IOException {
+    List<AttemptView> views = new ArrayList<>();
+    for (AttemptReport report : app.attempts()) {
+      views.add(attempt(app, report.id(), false));
+    }
+    return views;
+  }
+
+  public void kill(String user, AppId id, String reason) throws YarnException, IOException {
+    modifiable(user, id);
+    actors.ask(
+        id,
+        new Kill(
+            "Application %s was killed by user %s. %s"
+                .formatted(id, user, Diagnostics.bounded(reason))
+                .strip()),
+        Done.class);
+  }
+
+  public void failAttempt(String user, AttemptId id) throws YarnException, IOException {
+    attempt(modifiable(user, id.app()), id, false);
+    actors.ask(
+        id, new FailAttempt("Attempt %s was failed by user %s.".formatted(id, user)), Done.class);
+  }
+
+  public void move(String user, AppId id, String queue) throws YarnException, IOException {
+    Placed placed =
+        actors.askScheduler(
+            new CheckMove(
+                access.caller(user), modifiable(user, id).currentAttempt(), queue.strip()),
+            Placed.class);
+    actors.ask(id, new MoveTo(placed.placement().queue()), Done.class);
+  }
+
+  /** Gives the priority that now applies. */
+  public int setPriority(String user, AppId id, int priority) throws YarnException, IOException {
+    modifiable(user, id);
+    int allowed = Math.max(0, Math.min(priority, settings.policy().maxPriority()));
+    actors.ask(id, new SetPriority(allowed), Done.class);
+    return allowed;
+  }
+
+  /** Gives the deadline that now applies: the queue's maximum lifetime caps it. */
+  public long setDeadline(String user, AppId id, long deadline) throws YarnException, IOException {
+    AppView app = modifiable(user, id);
+    List<Queue> lineage =
+        actors.askScheduler(new GetQueues(), Queues.class).lineage(app.placement().queue());
+    long maxMs = lineage.get(lineage.size() - 1).limits().maxLifetimeMs();
+    long allowed = maxMs > 0 ? Math.min(deadline, app.submittedAt() + maxMs) : deadline;
+    actors.ask(id, new SetDeadline(allowed), Done.class);
+    return allowed;
+  }
+
+  private AppView modifiable(String user, AppId id) throws YarnException, IOException {
+    AppView app = find(id);
+    access.requireModify(user, app);
+    return app;
+  }
+
+  private List<AppStatus> statuses(List<AppView> apps, int maxWaits)
+      throws YarnException, IOException {
+    Map<AttemptId, Standings.Standing> standings =
+        standings(
+            apps.stream()
+                .filter(app -> app.outcome() == null)
+                .map(AppView::currentAttempt)
+                .toList(),
+            maxWaits);
+    List<AppStatus> statuses = new ArrayList<>();
+    for (AppView app : apps) {
+      List<AttemptView> attempts = attempts(app);
+      Optional<AttemptView> current =
+          attempts.stream()
+              .filter(attempt -> attempt.report().id().equals(app.currentAttempt()))
+              .findFirst();
+      // An ended application's containers may take a moment to stop, but they are no longer its
+      // own.
+      Optional<AttemptView> active =
+          current.filter(attempt -> app.outcome() == null && attempt.report().outcome() == null);
+      statuses.add(
+          new AppStatus(
+              app,
+              current.map(AttemptView::report).orElse(null),
+              app.outcome() != null ? 1 : active.map(AttemptView::progress).orElse(0f),
+              active.map(AttemptView::containerCount).orElse(0),
+              active.map(AttemptView::used).orElse(Resources.NONE),
+              attempts.stream()
+                  .map(attempt -> attempt.report().usage())
+                  .reduce(Usage.NONE, Usage::plus),
+              standings.getOrDefault(app.currentAttempt(), Standings.Standing.NONE)));
+    }
+    return statuses;
+  }
+
+  private Map<AttemptId, Standings.Standing> standings(List<AttemptId> attempts, int maxWaits)
+      throws YarnException, IOException {
+    try {
+      return attempts.isEmpty()
+          ? Map.of()
+          : actors
+              .ask(Scheduler.ID, new Explain(attempts, maxWaits), Standings.class, STANDING_WAIT)
+              .byAttempt();
+    } catch (StandbyException schedulerIsMoving) {
+      return Map.of();
+    }
+  }
+}

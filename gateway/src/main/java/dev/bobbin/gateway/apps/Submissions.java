@@ -1,0 +1,242 @@
+package dev.bobbin.gateway.apps;
+
+import dev.bobbin.app.AppCommand.DescribeApp;
+import dev.bobbin.app.AppCommand.Submit;
+import dev.bobbin.app.AppView;
+import dev.bobbin.app.Submission;
+import dev.bobbin.cluster.ManagerSettings;
+import dev.bobbin.demand.Ask;
+import dev.bobbin.demand.RequestKey;
+import dev.bobbin.entity.Done;
+import dev.bobbin.gateway.Access;
+import dev.bobbin.gateway.Actors;
+import dev.bobbin.gateway.Asks;
+import dev.bobbin.gateway.Convert;
+import dev.bobbin.gateway.Refusals;
+import dev.bobbin.model.Acl;
+import dev.bobbin.model.AppId;
+import dev.bobbin.model.Resources;
+import dev.bobbin.model.Secret;
+import dev.bobbin.persistence.AppTable;
+import dev.bobbin.persistence.ClusterTable;
+import dev.bobbin.persistence.StorageException;
+import dev.bobbin.queue.Queues;
+import dev.bobbin.scheduler.Placed;
+import dev.bobbin.scheduler.SchedulerCommand.PlaceApp;
+import dev.bobbin.settings.Causes;
+import dev.bobbin.wire.TokenBytes;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.ipc.StandbyException;
+import org.apache.hadoop.yarn.api.records.ApplicationAccessType;
+import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
+import org.apache.hadoop.yarn.api.records.ApplicationTimeoutType;
+import org.apache.hadoop.yarn.api.records.impl.pb.ApplicationSubmissionContextPBImpl;
+import org.apache.hadoop.yarn.exceptions.ApplicationNotFoundException;
+import org.apache.hadoop.yarn.exceptions.InvalidResourceRequestException;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.proto.YarnProtos.ApplicationSubmissionContextProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.ContainerLaunchContextProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.LocalResourceProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.StringLocalResourceMapProto;
+
+/** Checks a submission, has the scheduler place it, and stores it. */
+public final class Submissions {
+  public static final int MAX_BYTES = 8 << 20;
+  private static final int MAX_TEXT_LENGTH = 4096;
+  private static final int MAX_TAGS = 100;
+  private static final int MAX_MASTER_ROWS = 1000;
+
+  private final ManagerSettings settings;
+  private final Actors actors;
+  private final Access access;
+  private final Asks asks;
+  private final ClusterTable ids;
+  private final AppTable table;
+
+  public Submissions(
+      ManagerSettings settings,
+      Actors actors,
+      Access access,
+      Asks asks,
+      ClusterTable ids,
+      AppTable table) {
+    this.settings = settings;
+    this.actors = actors;
+    this.access = access;
+    this.asks = asks;
+    this.ids = ids;
+    this.table = table;
+  }
+
+  public AppId newId() throws YarnException, IOException {
+    return Refusals.storing(ids::nextAppId);
+  }
+
+  public void submit(String user, ApplicationSubmissionContextProto proto)
+      throws YarnException, IOException {
+    if (proto.getSerializedSize() > MAX_BYTES) {
+      throw new YarnException(
+          "The submission has %d bytes, over the limit of %d. Ship large data as local resources."
+              .formatted(proto.getSerializedSize(), MAX_BYTES));
+    }
+    AppId id =
+        new AppId(proto.getApplicationId().getClusterTimestamp(), proto.getApplicationId().getId());
+    if (!Refusals.storing(() -> ids.hasIssued(id))) {
+      throw new YarnException(
+          "This cluster did not issue the id %s. Get one from getNewApplication.".formatted(id));
+    }
+    Submission submission;
+    try {
+      // A repeat must succeed even if the queue has since stopped or filled.
+      submission = actors.ask(id, new DescribeApp(), AppView.class).submission();
+      if (!submission.user().equals(user)) {
+        throw Refusals.denied(
+            "The id %s belongs to another user's application. Ask for a new id.".formatted(id));
+      }
+    } catch (ApplicationNotFoundException isNew) {
+      submission = place(user, proto);
+    }
+    actors.ask(id, new Submit(submission), Done.class);
+    // Once acknowledged, the application must be on the list of those to wake after a crash.
+    AppView view = actors.ask(id, new DescribeApp(), AppView.class);
+    try {
+      table.publish(List.of(view));
+    } catch (StorageException e) {
+      // It is journaled and will run, so the client must try again and not give up.
+      throw new StandbyException(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private Submission place(String user, ApplicationSubmissionContextProto proto)
+      throws YarnException, IOException {
+    ApplicationSubmissionContext context = new ApplicationSubmissionContextPBImpl(proto);
+    if (proto.hasReservationId()) {
+      throw Refusals.unsupported("reservations (ApplicationSubmissionContext.reservationID)");
+    }
+    if (!proto.getUnmanagedAm()) {
+      checkLaunch(proto);
+    }
+    if (proto.getApplicationTagsCount() > MAX_TAGS) {
+      throw new YarnException(
+          "The application has %d tags, over the limit of %d."
+              .formatted(proto.getApplicationTagsCount(), MAX_TAGS));
+    }
+    Set<String> tags = new TreeSet<>();
+    for (String tag : proto.getApplicationTagsList()) {
+      tags.add(text("tag", tag, ""));
+    }
+    String label = proto.hasNodeLabelExpression() ? proto.getNodeLabelExpression().strip() : null;
+    Integer priority =
+        proto.hasPriority() && proto.getPriority().getPriority() >= 0
+            ? proto.getPriority().getPriority()
+            : null;
+    long lifetimeS =
+        context.getApplicationTimeouts().getOrDefault(ApplicationTimeoutType.LIFETIME, 0L);
+    Placed placed =
+        actors.askScheduler(
+            new PlaceApp(
+                access.caller(user),
+                text("queue", proto.getQueue().strip(), Queues.DEFAULT_QUEUE),
+                priority,
+                masterAsks(proto),
+                label,
+                TimeUnit.SECONDS.toMillis(Math.max(0, lifetimeS))),
+            Placed.class);
+    Map<ApplicationAccessType, String> acls =
+        proto.hasAmContainerSpec() ? context.getAMContainerSpec().getApplicationACLs() : Map.of();
+    int attempts =
+        proto.getMaxAppAttempts() > 0
+            ? Math.min(proto.getMaxAppAttempts(), settings.attemptsCap())
+            : settings.maxAttempts();
+    return new Submission(
+        user,
+        text("name", proto.getApplicationName(), "N/A"),
+        text("type", proto.getApplicationType(), "YARN"),
+        List.copyOf(tags),
+        placed.placement(),
+        placed.masterAsks(),
+        label,
+        attempts,
+        Math.max(0, proto.getAttemptFailuresValidityInterval()),
+        proto.getKeepContainersAcrossApplicationAttempts(),
+        placed.lifetimeMs(),
+        Acl.parse(acls.getOrDefault(ApplicationAccessType.VIEW_APP, "")),
+        Acl.parse(acls.getOrDefault(ApplicationAccessType.MODIFY_APP, "")),
+        Secret.of(proto.toByteArray()));
+  }
+
+  /**
+   * One container, whatever counts and keys the rows carry. The first {@code *} row gives its size.
+   */
+  private List<Ask> masterAsks(ApplicationSubmissionContextProto proto) throws YarnException {
+    if (proto.getUnmanagedAm()) {
+      return List.of();
+    }
+    List<Ask> rows = asks.from(proto.getAmContainerResourceRequestList());
+    if (rows.size() > MAX_MASTER_ROWS) {
+      throw new InvalidResourceRequestException(
+          "The master's request has %d rows, over the limit of %d."
+              .formatted(rows.size(), MAX_MASTER_ROWS));
+    }
+    if (rows.isEmpty()) {
+      if (!proto.hasResource()) {
+        throw new InvalidResourceRequestException(
+            "The submission gives no size for its master. Set its resource.");
+      }
+      return List.of(Ask.anywhere(RequestKey.MASTER, 1, Convert.resources(proto.getResource())));
+    }
+    Resources size =
+        rows.stream()
+            .filter(row -> row.name().equals(Ask.ANY))
+            .findFirst()
+            .orElse(rows.get(0))
+            .size();
+    return rows.stream()
+        .map(
+            row ->
+                new Ask(
+                    RequestKey.MASTER, row.name(), row.rack(), 1, size, row.relaxed(), row.label()))
+        .toList();
+  }
+
+  private static void checkLaunch(ApplicationSubmissionContextProto proto) throws YarnException {
+    ContainerLaunchContextProto launch = proto.getAmContainerSpec();
+    if (launch.getCommandList().stream().allMatch(String::isBlank)) {
+      throw malformed("it has no command");
+    }
+    for (StringLocalResourceMapProto entry : launch.getLocalResourcesList()) {
+      LocalResourceProto resource = entry.getValue();
+      if (!resource.hasResource() || !resource.hasType() || !resource.hasVisibility()) {
+        throw malformed(
+            "the local resource \"%s\" lacks its URL, type or visibility"
+                .formatted(entry.getKey()));
+      }
+    }
+    try {
+      if (!launch.getTokens().isEmpty()) {
+        TokenBytes.credentials(launch.getTokens().asReadOnlyByteBuffer());
+      }
+    } catch (IOException e) {
+      throw malformed(
+          "its tokens are not in Hadoop's credentials format (%s)".formatted(Causes.describe(e)));
+    }
+  }
+
+  private static YarnException malformed(String cause) {
+    return new YarnException("The master's launch context is malformed: %s.".formatted(cause));
+  }
+
+  private static String text(String what, String value, String fallback) throws YarnException {
+    if (value.length() > MAX_TEXT_LENGTH || value.indexOf('\0') >= 0) {
+      throw new YarnException(
+          "The application's %s has %d characters. The limit is %d, and NUL is not allowed."
+              .formatted(what, value.length(), MAX_TEXT_LENGTH));
+    }
+    return value.isEmpty() ? fallback : value;
+  }
+}

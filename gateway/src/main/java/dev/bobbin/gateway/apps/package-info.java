@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.gateway.apps;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,287 @@
+package dev.bobbin.gateway.rpc;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.bobbin.app.AppView;
+import dev.bobbin.attempt.AttemptReport;
+import dev.bobbin.attempt.AttemptView;
+import dev.bobbin.attempt.HeldContainer;
+import dev.bobbin.gateway.Access;
+import dev.bobbin.gateway.Actors;
+import dev.bobbin.gateway.Convert;
+import dev.bobbin.gateway.apps.AppStatus;
+import dev.bobbin.gateway.apps.Apps;
+import dev.bobbin.gateway.apps.Submissions;
+import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.Policy;
+import dev.bobbin.model.Resources;
+import dev.bobbin.persistence.AppFilter;
+import dev.bobbin.queue.Queue;
+import dev.bobbin.queue.Queues;
+import dev.bobbin.scheduler.ClusterView;
+import dev.bobbin.scheduler.SchedulerCommand.DescribeCluster;
+import dev.bobbin.scheduler.SchedulerCommand.GetQueues;
+import java.io.IOException;
+import java.text.ParseException;
+import java.time.DateTimeException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.hadoop.yarn.api.protocolrecords.ApplicationsRequestScope;
+import org.apache.hadoop.yarn.api.protocolrecords.FailApplicationAttemptRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.FailApplicationAttemptResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationAttemptReportRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationAttemptReportResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationAttemptsRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationAttemptsResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationReportRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationReportResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationsRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationsResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.GetContainerReportRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetContainerReportResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.GetContainersRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetContainersResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.GetNewApplicationRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetNewApplicationResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.KillApplicationRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.KillApplicationResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.MoveApplicationAcrossQueuesRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.MoveApplicationAcrossQueuesResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.SubmitApplicationRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.SubmitApplicationResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.UpdateApplicationPriorityRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.UpdateApplicationPriorityResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.UpdateApplicationTimeoutsRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.UpdateApplicationTimeoutsResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.impl.pb.SubmitApplicationRequestPBImpl;
+import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
+import org.apache.hadoop.yarn.api.records.ApplicationReport;
+import org.apache.hadoop.yarn.api.records.ApplicationTimeoutType;
+import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.api.records.Priority;
+import org.apache.hadoop.yarn.exceptions.ApplicationAttemptNotFoundException;
+import org.apache.hadoop.yarn.exceptions.ContainerNotFoundException;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.util.Records;
+import org.apache.hadoop.yarn.util.Times;
+import org.jspecify.annotations.Nullable;
+
+/** The part of ApplicationClientProtocol that is about applications. */
+public final class AppCalls {
+  private static final int MAX_FILTER_VALUES = 1000;
+
+  private final Policy policy;
+  private final Actors actors;
+  private final Access access;
+  private final Apps apps;
+  private final Submissions submissions;
+  private final AppReports reports;
+
+  public AppCalls(
+      Policy policy,
+      Actors actors,
+      Access access,
+      Apps apps,
+      Submissions submissions,
+      AppReports reports) {
+    this.policy = policy;
+    this.actors = actors;
+    this.access = access;
+    this.apps = apps;
+    this.submissions = submissions;
+    this.reports = reports;
+  }
+
+  public GetNewApplicationResponse getNewApplication(GetNewApplicationRequest request)
+      throws YarnException, IOException {
+    Resources maximum =
+        actors.askScheduler(new DescribeCluster(false, false), ClusterView.class).maxContainer();
+    return GetNewApplicationResponse.newInstance(
+        Convert.yarn(submissions.newId()), Convert.yarn(policy.minimum()), Convert.yarn(maximum));
+  }
+
+  public SubmitApplicationResponse submitApplication(SubmitApplicationRequest request)
+      throws YarnException, IOException {
+    submissions.submit(
+        Access.rpcUser(),
+        ((SubmitApplicationRequestPBImpl) request).getProto().getApplicationSubmissionContext());
+    return SubmitApplicationResponse.newInstance();
+  }
+
+  public GetApplicationReportResponse getApplicationReport(GetApplicationReportRequest request)
+      throws YarnException, IOException {
+    return GetApplicationReportResponse.newInstance(
+        reports.application(
+            Access.rpcUser(),
+            apps.status(apps.find(Convert.knownApp(request.getApplicationId())), 1)));
+  }
+
+  public GetApplicationsResponse getApplications(GetApplicationsRequest request)
+      throws YarnException, IOException {
+    String user = Access.rpcUser();
+    Set<String> queues = new HashSet<>(values(request.getQueues()));
+    if (!queues.isEmpty()) {
+      Queues all = actors.askScheduler(new GetQueues(), Queues.class);
+      request
+          .getQueues()
+          .forEach(
+              name ->
+                  all.named(name).stream()
+                      .flatMap(Queue::andDescendants)
+                      .map(Queue::path)
+                      .forEach(queues::add));
+    }
+    AppFilter filter =
+        new AppFilter(
+            request.getApplicationStates().stream().map(Enum::name).collect(Collectors.toSet()),
+            values(request.getUsers()),
+            queues,
+            values(request.getApplicationTypes()),
+            values(request.getApplicationTags()),
+            request.getName(),
+            request.getStartRange() == null ? 0 : request.getStartRange().getMinimum(),
+            request.getStartRange() == null ? Long.MAX_VALUE : request.getStartRange().getMaximum(),
+            request.getFinishRange() == null ? 0 : request.getFinishRange().getMinimum(),
+            request.getFinishRange() == null
+                ? Long.MAX_VALUE
+                : request.getFinishRange().getMaximum());
+    List<ApplicationReport> listed = new ArrayList<>();
+    for (AppStatus status : apps.list(filter)) {
+      boolean inScope =
+          switch (requireNonNullElse(request.getScope(), ApplicationsRequestScope.ALL)) {
+            case ALL -> true;
+            case OWN -> user.equals(status.app().submission().user());
+            case VIEWABLE -> access.mayView(user, status.app());
+          };
+      if (inScope && listed.size() < request.getLimit()) {
+        listed.add(reports.application(user, status));
+      }
+    }
+    return GetApplicationsResponse.newInstance(listed);
+  }
+
+  public KillApplicationResponse forceKillApplication(KillApplicationRequest request)
+      throws YarnException, IOException {
+    apps.kill(
+        Access.rpcUser(),
+        Convert.knownApp(request.getApplicationId()),
+        requireNonNullElse(request.getDiagnostics(), ""));
+    return KillApplicationResponse.newInstance(true);
+  }
+
+  public FailApplicationAttemptResponse failApplicationAttempt(
+      FailApplicationAttemptRequest request) throws YarnException, IOException {
+    apps.failAttempt(Access.rpcUser(), knownAttempt(request.getApplicationAttemptId()));
+    return Records.newRecord(FailApplicationAttemptResponse.class);
+  }
+
+  public MoveApplicationAcrossQueuesResponse moveApplicationAcrossQueues(
+      MoveApplicationAcrossQueuesRequest request) throws YarnException, IOException {
+    apps.move(
+        Access.rpcUser(),
+        Convert.knownApp(request.getApplicationId()),
+        requireNonNullElse(request.getTargetQueue(), ""));
+    return Records.newRecord(MoveApplicationAcrossQueuesResponse.class);
+  }
+
+  public UpdateApplicationPriorityResponse updateApplicationPriority(
+      UpdateApplicationPriorityRequest request) throws YarnException, IOException {
+    if (request.getApplicationPriority() == null) {
+      throw new YarnException("The request gives no priority.");
+    }
+    int priority =
+        apps.setPriority(
+            Access.rpcUser(),
+            Convert.knownApp(request.getApplicationId()),
+            request.getApplicationPriority().getPriority());
+    return UpdateApplicationPriorityResponse.newInstance(Priority.newInstance(priority));
+  }
+
+  public UpdateApplicationTimeoutsResponse updateApplicationTimeouts(
+      UpdateApplicationTimeoutsRequest request) throws YarnException, IOException {
+    String given =
+        request.getApplicationTimeouts().getOrDefault(ApplicationTimeoutType.LIFETIME, "");
+    long deadline;
+    try {
+      deadline = Times.parseISO8601ToLocalTimeInMillis(given);
+    } catch (ParseException | DateTimeException e) {
+      throw new YarnException(
+          "\"%s\" is not a time such as 2030-01-31T12:00:00.000+0000.".formatted(given));
+    }
+    if (deadline < System.currentTimeMillis()) {
+      throw new YarnException("The new end of the lifetime, %s, is in the past.".formatted(given));
+    }
+    UpdateApplicationTimeoutsResponse response = UpdateApplicationTimeoutsResponse.newInstance();
+    response.setApplicationTimeouts(
+        Map.of(
+            ApplicationTimeoutType.LIFETIME,
+            Times.formatISO8601(
+                apps.setDeadline(
+                    Access.rpcUser(), Convert.knownApp(request.getApplicationId()), deadline))));
+    return response;
+  }
+
+  public GetApplicationAttemptReportResponse getApplicationAttemptReport(
+      GetApplicationAttemptReportRequest request) throws YarnException, IOException {
+    AttemptId id = knownAttempt(request.getApplicationAttemptId());
+    return GetApplicationAttemptReportResponse.newInstance(
+        AppReports.attempt(
+            apps.attempt(apps.viewable(Access.rpcUser(), id.app()), id, false).report()));
+  }
+
+  public GetApplicationAttemptsResponse getApplicationAttempts(
+      GetApplicationAttemptsRequest request) throws YarnException, IOException {
+    AppView app = apps.viewable(Access.rpcUser(), Convert.knownApp(request.getApplicationId()));
+    return GetApplicationAttemptsResponse.newInstance(
+        apps.attempts(app).stream().map(AttemptView::report).map(AppReports::attempt).toList());
+  }
+
+  public GetContainersResponse getContainers(GetContainersRequest request)
+      throws YarnException, IOException {
+    AttemptId id = knownAttempt(request.getApplicationAttemptId());
+    AppView app = apps.viewable(Access.rpcUser(), id.app());
+    return GetContainersResponse.newInstance(
+        apps.attempt(app, id, true).containers().stream()
+            .map(held -> AppReports.container(held, app.submission().user()))
+            .toList());
+  }
+
+  public GetContainerReportResponse getContainerReport(GetContainerReportRequest request)
+      throws YarnException, IOException {
+    ContainerId wanted = request.getContainerId();
+    AppView app =
+        apps.viewable(
+            Access.rpcUser(),
+            knownAttempt(wanted == null ? null : wanted.getApplicationAttemptId()).app());
+    // A later attempt may have inherited the container.
+    for (AttemptReport attempt : app.attempts()) {
+      for (HeldContainer held : apps.attempt(app, attempt.id(), true).containers()) {
+        if (Convert.yarn(held.id()).equals(wanted)) {
+          return GetContainerReportResponse.newInstance(
+              AppReports.container(held, app.submission().user()));
+        }
+      }
+    }
+    throw new ContainerNotFoundException("Container %s is not running.".formatted(wanted));
+  }
+
+  private static AttemptId knownAttempt(@Nullable ApplicationAttemptId id) throws YarnException {
+    if (id == null) {
+      throw new ApplicationAttemptNotFoundException("The request names no attempt.");
+    }
+    return Convert.knownApp(id.getApplicationId()).attempt(id.getAttemptId());
+  }
+
+  private static Set<String> values(@Nullable Set<String> given) throws YarnException {
+    if (given != null && given.size() > MAX_FILTER_VALUES) {
+      throw new YarnException(
+          "A filter has %d values, over the limit of %d."
+              .formatted(given.size(), MAX_FILTER_VALUES));
+    }
+    return given == null ? Set.of() : given;
+  }
+}

@@ -1,0 +1,190 @@
+package dev.bobbin.gateway.rpc;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.bobbin.gateway.Access;
+import dev.bobbin.gateway.Actors;
+import dev.bobbin.gateway.Convert;
+import dev.bobbin.gateway.apps.AppStatus;
+import dev.bobbin.gateway.apps.Apps;
+import dev.bobbin.model.Caller;
+import dev.bobbin.node.NodeInfo;
+import dev.bobbin.node.NodeView;
+import dev.bobbin.persistence.AppFilter;
+import dev.bobbin.queue.Queue;
+import dev.bobbin.queue.Queues;
+import dev.bobbin.scheduler.ClusterView;
+import dev.bobbin.scheduler.SchedulerCommand.DescribeCluster;
+import dev.bobbin.scheduler.SchedulerCommand.GetQueues;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.hadoop.yarn.api.protocolrecords.GetAllResourceProfilesRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetAllResourceProfilesResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.GetAllResourceTypeInfoRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetAllResourceTypeInfoResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.GetClusterMetricsRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetClusterMetricsResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.GetClusterNodeLabelsRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetClusterNodeLabelsResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.GetClusterNodesRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetClusterNodesResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.GetLabelsToNodesRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetLabelsToNodesResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.GetNodesToLabelsRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetNodesToLabelsResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.GetQueueInfoRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetQueueInfoResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.GetQueueUserAclsInfoRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetQueueUserAclsInfoResponse;
+import org.apache.hadoop.yarn.api.records.ApplicationReport;
+import org.apache.hadoop.yarn.api.records.NodeLabel;
+import org.apache.hadoop.yarn.api.records.QueueACL;
+import org.apache.hadoop.yarn.api.records.QueueInfo;
+import org.apache.hadoop.yarn.api.records.QueueUserACLInfo;
+import org.apache.hadoop.yarn.exceptions.YARNFeatureNotEnabledException;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.util.Records;
+import org.apache.hadoop.yarn.util.resource.ResourceUtils;
+
+/** The part of ApplicationClientProtocol that is about nodes, labels and queues. */
+public final class ClusterCalls {
+  private final Actors actors;
+  private final Access access;
+  private final Apps apps;
+  private final AppReports reports;
+
+  public ClusterCalls(Actors actors, Access access, Apps apps, AppReports reports) {
+    this.actors = actors;
+    this.access = access;
+    this.apps = apps;
+    this.reports = reports;
+  }
+
+  public GetClusterMetricsResponse getClusterMetrics(GetClusterMetricsRequest request)
+      throws YarnException, IOException {
+    return GetClusterMetricsResponse.newInstance(ClusterReports.metrics(withNodes()));
+  }
+
+  public GetClusterNodesResponse getClusterNodes(GetClusterNodesRequest request)
+      throws YarnException, IOException {
+    Set<String> states =
+        request.getNodeStates().stream().map(Enum::name).collect(Collectors.toSet());
+    return GetClusterNodesResponse.newInstance(
+        withNodes().nodes().stream()
+            .filter(node -> states.isEmpty() || states.contains(node.view().phase().name()))
+            .map(node -> Convert.nodeReport(node.view(), node.used(), node.containers()))
+            .toList());
+  }
+
+  public GetQueueInfoResponse getQueueInfo(GetQueueInfoRequest request)
+      throws YarnException, IOException {
+    GetQueueInfoResponse response = Records.newRecord(GetQueueInfoResponse.class);
+    List<Queue> found = queues().named(requireNonNullElse(request.getQueueName(), ""));
+    Map<String, ClusterView.QueueLoad> loads =
+        ClusterReports.loads(
+            actors.askScheduler(new DescribeCluster(false, true), ClusterView.class));
+    if (found.size() == 1 && loads.containsKey(found.get(0).path())) {
+      QueueInfo info =
+          ClusterReports.queue(
+              found.get(0),
+              loads,
+              !request.getIncludeChildQueues()
+                  ? 0
+                  : request.getRecursive() ? Integer.MAX_VALUE : 1);
+      if (request.getIncludeApplications()) {
+        List<ApplicationReport> visible = new ArrayList<>();
+        for (AppStatus status :
+            apps.list(
+                AppFilter.liveIn(
+                    found.get(0).andDescendants().map(Queue::path).collect(Collectors.toSet())))) {
+          if (access.mayView(Access.rpcUser(), status.app())) {
+            visible.add(reports.application(Access.rpcUser(), status));
+          }
+        }
+        info.setApplications(visible);
+      }
+      response.setQueueInfo(info);
+    }
+    return response;
+  }
+
+  public GetQueueUserAclsInfoResponse getQueueUserAcls(GetQueueUserAclsInfoRequest request)
+      throws YarnException, IOException {
+    Queues queues = queues();
+    Caller caller = access.caller(Access.rpcUser());
+    return GetQueueUserAclsInfoResponse.newInstance(
+        queues
+            .root()
+            .andDescendants()
+            .map(
+                queue ->
+                    QueueUserACLInfo.newInstance(
+                        queue.path(),
+                        queues.mayAdminister(caller, queue.path())
+                            ? List.of(QueueACL.values())
+                            : queues.maySubmit(caller, queue.path())
+                                ? List.of(QueueACL.SUBMIT_APPLICATIONS)
+                                : List.of()))
+            .toList());
+  }
+
+  public GetNodesToLabelsResponse getNodeToLabels(GetNodesToLabelsRequest request)
+      throws YarnException, IOException {
+    return GetNodesToLabelsResponse.newInstance(
+        labelled()
+            .collect(
+                Collectors.toMap(node -> Convert.nodeId(node.id()), node -> Set.of(node.label()))));
+  }
+
+  public GetLabelsToNodesResponse getLabelsToNodes(GetLabelsToNodesRequest request)
+      throws YarnException, IOException {
+    Set<String> wanted = request.getNodeLabels();
+    return GetLabelsToNodesResponse.newInstance(
+        labelled()
+            .filter(node -> wanted.isEmpty() || wanted.contains(node.label()))
+            .collect(
+                Collectors.groupingBy(
+                    NodeInfo::label,
+                    Collectors.mapping(node -> Convert.nodeId(node.id()), Collectors.toSet()))));
+  }
+
+  public GetClusterNodeLabelsResponse getClusterNodeLabels(GetClusterNodeLabelsRequest request)
+      throws YarnException, IOException {
+    return GetClusterNodeLabelsResponse.newInstance(
+        labelled().map(NodeInfo::label).distinct().sorted().map(NodeLabel::newInstance).toList());
+  }
+
+  public GetAllResourceTypeInfoResponse getResourceTypeInfo(GetAllResourceTypeInfoRequest request) {
+    GetAllResourceTypeInfoResponse response = GetAllResourceTypeInfoResponse.newInstance();
+    response.setResourceTypeInfo(ResourceUtils.getResourcesTypeInfo());
+    return response;
+  }
+
+  /** Under this type, which clients take for "none" and go on. */
+  public GetAllResourceProfilesResponse getResourceProfiles(GetAllResourceProfilesRequest request)
+      throws YarnException {
+    throw new YARNFeatureNotEnabledException(
+        "Bobbin does not support ApplicationClientProtocol.getResourceProfiles.");
+  }
+
+  private Stream<NodeInfo> labelled() throws YarnException, IOException {
+    return withNodes().nodes().stream()
+        .map(ClusterView.NodeLoad::view)
+        .filter(node -> !node.phase().isGone())
+        .map(NodeView::info)
+        .filter(node -> !node.label().isEmpty());
+  }
+
+  private ClusterView withNodes() throws YarnException, IOException {
+    return actors.askScheduler(new DescribeCluster(true, false), ClusterView.class);
+  }
+
+  private Queues queues() throws YarnException, IOException {
+    return actors.askScheduler(new GetQueues(), Queues.class);
+  }
+}

@@ -1,0 +1,193 @@
+package dev.bobbin.gateway.tokens;
+
+import dev.bobbin.cluster.ManagerSettings;
+import dev.bobbin.demand.Allocation;
+import dev.bobbin.demand.Grant;
+import dev.bobbin.gateway.Convert;
+import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.Policy;
+import dev.bobbin.persistence.KeyTable;
+import dev.bobbin.selectors.TokenSelectors;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.security.token.Token;
+import org.apache.hadoop.yarn.api.records.Container;
+import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.api.records.ExecutionType;
+import org.apache.hadoop.yarn.api.records.NMToken;
+import org.apache.hadoop.yarn.api.records.Priority;
+import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.security.AMRMTokenIdentifier;
+import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
+import org.apache.hadoop.yarn.security.NMTokenIdentifier;
+import org.apache.hadoop.yarn.security.client.RMDelegationTokenIdentifier;
+import org.apache.hadoop.yarn.server.api.ContainerType;
+import org.apache.hadoop.yarn.server.api.records.MasterKey;
+import org.apache.hadoop.yarn.server.api.records.impl.pb.MasterKeyPBImpl;
+
+/** Every kind of token that the manager issues. */
+public final class Tokens {
+  private static final String WORKER_USER = "bobbin-worker";
+
+  private final Signer<RMDelegationTokenIdentifier> users;
+  private final Signer<RMDelegationTokenIdentifier> workers;
+  private final Signer<AMRMTokenIdentifier> masters;
+  private final Signer<ContainerTokenIdentifier> containers;
+  private final Signer<NMTokenIdentifier> nodes;
+  private final long firstEpoch;
+  private final long containerExpiryMs;
+
+  public Tokens(KeyTable table, ManagerSettings settings, long firstEpoch, LongSupplier clock) {
+    this.firstEpoch = firstEpoch;
+    Policy policy = settings.policy();
+    containerExpiryMs = policy.containerExpiryMs();
+    Function<Duration, KeyRing.Rolling> viaNodes =
+        roll ->
+            new KeyRing.Rolling(
+                roll.toMillis(), Math.min(roll.toMillis() / 2, policy.nodeExpiryMs() * 3 / 2), 0);
+    users =
+        new Signer<>(
+            new KeyRing(table, "user", KeyRing.Rolling.NEVER, clock),
+            RMDelegationTokenIdentifier::new,
+            RMDelegationTokenIdentifier::getMasterKeyId);
+    workers =
+        new Signer<>(
+            new KeyRing(table, "worker", KeyRing.Rolling.NEVER, clock),
+            RMDelegationTokenIdentifier::new,
+            RMDelegationTokenIdentifier::getMasterKeyId);
+    masters =
+        new Signer<>(
+            new KeyRing(
+                table,
+                "master",
+                new KeyRing.Rolling(
+                    settings.masterKeyRoll().toMillis(), 0, policy.masterExpiryMs() * 3 / 2),
+                clock),
+            AMRMTokenIdentifier::new,
+            AMRMTokenIdentifier::getKeyId);
+    containers =
+        new Signer<>(
+            new KeyRing(table, "container", viaNodes.apply(settings.containerKeyRoll()), clock),
+            ContainerTokenIdentifier::new,
+            ContainerTokenIdentifier::getMasterKeyId);
+    nodes =
+        new Signer<>(
+            new KeyRing(table, "node", viaNodes.apply(settings.nodeKeyRoll()), clock),
+            NMTokenIdentifier::new,
+            NMTokenIdentifier::getKeyId);
+  }
+
+  public Signer<RMDelegationTokenIdentifier> users() {
+    return users;
+  }
+
+  public Signer<RMDelegationTokenIdentifier> workers() {
+    return workers;
+  }
+
+  public Signer<AMRMTokenIdentifier> masters() {
+    return masters;
+  }
+
+  public KeyRing containerKeys() {
+    return containers.keys();
+  }
+
+  public KeyRing nodeKeys() {
+    return nodes.keys();
+  }
+
+  public void rollKeysIfDue() {
+    Stream.of(masters, containers, nodes).forEach(signer -> signer.keys().rollIfDue());
+  }
+
+  public Token<RMDelegationTokenIdentifier> forUser(String user, String service) {
+    return users.sign(keyId -> owned(user, keyId), service);
+  }
+
+  public Token<RMDelegationTokenIdentifier> forWorkers() {
+    Token<RMDelegationTokenIdentifier> token = workers.sign(keyId -> owned(WORKER_USER, keyId), "");
+    token.setKind(TokenSelectors.WORKER_TOKEN_KIND);
+    return token;
+  }
+
+  /**
+   * The service stays empty, so that a new token replaces the old one in the master's credentials.
+   */
+  public Token<AMRMTokenIdentifier> forMaster(AttemptId attempt) {
+    return masters.sign(keyId -> new AMRMTokenIdentifier(Convert.yarn(attempt), keyId), "");
+  }
+
+  public Token<NMTokenIdentifier> forNode(AttemptId attempt, String node, String user) {
+    return nodes.sign(
+        keyId -> new NMTokenIdentifier(Convert.yarn(attempt), Convert.nodeId(node), user, keyId),
+        node);
+  }
+
+  public NMToken nodeToken(AttemptId attempt, String node, String user) {
+    return NMToken.newInstance(Convert.nodeId(node), record(forNode(attempt, node, user)));
+  }
+
+  /** The container as its master gets it, with the token that lets a worker start it. */
+  public Container container(Allocation allocation, String user) {
+    Grant grant = allocation.grant();
+    ContainerId id = Convert.yarn(allocation.id());
+    Resource size = Convert.yarn(grant.size());
+    Priority priority = Priority.newInstance(grant.key().priority());
+    long now = System.currentTimeMillis();
+    Token<ContainerTokenIdentifier> token =
+        containers.sign(
+            keyId ->
+                new ContainerTokenIdentifier(
+                    id,
+                    0,
+                    grant.node(),
+                    user,
+                    size,
+                    now + containerExpiryMs,
+                    keyId,
+                    firstEpoch,
+                    priority,
+                    now,
+                    null,
+                    grant.label(),
+                    allocation.master() ? ContainerType.APPLICATION_MASTER : ContainerType.TASK,
+                    ExecutionType.GUARANTEED,
+                    grant.key().id()),
+            grant.node());
+    Container container =
+        Container.newInstance(
+            id, Convert.nodeId(grant.node()), grant.httpAddress(), size, priority, record(token));
+    container.setAllocationRequestId(grant.key().id());
+    return container;
+  }
+
+  public static org.apache.hadoop.yarn.api.records.Token record(Token<?> token) {
+    return org.apache.hadoop.yarn.api.records.Token.newInstance(
+        token.getIdentifier(),
+        token.getKind().toString(),
+        token.getPassword(),
+        token.getService().toString());
+  }
+
+  public static MasterKey record(KeyRing.Key key) {
+    MasterKey record = new MasterKeyPBImpl();
+    record.setKeyId(key.id());
+    record.setBytes(ByteBuffer.wrap(key.secret().getEncoded()));
+    return record;
+  }
+
+  /** The same at every start, so that a shell's exported token stays good. */
+  private RMDelegationTokenIdentifier owned(String user, int keyId) {
+    RMDelegationTokenIdentifier identifier =
+        new RMDelegationTokenIdentifier(new Text(user), new Text(), new Text());
+    identifier.setMasterKeyId(keyId);
+    identifier.setIssueDate(firstEpoch);
+    identifier.setMaxDate(Long.MAX_VALUE);
+    return identifier;
+  }
+}

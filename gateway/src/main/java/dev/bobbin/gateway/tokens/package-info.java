@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.gateway.tokens;
+
+import org.jspecify.annotations.NullMarked;

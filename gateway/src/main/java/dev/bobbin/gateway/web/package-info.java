@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.gateway.web;
+
+import org.jspecify.annotations.NullMarked;

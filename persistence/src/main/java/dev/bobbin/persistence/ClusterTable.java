@@ -1,0 +1,47 @@
+package dev.bobbin.persistence;
+
+import dev.bobbin.model.AppId;
+import java.sql.SQLException;
+import java.util.List;
+
+/** The identifiers that belong to the database. */
+public final class ClusterTable {
+  private final Database database;
+  private final long firstEpoch;
+
+  public ClusterTable(Database database, long now) {
+    this.database = database;
+    Sql.Work<List<Long>> stored =
+        sql -> sql.query("SELECT first_epoch FROM cluster", row -> row.getLong(1));
+    if (database.read(stored).isEmpty()) {
+      database.write(
+          sql -> sql.update("INSERT INTO cluster VALUES (1, ?, 0) ON CONFLICT DO NOTHING", now));
+    }
+    firstEpoch = database.read(stored).get(0);
+  }
+
+  /** Never changes. It is in every application id, and nodes compare it for equality. */
+  public long firstEpoch() {
+    return firstEpoch;
+  }
+
+  public AppId nextAppId() {
+    return new AppId(
+        firstEpoch,
+        database.write(
+            sql -> {
+              sql.update("UPDATE cluster SET last_application = last_application + 1");
+              return lastApplication(sql);
+            }));
+  }
+
+  public boolean hasIssued(AppId id) {
+    return id.cluster() == firstEpoch
+        && id.number() >= 1
+        && id.number() <= database.read(ClusterTable::lastApplication);
+  }
+
+  private static int lastApplication(Sql sql) throws SQLException {
+    return sql.query("SELECT last_application FROM cluster", row -> row.getInt(1)).get(0);
+  }
+}

@@ -1,0 +1,76 @@
+package dev.bobbin.persistence;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Statements on one connection. Values always travel as parameters. */
+public final class Sql {
+  /** Turns the current row into a value. */
+  public interface RowReader<T> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  /** Work that uses one connection. */
+  public interface Work<T> {
+    T run(Sql sql) throws SQLException;
+  }
+
+  private final Connection connection;
+
+  Sql(Connection connection) {
+    this.connection = connection;
+  }
+
+  /** As many placeholders as there are values, for an {@code IN} list. */
+  public static String placeholders(Collection<?> values) {
+    return "(" + String.join(",", Collections.nCopies(values.size(), "?")) + ")";
+  }
+
+  public int update(String statement, @Nullable Object... values) throws SQLException {
+    try (PreparedStatement prepared = connection.prepareStatement(statement)) {
+      bind(prepared, values);
+      return prepared.executeUpdate();
+    }
+  }
+
+  public void batch(String statement, List<Object[]> rows) throws SQLException {
+    if (rows.isEmpty()) {
+      return;
+    }
+    try (PreparedStatement prepared = connection.prepareStatement(statement)) {
+      for (Object[] row : rows) {
+        bind(prepared, row);
+        prepared.addBatch();
+      }
+      prepared.executeBatch();
+    }
+  }
+
+  public <T> List<T> query(String statement, RowReader<T> reader, @Nullable Object... values)
+      throws SQLException {
+    try (PreparedStatement prepared = connection.prepareStatement(statement)) {
+      bind(prepared, values);
+      try (ResultSet rows = prepared.executeQuery()) {
+        List<T> result = new ArrayList<>();
+        while (rows.next()) {
+          result.add(reader.read(rows));
+        }
+        return result;
+      }
+    }
+  }
+
+  private static void bind(PreparedStatement prepared, @Nullable Object[] values)
+      throws SQLException {
+    for (int i = 0; i < values.length; i++) {
+      prepared.setObject(i + 1, values[i]);
+    }
+  }
+}

@@ -1,0 +1,35 @@
+package dev.bobbin.persistence;
+
+import akka.serialization.SerializerWithStringManifest;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+
+/** Gives Akka Persistence the {@link StoredFormat}. */
+public final class StoredSerializer extends SerializerWithStringManifest {
+  /** Stored beside every event. A different encoding would take a different number. */
+  public static final int ID = 7001;
+
+  @Override
+  public int identifier() {
+    return ID;
+  }
+
+  @Override
+  public String manifest(Object stored) {
+    return StoredFormat.typeName(stored);
+  }
+
+  @Override
+  public byte[] toBinary(Object stored) {
+    return StoredFormat.write(stored);
+  }
+
+  @Override
+  public Object fromBinary(byte[] bytes, String manifest) {
+    try {
+      return StoredFormat.read(bytes, manifest);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

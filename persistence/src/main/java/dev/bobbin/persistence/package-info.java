@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.persistence;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,81 @@
+-- The first three tables are akka-persistence-jdbc's.
+CREATE TABLE event_journal (
+  ordering INTEGER PRIMARY KEY AUTOINCREMENT,
+  deleted BOOLEAN NOT NULL DEFAULT 0,
+  persistence_id TEXT NOT NULL,
+  sequence_number BIGINT NOT NULL,
+  writer TEXT NOT NULL,
+  write_timestamp BIGINT NOT NULL,
+  adapter_manifest TEXT NOT NULL,
+  event_payload BLOB NOT NULL,
+  event_ser_id INTEGER NOT NULL,
+  event_ser_manifest TEXT NOT NULL,
+  meta_payload BLOB,
+  meta_ser_id INTEGER,
+  meta_ser_manifest TEXT,
+  UNIQUE (persistence_id, sequence_number)
+);
+
+CREATE TABLE event_tag (
+  event_id BIGINT NOT NULL,
+  tag TEXT NOT NULL,
+  PRIMARY KEY (event_id, tag)
+);
+
+CREATE TABLE snapshot (
+  persistence_id TEXT NOT NULL,
+  sequence_number BIGINT NOT NULL,
+  created BIGINT NOT NULL,
+  snapshot_ser_id INTEGER NOT NULL,
+  snapshot_ser_manifest TEXT NOT NULL,
+  snapshot_payload BLOB NOT NULL,
+  meta_ser_id INTEGER,
+  meta_ser_manifest TEXT,
+  meta_payload BLOB,
+  PRIMARY KEY (persistence_id, sequence_number)
+);
+
+CREATE TABLE cluster (
+  only_row INTEGER PRIMARY KEY CHECK (only_row = 1),
+  first_epoch BIGINT NOT NULL,
+  last_application INTEGER NOT NULL
+);
+
+CREATE TABLE signing_keys (
+  purpose TEXT NOT NULL,
+  id INTEGER NOT NULL,
+  secret BLOB NOT NULL,
+  created_at BIGINT NOT NULL,
+  active_at BIGINT NOT NULL,
+  PRIMARY KEY (purpose, id)
+);
+
+CREATE TABLE applications (
+  number INTEGER PRIMARY KEY,
+  version BIGINT NOT NULL,
+  retired INTEGER NOT NULL,
+  state TEXT NOT NULL,
+  user_name TEXT NOT NULL,
+  queue TEXT NOT NULL,
+  name TEXT NOT NULL,
+  type TEXT NOT NULL,
+  submitted_at BIGINT NOT NULL,
+  ended_at BIGINT NOT NULL,
+  summary BLOB NOT NULL
+);
+CREATE INDEX applications_live ON applications (retired, number);
+CREATE INDEX applications_by_state ON applications (state, number);
+CREATE INDEX applications_by_user ON applications (user_name, number);
+CREATE INDEX applications_by_queue ON applications (queue, number);
+CREATE INDEX applications_by_end ON applications (ended_at);
+
+CREATE TABLE application_tags (
+  tag TEXT NOT NULL,
+  number INTEGER NOT NULL,
+  PRIMARY KEY (tag, number)
+);
+
+CREATE TABLE nodes (
+  id TEXT PRIMARY KEY,
+  registered_at BIGINT NOT NULL
+);
