@@ -186,14 +186,17 @@ public record QueueFile(Queues queues, List<String> unsupported) {
     if (maximum.kind() == Share.Kind.WEIGHT) {
       throw keys.invalid(key, "a percentage or an amount");
     }
-    if (capacity.isPresent()
-        && capacity.get().kind() == maximum.kind()
-        && (capacity.get().value() > maximum.value()
-            || !maximum.limitWithin(capacity.get().amount()).equals(capacity.get().amount())
-                && maximum.kind() == Share.Kind.ABSOLUTE)) {
+    if (capacity
+        .filter(share -> share.kind() == maximum.kind() && exceeds(share, maximum))
+        .isPresent()) {
       throw keys.invalid(key, "at least the queue's capacity");
     }
     maximums.put(label, maximum);
+  }
+
+  private static boolean exceeds(Share capacity, Share maximum) {
+    return capacity.value() > maximum.value()
+        || !capacity.amount().fitsIn(maximum.limitWithin(capacity.amount()));
   }
 
   private static void checkSums(QueueKeys keys, Queue parent) {

@@ -166,6 +166,7 @@ public final class ClusterCalls {
   }
 
   /** Under this type, which clients take for "none" and go on. */
+  @SuppressWarnings("DoNotCallSuggester") // Clients call it, over RPC.
   public GetAllResourceProfilesResponse getResourceProfiles(GetAllResourceProfilesRequest request)
       throws YarnException {
     throw new YARNFeatureNotEnabledException(
