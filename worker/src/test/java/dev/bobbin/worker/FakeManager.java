@@ -9,12 +9,11 @@ import dev.bobbin.settings.Settings;
 import dev.bobbin.wire.Auth;
 import dev.bobbin.wire.HttpServers;
 import dev.bobbin.wire.RpcServers;
+import dev.bobbin.wire.TokenBytes;
 import io.javalin.Javalin;
 import io.javalin.http.ForbiddenResponse;
-import java.io.ByteArrayOutputStream;
 import java.io.DataInput;
 import java.io.DataOutput;
-import java.io.DataOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -139,13 +138,7 @@ public final class FakeManager implements AutoCloseable {
             password.getBytes(UTF_8),
             TokenSelectors.WORKER_TOKEN_KIND,
             new Text()));
-    PrivateFiles.write(file, bytes(credentials));
-  }
-
-  static byte[] bytes(Credentials credentials) throws IOException {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    credentials.writeTokenStorageToStream(new DataOutputStream(bytes));
-    return bytes.toByteArray();
+    PrivateFiles.write(file, TokenBytes.bytes(credentials));
   }
 
   public RegisterNodeManagerResponse registerNodeManager(RegisterNodeManagerRequest request) {

@@ -2,10 +2,12 @@ package dev.bobbin.worker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.bobbin.wire.TokenBytes;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
+import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +31,7 @@ class LaunchTest extends WorkerTestBase {
     credentials.addSecretKey(new Text("alias"), new byte[] {42});
     Rig.Request request =
         rig.command("env; echo pid=\\$\\$; ls -d */ container_tokens; cp container_tokens " + dir);
-    request.tokens = ByteBuffer.wrap(FakeManager.bytes(credentials));
+    request.tokens = ByteBuffer.wrap(TokenBytes.bytes(credentials));
     request.environment.putAll(
         Map.of("CONTAINER_ID", "forged", "USER", "root", "JVM_PID", "1", "JAVA_HOME", "/own/java"));
 
@@ -67,7 +69,7 @@ class LaunchTest extends WorkerTestBase {
             "tmp/",
             "container_tokens");
     assertThat(Files.readAllBytes(dir.resolve("container_tokens")))
-        .isEqualTo(FakeManager.bytes(credentials));
+        .isEqualTo(TokenBytes.bytes(credentials));
   }
 
   @Test
@@ -155,6 +157,15 @@ class LaunchTest extends WorkerTestBase {
     faults.put(rig.command("true").with(dir + "/absolute", file), "must be a path inside");
     faults.put(rig.command("true").with("container_tokens", file), "taken by the worker");
     faults.put(rig.command("true").with("a", file).with("a/b", file), "\"a/b\" lies inside");
+    // One token, whose first field claims to be 2 GB long.
+    byte[] boastful = HexFormat.of().parseHex("48445453" + "00" + "01" + "00" + "8c7fffffff");
+    faults.put(
+        rig.command("true").with(bad -> bad.tokens = ByteBuffer.wrap(boastful)),
+        "token storage format");
+    faults.put(
+        rig.command("true")
+            .with(bad -> bad.serviceData.put("mapreduce_shuffle", ByteBuffer.wrap(boastful, 7, 5))),
+        "not a job token");
     LocalResource badPattern = Rig.resource(dir.resolve("f"), LocalResourceType.PATTERN);
     badPattern.setPattern("(");
     faults.put(rig.command("true").with("jar", badPattern), "Unclosed group");

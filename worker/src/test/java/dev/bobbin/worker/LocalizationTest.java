@@ -102,6 +102,9 @@ class LocalizationTest extends WorkerTestBase {
     }
     assertThat(failure(Rig.resource(Files.write(dir.resolve("big"), new byte[3 << 20]), FILE)))
         .contains("max-resource-mb, which is 2");
+    TarArchiveEntry longName = new TarArchiveEntry("name", TarConstants.LF_GNUTYPE_LONGNAME);
+    longName.setSize(2 << 20);
+    assertThat(failure(tar("long.tar", longName))).contains("header is larger than the limit");
     rig.script("mkfifo $T/pipe").output();
     assertThat(failure(Rig.resource(dir.resolve("pipe"), FILE))).contains("not a regular file");
     assertThat(cache()).isEmptyDirectory();
@@ -248,8 +251,10 @@ class LocalizationTest extends WorkerTestBase {
   private LocalResource tar(String name, TarArchiveEntry... entries) throws IOException {
     try (TarArchiveOutputStream tar =
         new TarArchiveOutputStream(Files.newOutputStream(dir.resolve(name)))) {
+
       for (TarArchiveEntry entry : entries) {
         tar.putArchiveEntry(entry);
+        tar.write(new byte[(int) entry.getSize()]);
         tar.closeArchiveEntry();
       }
     }

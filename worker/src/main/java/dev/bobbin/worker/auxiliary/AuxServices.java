@@ -80,13 +80,13 @@ public final class AuxServices implements AutoCloseable {
   /**
    * A service that refuses its data fails the container, which would only fail later without it.
    */
-  public void startContainer(ContainerTokenIdentifier grant, Map<String, String> serviceData)
+  public void startApplication(ContainerTokenIdentifier grant, Map<String, String> serviceData)
       throws IOException {
     ApplicationId app = grant.getContainerID().getApplicationAttemptId().getApplicationId();
     for (Map.Entry<String, String> data : serviceData.entrySet()) {
       try {
         initialize(
-            requireNonNull(services.get(data.getKey()), "it is not configured"),
+            requireNonNull(services.get(data.getKey())),
             grant.getApplicationSubmitter(),
             app,
             data.getValue());
@@ -96,6 +96,9 @@ public final class AuxServices implements AutoCloseable {
                 .formatted(data.getKey(), Causes.describe(e)));
       }
     }
+  }
+
+  public void startContainer(ContainerTokenIdentifier grant) {
     tellAll(
         service ->
             service.initializeContainer(

@@ -4,7 +4,9 @@ import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.TokenBytes;
 import dev.bobbin.worker.node.Chores;
+import dev.bobbin.worker.store.Bytes;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelOption;
@@ -15,6 +17,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
+import java.util.Base64;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.conf.Configuration;
@@ -23,6 +26,7 @@ import org.apache.hadoop.mapred.ShuffleChannelInitializer;
 import org.apache.hadoop.mapred.ShuffleHandler;
 import org.apache.hadoop.mapreduce.security.token.JobTokenSecretManager;
 import org.apache.hadoop.security.ssl.SSLFactory;
+import org.apache.hadoop.yarn.server.api.ApplicationInitializationContext;
 import org.jspecify.annotations.Nullable;
 
 /** MapReduce's own shuffle server, on the worker's bind host instead of every interface. */
@@ -75,6 +79,17 @@ final class ShuffleService extends ShuffleHandler {
                   SHUFFLE_PORT_CONFIG_KEY));
     }
     allChannels.add(bound.channel());
+  }
+
+  @Override
+  public void initializeApplication(ApplicationInitializationContext context) {
+    try {
+      TokenBytes.token(
+          Base64.getUrlEncoder().encodeToString(Bytes.of(context.getApplicationDataForService())));
+    } catch (IOException e) {
+      throw new IllegalArgumentException("it is not a job token");
+    }
+    super.initializeApplication(context);
   }
 
   @Override

@@ -144,7 +144,7 @@ final class ContainerRun {
   private void localizeAndRun() throws IOException {
     long began = System.nanoTime();
     Launch launch = launch();
-    machine.services().startContainer(grant, launch.serviceData());
+    machine.services().startContainer(grant);
     UserGroupInformation user =
         UserGroupInformation.createRemoteUser(grant.getApplicationSubmitter());
     user.addCredentials(launch.credentials());

@@ -118,6 +118,7 @@ public final class Containers implements AutoCloseable {
     if (app.ending) {
       throw new YarnException("Cannot start %s: its application has ended.".formatted(id));
     }
+    machine.services().startApplication(grant, launch.serviceData());
     StoredApp changed = app.stored.with(launch.serviceData(), callerAttempt, callerKey);
     if (!changed.equals(app.stored)) {
       store.save(changed);
@@ -195,20 +196,19 @@ public final class Containers implements AutoCloseable {
 
   /** The manager knows of this container's end. */
   public void acknowledge(ContainerId id) {
-    run(id)
-        .filter(ContainerRun::hasEnded)
-        .ifPresent(
-            run -> {
-              try {
-                store.archive(run.stored());
-              } catch (IOException e) {
-                LOG.warn("{}", Causes.describe(e));
-                // The old record stays, and bars a second start until the next worker archives it.
-              }
-              synchronized (this) {
-                runs.remove(id);
-              }
-            });
+    Optional<ContainerRun> ended = run(id).filter(ContainerRun::hasEnded);
+    if (ended.isEmpty()) {
+      return;
+    }
+    try {
+      store.archive(ended.get().stored());
+      synchronized (this) {
+        runs.remove(id);
+      }
+    } catch (IOException e) {
+      // It is reported again, and the next acknowledgement may find room on the disk.
+      LOG.debug("Cannot archive {}: {}", id, Causes.describe(e));
+    }
   }
 
   /** Stops the application's containers, then deletes all that it had here but its logs. */
@@ -252,10 +252,7 @@ public final class Containers implements AutoCloseable {
 
   /** Finds ended containers too, as long as their logs are kept. */
   public Optional<StoredContainer> find(ContainerId id) {
-    return run(id)
-        .map(ContainerRun::stored)
-        .or(() -> store.archived(id))
-        .or(() -> store.container(id));
+    return run(id).map(ContainerRun::stored).or(() -> store.archived(id));
   }
 
   public List<StoredContainer> findAll(ApplicationId app) throws IOException {

@@ -1,10 +1,9 @@
 package dev.bobbin.worker.container;
 
 import dev.bobbin.settings.Causes;
+import dev.bobbin.wire.TokenBytes;
 import dev.bobbin.worker.localize.Source;
 import dev.bobbin.worker.store.Bytes;
-import java.io.ByteArrayInputStream;
-import java.io.DataInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -116,16 +115,13 @@ record Launch(
   }
 
   private static Credentials credentials(@Nullable ByteBuffer tokens) throws IOException {
-    Credentials credentials = new Credentials();
-    if (tokens != null && tokens.hasRemaining()) {
-      try {
-        credentials.readTokenStorageStream(
-            new DataInputStream(new ByteArrayInputStream(Bytes.of(tokens))));
-      } catch (IOException | RuntimeException e) {
-        throw malformed("its tokens are not in Hadoop's token storage format");
-      }
+    try {
+      return tokens == null || !tokens.hasRemaining()
+          ? new Credentials()
+          : TokenBytes.credentials(tokens);
+    } catch (IOException e) {
+      throw malformed("its tokens are not in Hadoop's token storage format");
     }
-    return credentials;
   }
 
   private static void require(boolean condition, String fault) throws IOException {

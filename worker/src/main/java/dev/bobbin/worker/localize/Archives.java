@@ -11,13 +11,43 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.zip.CRC32;
+import java.util.zip.CheckedInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.apache.commons.compress.archivers.zip.ZipArchiveEntry;
 import org.apache.commons.compress.archivers.zip.ZipFile;
+import org.apache.commons.io.input.ProxyInputStream;
+import org.jspecify.annotations.Nullable;
 
 /** Unpacks archives. No entry is written outside the target, by its name or through a link. */
 final class Archives {
+  private static final long MAX_HEADER_BYTES = 1 << 20;
+
+  /** The tar reader holds an entry's whole header in memory, however long it claims to be. */
+  private static final class HeaderGuard extends ProxyInputStream {
+    private long allowance = Long.MAX_VALUE;
+
+    HeaderGuard(InputStream archive) {
+      super(archive);
+    }
+
+    @Nullable TarArchiveEntry next(TarArchiveInputStream tar) throws IOException {
+      allowance = MAX_HEADER_BYTES;
+      TarArchiveEntry entry = tar.getNextEntry();
+      allowance = Long.MAX_VALUE;
+      return entry;
+    }
+
+    @Override
+    protected void afterRead(int length) throws IOException {
+      allowance -= Math.max(0, length);
+      if (allowance < 0) {
+        throw new IOException("an entry's header is larger than the limit of 1 MiB");
+      }
+    }
+  }
+
   private Archives() {}
 
   static void unzip(Path archive, Path target, Pattern wanted, Copy copy) throws IOException {
@@ -31,9 +61,8 @@ final class Archives {
         if (entry.isDirectory()) {
           copy.directory(path);
         } else {
-          try (java.util.zip.CheckedInputStream content =
-              new java.util.zip.CheckedInputStream(
-                  zip.getInputStream(entry), new java.util.zip.CRC32())) {
+          try (CheckedInputStream content =
+              new CheckedInputStream(zip.getInputStream(entry), new CRC32())) {
             copy.file(content, path);
             if (content.getChecksum().getValue() != entry.getCrc()) {
               throw new IOException("the entry \"%s\" is damaged".formatted(entry.getName()));
@@ -47,12 +76,13 @@ final class Archives {
   static void untar(InputStream archive, Path target, Copy copy) throws IOException {
     copy.directory(target);
     Map<Path, String> symlinks = new LinkedHashMap<>();
-    TarArchiveInputStream tar = new TarArchiveInputStream(archive, "UTF-8");
-    TarArchiveEntry entry = tar.getNextEntry();
+    HeaderGuard guard = new HeaderGuard(archive);
+    TarArchiveInputStream tar = new TarArchiveInputStream(guard, "UTF-8");
+    TarArchiveEntry entry = guard.next(tar);
     if (entry == null) {
       throw new IOException("it is not a tar archive, or an empty one");
     }
-    for (; entry != null; entry = tar.getNextEntry()) {
+    for (; entry != null; entry = guard.next(tar)) {
       Path path = place(target, entry.getName());
       if (entry.isDirectory()) {
         copy.directory(path);

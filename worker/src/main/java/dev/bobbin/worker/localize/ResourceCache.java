@@ -188,7 +188,11 @@ public final class ResourceCache implements AutoCloseable {
           downloader.download(source, user, content(draft, source), draft.resolve("download"));
       JsonFiles.write(draft.resolve(LABEL), new Label(bytes, slot.application, bootId));
       publish(slot, draft, cache.resolve(slot.key), bytes);
-    } catch (IOException | InterruptedException | RuntimeException | LinkageError e) {
+    } catch (IOException
+        | InterruptedException
+        | RuntimeException
+        | LinkageError
+        | StackOverflowError e) {
       // The space comes back before the container's failure is known.
       FileTrees.delete(draft);
       synchronized (this) {

@@ -17,6 +17,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.apache.commons.lang3.StringUtils;
 
 /** An operator's script. As in YARN, only a line starting ERROR or a time-out means ill health. */
 record HealthScript(List<String> command, Duration interval, Duration timeout) {
@@ -65,7 +66,7 @@ record HealthScript(List<String> command, Duration interval, Duration timeout) {
             .lines()
             .filter(line -> line.startsWith("ERROR"))
             .findFirst()
-            .map(line -> org.apache.commons.lang3.StringUtils.abbreviate(line, MAX_REPORT_CHARS));
+            .map(line -> StringUtils.abbreviate(line, MAX_REPORT_CHARS));
       } finally {
         process.descendants().forEach(ProcessHandle::destroyForcibly);
         process.toHandle().destroyForcibly();

@@ -112,21 +112,14 @@ public final class Keys extends SecretManager<NMTokenIdentifier> {
                         .formatted(token.getApplicationAttemptId(), token.getKeyId())));
   }
 
-  /** What a container token grants, if the manager signed it. */
-  ContainerTokenIdentifier verify(byte[] identifier, byte[] password) throws InvalidToken {
-    ContainerTokenIdentifier grant;
-    try {
-      grant = ContainerTokens.parse(identifier);
-    } catch (IOException e) {
-      throw new InvalidToken("The container token is malformed.");
-    }
-    if (byId(keys.containerKeys(), grant.getMasterKeyId())
-        .filter(key -> MessageDigest.isEqual(password, sign(identifier, key)))
-        .isEmpty()) {
+  /** What a container token grants. Nothing is parsed unless the manager signed it. */
+  ContainerTokenIdentifier verify(byte[] identifier, byte[] password) throws IOException {
+    if (keys.containerKeys().stream()
+        .noneMatch(key -> MessageDigest.isEqual(password, sign(identifier, key)))) {
       throw new InvalidToken(
           "The container token is not signed with a current key of this worker's manager.");
     }
-    return grant;
+    return ContainerTokens.parse(identifier);
   }
 
   @Override

@@ -49,10 +49,6 @@ public final class WorkerStore {
     return readAll(containers, StoredContainer.class);
   }
 
-  public Optional<StoredContainer> container(ContainerId id) {
-    return JsonFiles.read(containers.resolve(id + ".json"), StoredContainer.class);
-  }
-
   public void save(StoredKeys value) throws IOException {
     JsonFiles.write(keys, value);
   }
