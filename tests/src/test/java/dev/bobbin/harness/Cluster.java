@@ -151,7 +151,9 @@ public final class Cluster implements AutoCloseable {
           EXPORT
               .matcher(bobbin("env").assertSuccess().out())
               .results()
-              .collect(Collectors.toUnmodifiableMap(m -> m.group(1), m -> m.group(2)));
+              .collect(
+                  Collectors.toUnmodifiableMap(
+                      m -> m.group(1), m -> m.group(2).replace("'\\''", "'")));
     }
     return exports;
   }

@@ -1,0 +1,94 @@
+package dev.bobbin.cli;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.bobbin.cli.text.Printable;
+import dev.bobbin.settings.Causes;
+import dev.bobbin.settings.SetupException;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** The {@code bobbin} command. */
+@Command(
+    name = "bobbin",
+    description = "A cluster resource manager that speaks Hadoop YARN's protocols.",
+    mixinStandardHelpOptions = true,
+    versionProvider = Bobbin.Version.class,
+    scope = ScopeType.INHERIT,
+    sortOptions = false,
+    subcommands = {
+      RunCommand.class,
+      AppsCommand.class,
+      StatusCommand.class,
+      LogsCommand.class,
+      KillCommand.class,
+      NodesCommand.class,
+      UpCommand.class,
+      ManagerCommand.class,
+      WorkerCommand.class,
+      EnvCommand.class,
+      MasterCommand.class,
+      CommandLine.HelpCommand.class
+    })
+public final class Bobbin {
+  private Bobbin() {}
+
+  public static void main(String[] arguments) {
+    Logging.silence();
+    System.exit(commandLine().execute(arguments));
+  }
+
+  static CommandLine commandLine() {
+    CommandLine line =
+        new CommandLine(new Bobbin())
+            // An argument such as @data.json belongs to the user's command.
+            .setExpandAtFiles(false)
+            .setCaseInsensitiveEnumValuesAllowed(true)
+            .registerConverter(ApplicationId.class, Arguments::applicationId)
+            .setParameterExceptionHandler((e, arguments) -> misused(e))
+            .setExecutionExceptionHandler((e, command, parsed) -> failed(e));
+    requireNonNull(line.getSubcommands().get("run")).setStopAtPositional(true);
+    return line;
+  }
+
+  private static int misused(ParameterException e) {
+    CommandLine command = e.getCommandLine();
+    PrintWriter err = command.getErr();
+    if (command.getParent() == null && command.getParseResult().originalArgs().isEmpty()) {
+      command.usage(err);
+    } else {
+      err.println("bobbin: " + Printable.lines(requireNonNullElse(e.getMessage(), e.toString())));
+      UnmatchedArgumentException.printSuggestions(e, err);
+      err.println("See: " + command.getCommandSpec().qualifiedName() + " --help");
+    }
+    return CommandLine.ExitCode.USAGE;
+  }
+
+  private static int failed(Exception e) throws Exception {
+    if (e instanceof SetupException) {
+      System.err.println("bobbin: " + Printable.lines(requireNonNull(e.getMessage())));
+    } else if (e instanceof IOException || e instanceof UncheckedIOException) {
+      System.err.println("bobbin: " + Printable.line(Causes.describe(e)));
+    } else {
+      throw e;
+    }
+    return 1;
+  }
+
+  /** Reads the version from the jar's manifest. */
+  static final class Version implements IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {"bobbin " + Bobbin.class.getPackage().getImplementationVersion()};
+    }
+  }
+}

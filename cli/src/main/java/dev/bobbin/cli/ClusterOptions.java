@@ -1,0 +1,51 @@
+package dev.bobbin.cli;
+
+import dev.bobbin.cli.client.Connection;
+import dev.bobbin.cli.client.LocalCluster;
+import dev.bobbin.cli.server.Addresses;
+import dev.bobbin.cli.server.ClientConf;
+import dev.bobbin.cli.server.Setup;
+import dev.bobbin.cli.text.Screen;
+import dev.bobbin.settings.DataDir;
+import dev.bobbin.settings.Settings;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The options that choose the cluster which a command talks to. */
+final class ClusterOptions {
+  @Option(
+      names = "--conf",
+      paramLabel = "DIR",
+      description = "Hadoop configuration that names the cluster. Default: $HADOOP_CONF_DIR.")
+  private @Nullable Path conf;
+
+  @Mixin private DataOption data = new DataOption();
+
+  /** The configured cluster, else the data directory's, which is started if need be. */
+  Connection connect(Screen screen) throws IOException, InterruptedException {
+    Optional<Path> named =
+        Optional.ofNullable(conf)
+            .or(() -> Arguments.pathVariable("HADOOP_CONF_DIR").filter(path -> !data.isGiven()))
+            .map(path -> path.toAbsolutePath().normalize());
+    if (named.isEmpty()) {
+      return Connection.to(LocalCluster.joinOrStart(data.get(), null, screen), screen);
+    }
+    Optional<DataDir> writer = ClientConf.writtenBy(named.get());
+    if (writer.isPresent()) {
+      return Connection.to(LocalCluster.join(writer.get()), screen);
+    }
+    Settings settings = Settings.load(named.get(), Map.of());
+    if (!Addresses.nameAManager(settings)) {
+      return Connection.to(LocalCluster.joinOrStart(data.get(), named.get(), screen), screen);
+    }
+    // The manager that this configuration names may be the data directory's, whose token is here.
+    return LocalCluster.isRunning(data.get()) && Setup.last(data.get()).directory().equals(named)
+        ? Connection.to(LocalCluster.join(data.get()), screen)
+        : Connection.to(settings, Arguments.pathVariable("HADOOP_TOKEN_FILE_LOCATION"), screen);
+  }
+}

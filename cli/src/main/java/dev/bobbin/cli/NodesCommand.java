@@ -1,0 +1,85 @@
+package dev.bobbin.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.bobbin.cli.client.Connection;
+import dev.bobbin.cli.text.Json;
+import dev.bobbin.cli.text.Screen;
+import dev.bobbin.cli.text.Table;
+import dev.bobbin.cli.text.Units;
+import java.io.IOException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.apache.hadoop.yarn.api.records.NodeReport;
+import org.apache.hadoop.yarn.api.records.NodeState;
+import org.apache.hadoop.yarn.api.records.Resource;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "nodes", description = "List workers and what they have in use.")
+final class NodesCommand implements Callable<Integer> {
+  @Option(names = "--json", description = "Print JSON.")
+  private boolean json;
+
+  @Mixin private ClusterOptions cluster = new ClusterOptions();
+
+  /** The fields are the JSON. */
+  record NodeView(
+      String id,
+      NodeState state,
+      String rack,
+      String httpAddress,
+      int containers,
+      long usedMemoryMb,
+      long memoryMb,
+      int usedVcores,
+      int vcores,
+      String health) {
+
+    static NodeView of(NodeReport node) {
+      Resource used = requireNonNullElse(node.getUsed(), Resource.newInstance(0, 0));
+      return new NodeView(
+          node.getNodeId().toString(),
+          node.getNodeState(),
+          requireNonNullElse(node.getRackName(), ""),
+          requireNonNullElse(node.getHttpAddress(), ""),
+          node.getNumContainers(),
+          used.getMemorySize(),
+          node.getCapability().getMemorySize(),
+          used.getVirtualCores(),
+          node.getCapability().getVirtualCores(),
+          requireNonNullElse(node.getHealthReport(), ""));
+    }
+  }
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    try (Connection connection = cluster.connect(new Screen())) {
+      List<NodeView> nodes =
+          connection.nodes().stream()
+              .map(NodeView::of)
+              .sorted(Comparator.comparing(NodeView::id))
+              .toList();
+      System.out.print(json ? Json.format(nodes) : table(nodes));
+    }
+    return 0;
+  }
+
+  private static String table(List<NodeView> nodes) {
+    Table table = new Table();
+    table.row("ID", "STATE", "RACK", "CONTAINERS", "MEMORY", "VCORES", "HEALTH");
+    for (NodeView node : nodes) {
+      table.row(
+          node.id(),
+          node.state().name(),
+          node.rack(),
+          String.valueOf(node.containers()),
+          Units.memory(node.usedMemoryMb()) + " of " + Units.memory(node.memoryMb()),
+          node.usedVcores() + " of " + node.vcores(),
+          node.health());
+    }
+    return table.format();
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.cli.client;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,95 @@
+package dev.bobbin.cli.master;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.bobbin.cli.text.Json;
+import dev.bobbin.settings.SetupException;
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.security.Credentials;
+
+/** What {@code bobbin run} asks its master to do. The fields are the JSON that travels. */
+public record Job(
+    List<String> command,
+    Map<String, String> environment,
+    int count,
+    long memoryMb,
+    int vcores,
+    int retries,
+    List<Input> inputs) {
+
+  private static final int MAX_COUNT = 100_000;
+  private static final int MAX_RETRIES = 1_000;
+
+  /** Linux allows 128 KiB in one argument or variable, and the command reaches bash as one. */
+  private static final int MAX_TEXT_BYTES = 120_000;
+
+  private static final Text KEY = new Text("bobbin.job.v1");
+
+  /** A file that workers localize. */
+  public record Input(String name, URI source, boolean archive, long size, long timestamp) {}
+
+  /** This job, if its values are within their limits. */
+  public Job checked() {
+    requireWithin("-n", count, 1, MAX_COUNT);
+    requireWithin("--vcores", vcores, 1, Integer.MAX_VALUE);
+    requireWithin("--retries", retries, 0, MAX_RETRIES);
+    requireShort("The command", TaskScript.quote(command));
+    environment.forEach(
+        (name, value) -> {
+          if (!name.matches("[A-Za-z_]\\w*")) {
+            throw new SetupException(
+                "--env takes names of letters, digits and underscores, not \"%s\"."
+                    .formatted(name));
+          }
+          requireShort("--env " + name, value);
+        });
+    return this;
+  }
+
+  public Job with(List<Input> inputs) {
+    return new Job(command, environment, count, memoryMb, vcores, retries, inputs);
+  }
+
+  /**
+   * The job as a launch context's credentials. They reach the master without a shared file system,
+   * and YARN treats them as secret, as the command and its variables may be.
+   */
+  public ByteBuffer asCredentials() throws IOException {
+    Credentials credentials = new Credentials();
+    credentials.addSecretKey(KEY, Json.format(this).getBytes(UTF_8));
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    credentials.writeTokenStorageToStream(new DataOutputStream(bytes));
+    return ByteBuffer.wrap(bytes.toByteArray());
+  }
+
+  public static Job from(Credentials credentials) throws IOException {
+    byte[] json = credentials.getSecretKey(KEY);
+    if (json == null) {
+      throw new SetupException("There is no job to run. Only `bobbin run` starts this command.");
+    }
+    return Json.parse(json, Job.class);
+  }
+
+  private static void requireWithin(String option, int value, int min, int max) {
+    if (value < min || value > max) {
+      throw new SetupException(
+          "%s is %d, but must be from %d to %d.".formatted(option, value, min, max));
+    }
+  }
+
+  private static void requireShort(String what, String text) {
+    int bytes = text.getBytes(UTF_8).length;
+    if (bytes > MAX_TEXT_BYTES) {
+      throw new SetupException(
+          "%s has %d bytes, and the limit is %d. Put it in a file, and send that with --file."
+              .formatted(what, bytes, MAX_TEXT_BYTES));
+    }
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.cli.master;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.cli.run;
+
+import org.jspecify.annotations.NullMarked;

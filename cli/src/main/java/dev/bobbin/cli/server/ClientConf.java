@@ -1,0 +1,129 @@
+package dev.bobbin.cli.server;
+
+import com.google.common.io.Resources;
+import dev.bobbin.settings.DataDir;
+import dev.bobbin.settings.Settings;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.apache.hadoop.conf.ConfigRedactor;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Writes the Hadoop configuration that clients and containers read. */
+public final class ClientConf {
+  private static final Logger LOG = LoggerFactory.getLogger(ClientConf.class);
+  private static final String CLASS_PATH = "$HADOOP_CONF_DIR,$BOBBIN_HADOOP_LIB/*";
+
+  /** The site's own values win over these. */
+  private static final Map<String, String> DEFAULTS =
+      Map.ofEntries(
+          Map.entry(YarnConfiguration.RESOURCEMANAGER_CONNECT_RETRY_INTERVAL_MS, "200"),
+          Map.entry(YarnConfiguration.CLIENT_NM_CONNECT_RETRY_INTERVAL_MS, "200"),
+          // Twice as long as a manager holds a call.
+          Map.entry("ipc.client.rpc-timeout.ms", "30000"),
+          Map.entry(YarnConfiguration.YARN_APPLICATION_CLASSPATH, CLASS_PATH),
+          Map.entry("mapreduce.application.classpath", CLASS_PATH),
+          Map.entry("mapreduce.framework.name", "yarn"),
+          // With an empty address, a client takes an ended job's outcome from the manager and
+          // waits for no history server. Hadoop drops an empty value, but not one that expands so.
+          Map.entry("mapreduce.jobhistory.address", "${env.BOBBIN_HISTORY_SERVER:-}"));
+
+  /** Keys that would send clients elsewhere, or that describe one server process. */
+  private static final Pattern FOR_SERVERS =
+      Pattern.compile(
+          "bobbin\\..*|mapreduce\\.shuffle\\.port|yarn\\.resourcemanager\\.ha\\..*"
+              + "|yarn\\.nodemanager\\.(address|webapp\\.address)");
+
+  private static final Pattern SECRET_KEY =
+      Pattern.compile(
+          "(?i)(secret|passw(or)?d|passphrase|\\.pass|credentials?|token|[.-]auth|zk-auth"
+              + "|(access|secret|private|api|encryption|account)[._-]?key([._-]?id)?)$"
+              + "|(secret|password|account\\.key|\\.sas)\\.(?!file|path|provider)");
+  private static final Pattern SECRET_VALUE =
+      Pattern.compile("(?i)(passw(or)?d|secret|secret_\\w{1,30}|token)=|://[^/@\\s:]*:[^/@\\s]+@");
+
+  private final Map<String, String> values = new TreeMap<>(DEFAULTS);
+  private final Settings settings;
+
+  ClientConf(Settings settings) {
+    this.settings = settings;
+    ConfigRedactor hadoopsRule = new ConfigRedactor(settings.hadoop());
+    List<String> withheld = new ArrayList<>();
+    settings
+        .site()
+        .forEach(
+            (key, value) -> {
+              if (FOR_SERVERS.matcher(key).matches()) {
+                return;
+              }
+              boolean secret =
+                  !hadoopsRule.redact(key, value).equals(value)
+                      || SECRET_KEY.matcher(key).find()
+                      || SECRET_VALUE.matcher(value).find();
+              if (secret && !value.strip().matches("(?i)true|false")) {
+                withheld.add(key);
+              } else {
+                values.put(key, value);
+              }
+            });
+    Addresses.OF_MANAGER.forEach(
+        endpoint -> values.put(endpoint.key(), endpoint.address(settings)));
+    if (!withheld.isEmpty()) {
+      LOG.warn(
+          "These settings look secret, so clients and containers do not get them: {}",
+          String.join(", ", withheld));
+    }
+  }
+
+  /** The data directory whose manager wrote this configuration, if one on this machine did. */
+  public static Optional<DataDir> writtenBy(Path conf) {
+    DataDir data = new DataDir(conf.resolve("../.."));
+    return data.clientConf().equals(conf.toAbsolutePath().normalize())
+            && LockFile.exists(data.manager())
+        ? Optional.of(data)
+        : Optional.empty();
+  }
+
+  void writeTo(Path directory) throws IOException {
+    for (String file : List.of("core", "hdfs", "mapred", "yarn")) {
+      Configuration part = new Configuration(false);
+      values.forEach(
+          (key, value) -> {
+            if (fileOf(key).equals(file)) {
+              part.set(key, value, "bobbin");
+            }
+          });
+      ByteArrayOutputStream xml = new ByteArrayOutputStream();
+      part.writeXml(xml);
+      StoredFiles.write(directory.resolve(file + "-site.xml"), xml.toByteArray());
+    }
+    // MapReduce's tasks look for the second, which stock YARN keeps in the NodeManager's jar.
+    for (String name : List.of("log4j.properties", "container-log4j.properties")) {
+      Optional<Path> own =
+          settings.directory().map(site -> site.resolve(name)).filter(Files::exists);
+      StoredFiles.write(
+          directory.resolve(name),
+          own.isPresent()
+              ? Files.readAllBytes(own.get())
+              : Resources.toByteArray(Resources.getResource(ClientConf.class, name)));
+    }
+  }
+
+  /** Hadoop loads each file of defaults after core-site.xml, so a key must be in its own file. */
+  private static String fileOf(String key) {
+    if (key.startsWith("mapred") || key.startsWith("yarn.app.mapreduce.")) {
+      return "mapred";
+    }
+    return key.startsWith("yarn.") ? "yarn" : key.startsWith("dfs.") ? "hdfs" : "core";
+  }
+}

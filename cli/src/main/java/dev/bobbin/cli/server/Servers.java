@@ -1,0 +1,181 @@
+package dev.bobbin.cli.server;
+
+import dev.bobbin.cli.server.LockFile.Claim;
+import dev.bobbin.gateway.Manager;
+import dev.bobbin.settings.Causes;
+import dev.bobbin.settings.DataDir;
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.settings.SetupException;
+import dev.bobbin.settings.SiteFiles;
+import dev.bobbin.wire.Auth;
+import dev.bobbin.worker.Worker;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileLock;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The life of a server process: lock, start, say {@code ready}, serve, stop. */
+public final class Servers {
+  private static final Logger LOG = LoggerFactory.getLogger(Servers.class);
+  private static final long POLL_MILLIS = 50;
+
+  private final DataDir data;
+  private final Mode mode;
+
+  /** Never closed: a directory is free only when the process has gone, and its ports with it. */
+  private final List<LockFile> locks = new ArrayList<>();
+
+  /** What to stop, in order. */
+  private final Deque<AutoCloseable> running = new ConcurrentLinkedDeque<>();
+
+  private CompletableFuture<String> orderToStop = new CompletableFuture<>();
+  private final List<String> readyLine = new ArrayList<>(List.of("ready"));
+
+  public Servers(DataDir data, Mode mode) {
+    this.data = data;
+    this.mode = mode;
+  }
+
+  /** Returns only when an embedded cluster is no longer needed. The JVM's exit stops servers. */
+  public void serve(Setup setup) throws InterruptedException {
+    Runtime.getRuntime().addShutdownHook(new Thread(this::stop, "stop"));
+    try {
+      if (mode.hasManager()) {
+        hold(data.manager());
+      }
+      if (mode.hasWorker()) {
+        hold(data.worker());
+      }
+      if (mode.hasManager()) {
+        serveWithManager(setup);
+      } else {
+        Settings settings = withLocalManager(setup.load());
+        startWorker(settings, new ClientConf(settings));
+        announce(settings);
+        throw awaitOrderToStop();
+      }
+    } catch (IOException | UncheckedIOException e) {
+      throw new SetupException(
+          "Cannot use the data directory %s: %s".formatted(data.root(), Causes.describe(e)), e);
+    }
+  }
+
+  private void hold(Path directory) throws IOException, InterruptedException {
+    LockFile lock = new LockFile(directory);
+    locks.add(lock);
+    lock.hold(mode);
+  }
+
+  private void serveWithManager(Setup setup) throws IOException, InterruptedException {
+    Addresses addresses = new Addresses(data.manager(), mode == Mode.EMBEDDED);
+    Settings settings = addresses.resolveForManager(setup.load());
+    Manager manager = Manager.start(settings, data);
+    running.push(manager);
+    addresses.remember();
+    ClientConf conf = new ClientConf(settings);
+    conf.writeTo(data.clientConf());
+    readyLine.add("manager=" + Endpoint.CLIENT.address(settings));
+    readyLine.add("web=http://" + Endpoint.WEB.address(settings));
+    if (mode.hasWorker()) {
+      startWorker(settings, conf);
+      manager.awaitWorker();
+    }
+    setup.store(data);
+    announce(settings);
+    while (mode == Mode.EMBEDDED && !orderToStop.isDone()) {
+      if (shutOutCommandsIfIdle(manager)) {
+        return;
+      }
+      Thread.sleep(POLL_MILLIS);
+    }
+    throw awaitOrderToStop();
+  }
+
+  private void startWorker(Settings configured, ClientConf conf) throws IOException {
+    Addresses addresses = new Addresses(data.worker(), mode == Mode.EMBEDDED);
+    Settings settings = addresses.resolveForWorker(configured);
+    addresses.remember();
+    Path containerConf = data.worker().resolve("conf");
+    conf.writeTo(containerConf);
+    Worker worker = Worker.start(settings, data, containerConf, Home.hadoopLib());
+    running.push(worker);
+    orderToStop = worker.stopped().toCompletableFuture();
+    readyLine.add("worker=" + Endpoint.WORKER.address(settings));
+  }
+
+  /** A worker that is not told where its manager is joins the one in its data directory. */
+  private Settings withLocalManager(Settings settings) throws IOException, InterruptedException {
+    boolean portsUnknown =
+        Addresses.OF_MANAGER.stream().anyMatch(port -> port.configured(settings).getPort() == 0);
+    boolean canJoinAnother =
+        settings.text("bobbin.worker.token-file").isPresent() || new Auth(settings).isSimple();
+    if (Addresses.nameAManager(settings)
+        ? !portsUnknown
+        : canJoinAnother && !LockFile.exists(data.manager())) {
+      return settings;
+    }
+    try (LockFile manager = new LockFile(data.manager())) {
+      if (!manager.isTaken(Claim.READY)) {
+        LOG.info(
+            "Waiting for a manager in {}. To join another, set {}.",
+            data.root(),
+            YarnConfiguration.RM_HOSTNAME);
+      }
+      while (!manager.isTaken(Claim.READY)) {
+        Thread.sleep(POLL_MILLIS);
+      }
+    }
+    Map<String, String> addresses = SiteFiles.read(data.clientConf().resolve("yarn-site.xml"));
+    addresses.keySet().retainAll(Addresses.OF_MANAGER.stream().map(Endpoint::key).toList());
+    return settings.with(addresses);
+  }
+
+  private void announce(Settings settings) throws IOException {
+    List<String> ignored = IgnoredKeys.of(settings, mode);
+    if (!ignored.isEmpty()) {
+      LOG.warn("Bobbin ignores these settings: {}", String.join(", ", ignored));
+    }
+    for (LockFile lock : locks) {
+      lock.take(Claim.READY);
+    }
+    readyLine.add("data=" + data.root());
+    System.out.println(String.join(" ", readyLine));
+  }
+
+  private SetupException awaitOrderToStop() {
+    return new SetupException("The manager told this worker to stop: " + orderToStop.join());
+  }
+
+  /** The lock comes first, so that no command can submit between the check and the end. */
+  private boolean shutOutCommandsIfIdle(Manager manager) throws IOException {
+    FileLock alone = locks.get(0).tryTake(Claim.IN_USE);
+    if (alone == null) {
+      return false;
+    }
+    boolean idle = manager.isIdle();
+    if (!idle) {
+      alone.release();
+    }
+    return idle;
+  }
+
+  private void stop() {
+    for (AutoCloseable server : running) {
+      try {
+        server.close();
+      } catch (Exception e) {
+        LOG.warn("Could not stop cleanly", e);
+      }
+    }
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.cli.server;
+
+import org.jspecify.annotations.NullMarked;

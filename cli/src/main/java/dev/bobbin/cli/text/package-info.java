@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.cli.text;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.cli.time;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,82 @@
+package dev.bobbin;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.bobbin.harness.Distribution;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+/** Dependencies point towards the actors. */
+class ArchitectureTest {
+  private static final Map<String, Set<String>> MAY_USE =
+      Map.of(
+          "actors", Set.of(),
+          "persistence", Set.of("actors"),
+          "token-selectors", Set.of(),
+          "wire", Set.of("token-selectors"),
+          "cluster-config", Set.of("actors", "persistence", "wire"),
+          "gateway", Set.of("actors", "persistence", "cluster-config", "wire", "token-selectors"),
+          "worker", Set.of("wire", "token-selectors"),
+          "cli", Set.of("gateway", "worker", "wire", "token-selectors"));
+
+  private static final JavaClasses PRODUCT =
+      new ClassFileImporter()
+          .importPaths(MAY_USE.keySet().stream().map(ArchitectureTest::classesOf).toList());
+
+  @Test
+  void actorsKnowNothingOfHadoopSqlOrHttp() {
+    noClasses()
+        .that(areIn(Set.of("actors")))
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "org.apache.hadoop..",
+            "java.sql..",
+            "javax.sql..",
+            "slick..",
+            "akka.persistence.jdbc..",
+            "java.net.http..",
+            "io.javalin..",
+            "org.eclipse.jetty..",
+            "jakarta.servlet..")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void eachModuleUsesOnlyThoseNearerTheActors() {
+    MAY_USE.forEach(
+        (module, allowed) -> {
+          Set<String> forbidden = new HashSet<>(MAY_USE.keySet());
+          forbidden.remove(module);
+          forbidden.removeAll(allowed);
+          noClasses()
+              .that(areIn(Set.of(module)))
+              .should()
+              .dependOnClassesThat(areIn(forbidden))
+              .check(PRODUCT);
+        });
+  }
+
+  private static DescribedPredicate<JavaClass> areIn(Set<String> modules) {
+    List<String> roots = modules.stream().map(module -> classesOf(module) + "/").toList();
+    return DescribedPredicate.describe(
+        "are in " + modules,
+        type ->
+            type.getSource()
+                .map(source -> source.getUri().getPath())
+                .filter(path -> roots.stream().anyMatch(path::startsWith))
+                .isPresent());
+  }
+
+  private static Path classesOf(String module) {
+    return Distribution.CHECKOUT.resolve(module).resolve("target/classes");
+  }
+}

@@ -1,0 +1,55 @@
+package dev.bobbin.commands;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.bobbin.harness.Child;
+import dev.bobbin.harness.Cluster;
+import dev.bobbin.harness.Result;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The data directory is on a small file system, which fills up. */
+class FullDiskTest {
+  @Test
+  void onlyTheRequestFailsAndNothingStoredIsLost(@TempDir Path directory) throws Exception {
+    try (Cluster cluster = new Cluster(directory)) {
+      String disk = Files.createDirectory(cluster.data().root()).toString();
+      Result mount =
+          cluster
+              .start(List.of("mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk), Map.of())
+              .finish();
+      assumeTrue(mount.exitCode() == 0, "Only root can mount a file system: " + mount.err());
+      try {
+        fillAndFree(cluster);
+      } finally {
+        cluster.start(List.of("umount", "--lazy", disk), Map.of()).finish().assertSuccess();
+      }
+    }
+  }
+
+  private static void fillAndFree(Cluster cluster) throws Exception {
+    Child up = cluster.up();
+    String before = Output.appIn(cluster.bobbin("run", "true").assertSuccess().err());
+    Path filler = cluster.data().root().resolve("filler");
+    assertThatThrownBy(() -> Files.write(filler, new byte[65 << 20]))
+        .hasMessageContaining("No space");
+
+    Result refused = cluster.bobbin("run", "true").assertFailure();
+    assertThat(refused.err()).containsPattern("disk is full|No space left");
+    assertThat(cluster.bobbin("apps").assertSuccess().out()).contains(before);
+
+    Files.delete(filler);
+    String after = Output.appIn(cluster.bobbin("run", "true").assertSuccess().err());
+    up.kill();
+    cluster.restart(up);
+    assertThat(cluster.bobbin("apps").out())
+        .containsPattern(before + " +SUCCEEDED")
+        .containsPattern(after + " +SUCCEEDED");
+  }
+}
