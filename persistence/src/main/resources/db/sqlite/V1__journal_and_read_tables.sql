@@ -54,6 +54,7 @@ CREATE TABLE applications (
   number INTEGER PRIMARY KEY,
   version BIGINT NOT NULL,
   retired INTEGER NOT NULL,
+  awake INTEGER NOT NULL,
   state TEXT NOT NULL,
   user_name TEXT NOT NULL,
   queue TEXT NOT NULL,
@@ -61,8 +62,14 @@ CREATE TABLE applications (
   type TEXT NOT NULL,
   submitted_at BIGINT NOT NULL,
   ended_at BIGINT NOT NULL,
-  summary BLOB NOT NULL
+  summary BLOB NOT NULL,
+  flow_name TEXT NOT NULL,
+  flow_run BIGINT NOT NULL,
+  has_timeline INTEGER NOT NULL
 );
+CREATE INDEX applications_awake ON applications (awake);
+CREATE INDEX applications_by_flow ON applications (user_name, flow_name, flow_run, number);
+CREATE INDEX applications_with_timeline ON applications (has_timeline, ended_at);
 CREATE INDEX applications_live ON applications (retired, number);
 CREATE INDEX applications_by_state ON applications (state, number);
 CREATE INDEX applications_by_user ON applications (user_name, number);
@@ -78,4 +85,38 @@ CREATE TABLE application_tags (
 CREATE TABLE nodes (
   id TEXT PRIMARY KEY,
   registered_at BIGINT NOT NULL
+);
+
+CREATE TABLE timeline_entities (
+  app INTEGER NOT NULL,
+  type TEXT NOT NULL,
+  id TEXT NOT NULL,
+  id_prefix BIGINT NOT NULL,
+  created_at BIGINT,
+  sub_app_user TEXT,
+  PRIMARY KEY (app, type, id)
+) WITHOUT ROWID;
+CREATE INDEX timeline_entities_in_order ON timeline_entities (app, type, id_prefix, id);
+CREATE INDEX timeline_entities_by_user ON timeline_entities (sub_app_user, type, id_prefix, id, app)
+  WHERE sub_app_user IS NOT NULL;
+
+-- Every part of an entity is a cell, so that merging two writes is one upsert for each.
+CREATE TABLE timeline_cells (
+  app INTEGER NOT NULL,
+  type TEXT NOT NULL,
+  id TEXT NOT NULL,
+  kind TEXT NOT NULL,
+  name TEXT NOT NULL,
+  at BIGINT NOT NULL,
+  detail TEXT NOT NULL,
+  value TEXT NOT NULL,
+  PRIMARY KEY (app, type, id, kind, name, at, detail)
+) WITHOUT ROWID;
+
+-- How far each journal has been turned into timeline entities. Attempt 0 is the application.
+CREATE TABLE timeline_offsets (
+  app INTEGER NOT NULL,
+  attempt INTEGER NOT NULL,
+  sequence_number BIGINT NOT NULL,
+  PRIMARY KEY (app, attempt)
 );

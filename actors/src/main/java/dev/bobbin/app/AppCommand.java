@@ -1,7 +1,11 @@
 package dev.bobbin.app;
 
 import dev.bobbin.attempt.AttemptReport;
+import dev.bobbin.collector.CollectorData;
+import dev.bobbin.collector.Stamp;
 import dev.bobbin.entity.Command;
+import dev.bobbin.model.AttemptId;
+import org.jspecify.annotations.Nullable;
 
 /** What an {@link RMApp} can be told. Callers' rights are checked before these are sent. */
 public sealed interface AppCommand extends Command {
@@ -29,6 +33,21 @@ public sealed interface AppCommand extends Command {
 
   /** From the read table, which now holds this version. */
   record Published(long version) implements AppCommand {}
+
+  /** From a node, or from the collector itself if {@code node} is null, until answered. */
+  record ReportCollector(CollectorData data, @Nullable String node, long number)
+      implements AppCommand {}
+
+  /** From the scheduler, when asked. */
+  record EpochIs(long epoch) implements AppCommand {}
+
+  /** From a node that runs the application, and wants its collector data. */
+  record WatchCollector(String node) implements AppCommand {}
+
+  /** From an attempt: it has journaled collector data with this stamp. */
+  record CollectorDelivered(AttemptId attempt, Stamp stamp) implements AppCommand {}
+
+  record CollectorEnded() implements AppCommand {}
 
   record WakeApp() implements AppCommand {}
 

@@ -1,8 +1,11 @@
 package dev.bobbin.app;
 
 import dev.bobbin.attempt.AttemptReport;
+import dev.bobbin.collector.CollectorData;
+import dev.bobbin.collector.Stamp;
 import dev.bobbin.demand.Allocation;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The stored history of an application. */
 public sealed interface AppEvent {
@@ -18,4 +21,17 @@ public sealed interface AppEvent {
   record DeadlineChanged(long deadline) implements AppEvent {}
 
   record AppEnded(Outcome outcome) implements AppEvent {}
+
+  /**
+   * The application now holds this data, which came through {@code node} as its record {@code
+   * number}.
+   */
+  record CollectorStamped(CollectorData data, @Nullable String node, long number)
+      implements AppEvent {}
+
+  /** A stale report, with its own stamp and that of the data that was kept. */
+  record CollectorDiscarded(CollectorData offered, Stamp kept, @Nullable String node, String reason)
+      implements AppEvent {}
+
+  record CollectorClosed() implements AppEvent {}
 }

@@ -10,10 +10,12 @@ import dev.bobbin.app.AppCommand.Kill;
 import dev.bobbin.app.AppCommand.MoveTo;
 import dev.bobbin.app.AppCommand.NoteAttempt;
 import dev.bobbin.app.AppCommand.Published;
+import dev.bobbin.app.AppCommand.ReportCollector;
 import dev.bobbin.app.AppCommand.SetDeadline;
 import dev.bobbin.app.AppCommand.SetPriority;
 import dev.bobbin.app.AppCommand.Submit;
 import dev.bobbin.app.AppCommand.WakeApp;
+import dev.bobbin.app.AppCommand.WatchCollector;
 import dev.bobbin.app.AppEvent.AppEnded;
 import dev.bobbin.app.AppEvent.AttemptChanged;
 import dev.bobbin.app.AppEvent.AttemptCreated;
@@ -25,6 +27,7 @@ import dev.bobbin.attempt.AttemptCommand.WakeAttempt;
 import dev.bobbin.attempt.AttemptReport;
 import dev.bobbin.attempt.AttemptSpec;
 import dev.bobbin.attempt.Fate;
+import dev.bobbin.collector.CollectorCommand.CollectorTick;
 import dev.bobbin.entity.Agenda;
 import dev.bobbin.entity.Decision;
 import dev.bobbin.entity.Done;
@@ -43,10 +46,12 @@ public final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
   private final AppId id;
   private final Resend orders = new Resend();
   private final Resend publication = new Resend();
+  private final CollectorLink collector;
   private long publishedVersion;
 
   public AppRules(AppId id) {
     this.id = id;
+    collector = new CollectorLink(id);
   }
 
   @Override
@@ -64,6 +69,13 @@ public final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
     }
     Submission submission = state.submission;
     if (submission == null) {
+      String node =
+          command instanceof WatchCollector watch
+              ? watch.node()
+              : command instanceof ReportCollector report ? report.node() : null;
+      if (node != null) {
+        return Decision.<AppEvent>none().send(node, new CleanUpApp(id));
+      }
       return command instanceof Submit submit
           ? Decision.<AppEvent>of(new Submitted(submit.submission()))
               .persist(new AttemptCreated(1, List.of()))
@@ -73,6 +85,10 @@ public final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
                   Refusal.Kind.NO_SUCH_APP,
                   "Application %s does not exist. \"bobbin apps\" lists those that do."
                       .formatted(id)));
+    }
+    Decision<AppEvent> aboutCollector = collector.decide(state, command);
+    if (aboutCollector != null) {
+      return aboutCollector;
     }
     Placement placement = requireNonNull(state.placement);
     if (command instanceof DescribeApp) {
@@ -127,6 +143,7 @@ public final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
     if (state.submission == null) {
       return agenda.finish();
     }
+    collector.followUp(state, applied, now, agenda);
     if (!applied.isEmpty()) {
       orders.hurry();
     }
@@ -144,7 +161,9 @@ public final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
         agenda.send(changed.report().id(), ordersFor(state, changed.report().id().number()));
       }
     }
-    if (!applied.isEmpty() && state.isRetired()) {
+    if (state.isRetired()
+        && applied.stream()
+            .anyMatch(event -> event instanceof AttemptChanged || event instanceof AppEnded)) {
       state.reports.values().stream()
           .flatMap(report -> report.nodes().stream())
           .distinct()
@@ -159,7 +178,7 @@ public final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
       }
       return agenda;
     }
-    return state.isRetired() ? agenda.finish() : agenda;
+    return state.isRetired() && state.collector.ended ? agenda.finish() : agenda;
   }
 
   private Decision<AppEvent> noteAttempt(
@@ -247,7 +266,7 @@ public final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
     state.reports.values().stream()
         .filter(report -> !report.settled())
         .forEach(report -> decision.send(report.id(), new WakeAttempt()));
-    return decision;
+    return state.collector.ended ? decision : decision.send(id, new CollectorTick());
   }
 
   private static Decision<AppEvent> end(AppState state, Outcome outcome) {

@@ -5,11 +5,15 @@ import static java.util.Objects.requireNonNull;
 import dev.bobbin.app.AppEvent.AppEnded;
 import dev.bobbin.app.AppEvent.AttemptChanged;
 import dev.bobbin.app.AppEvent.AttemptCreated;
+import dev.bobbin.app.AppEvent.CollectorClosed;
+import dev.bobbin.app.AppEvent.CollectorDiscarded;
+import dev.bobbin.app.AppEvent.CollectorStamped;
 import dev.bobbin.app.AppEvent.DeadlineChanged;
 import dev.bobbin.app.AppEvent.Moved;
 import dev.bobbin.app.AppEvent.Submitted;
 import dev.bobbin.attempt.AttemptPhase;
 import dev.bobbin.attempt.AttemptReport;
+import dev.bobbin.collector.CollectorData;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.entity.State;
 import dev.bobbin.model.AppId;
@@ -36,6 +40,7 @@ public final class AppState implements State<AppEvent> {
 
   final SortedMap<Integer, AttemptReport> reports = new TreeMap<>();
   @Nullable Outcome outcome;
+  final CollectorRecord collector = new CollectorRecord();
 
   @Override
   public void apply(AppEvent event, long at) {
@@ -57,6 +62,12 @@ public final class AppState implements State<AppEvent> {
       deadline = changed.deadline();
     } else if (event instanceof AppEnded ended) {
       outcome = ended.outcome();
+    } else if (event instanceof CollectorStamped stamped) {
+      collector.accept(stamped);
+    } else if (event instanceof CollectorDiscarded discarded) {
+      collector.discard(discarded.offered());
+    } else if (event instanceof CollectorClosed) {
+      collector.ended = true;
     }
   }
 
@@ -76,6 +87,10 @@ public final class AppState implements State<AppEvent> {
         && reports.values().stream().allMatch(AttemptReport::settled);
   }
 
+  public @Nullable CollectorData collectorData() {
+    return collector.current;
+  }
+
   AppView view(AppId id) {
     return new AppView(
         id,
@@ -88,6 +103,7 @@ public final class AppState implements State<AppEvent> {
         attemptCount,
         List.copyOf(reports.values()),
         outcome,
-        isRetired());
+        isRetired(),
+        !collector.ended);
   }
 }

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param deadline when its lifetime ends, or 0
  * @param attempts the latest report of each attempt that has made one
  * @param retired it has ended, and so have all its containers
+ * @param collecting its collector has not stopped yet
  */
 public record AppView(
     AppId id,
@@ -27,7 +28,8 @@ public record AppView(
     int attemptCount,
     List<AttemptReport> attempts,
     @Nullable Outcome outcome,
-    boolean retired)
+    boolean retired,
+    boolean collecting)
     implements Reply {
   public AttemptId currentAttempt() {
     return id.attempt(attemptCount);

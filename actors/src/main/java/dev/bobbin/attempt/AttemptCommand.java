@@ -2,6 +2,7 @@ package dev.bobbin.attempt;
 
 import dev.bobbin.app.Outcome;
 import dev.bobbin.app.Placement;
+import dev.bobbin.collector.CollectorData;
 import dev.bobbin.demand.Allowance;
 import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.Grant;
@@ -114,6 +115,12 @@ public sealed interface AttemptCommand extends Command {
 
   /** Answered with {@link AttemptView}. */
   record DescribeAttempt(boolean withContainers) implements AttemptCommand {}
+
+  /** From the application, until delivered. */
+  record CollectorIs(CollectorData data) implements AttemptCommand {}
+
+  /** From the master's node, which now sees to the collector. */
+  record MasterNoted() implements AttemptCommand {}
 
   record WakeAttempt() implements AttemptCommand {}
 

@@ -2,6 +2,7 @@ package dev.bobbin.attempt;
 
 import dev.bobbin.app.Outcome;
 import dev.bobbin.app.Placement;
+import dev.bobbin.collector.CollectorData;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
 import dev.bobbin.model.ContainerKey;
@@ -33,6 +34,8 @@ public sealed interface AttemptEvent {
   record ContainersStopping(List<Exit> stops) implements AttemptEvent {}
 
   record ContainersChanged(List<ContainerKey> running, List<Exit> ended) implements AttemptEvent {}
+
+  record CollectorChanged(CollectorData data) implements AttemptEvent {}
 
   record TrackingUrlChanged(String trackingUrl) implements AttemptEvent {}
 

@@ -2,15 +2,18 @@ package dev.bobbin.attempt;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.bobbin.app.AppCommand.CollectorDelivered;
 import dev.bobbin.app.AppCommand.NoteAttempt;
 import dev.bobbin.app.AppPhase;
 import dev.bobbin.app.Outcome;
 import dev.bobbin.attempt.AttemptCommand.Allocate;
 import dev.bobbin.attempt.AttemptCommand.AttemptTick;
+import dev.bobbin.attempt.AttemptCommand.CollectorIs;
 import dev.bobbin.attempt.AttemptCommand.DescribeAttempt;
 import dev.bobbin.attempt.AttemptCommand.Direct;
 import dev.bobbin.attempt.AttemptCommand.FailAttempt;
 import dev.bobbin.attempt.AttemptCommand.LaunchAnswered;
+import dev.bobbin.attempt.AttemptCommand.MasterNoted;
 import dev.bobbin.attempt.AttemptCommand.NodeChanged;
 import dev.bobbin.attempt.AttemptCommand.Observed;
 import dev.bobbin.attempt.AttemptCommand.Offer;
@@ -20,10 +23,12 @@ import dev.bobbin.attempt.AttemptCommand.UnregisterMaster;
 import dev.bobbin.attempt.AttemptCommand.WakeAttempt;
 import dev.bobbin.attempt.AttemptEvent.AttemptMoved;
 import dev.bobbin.attempt.AttemptEvent.AttemptStarted;
+import dev.bobbin.attempt.AttemptEvent.CollectorChanged;
 import dev.bobbin.attempt.AttemptEvent.Granted;
 import dev.bobbin.attempt.AttemptEvent.HandedOver;
 import dev.bobbin.attempt.AttemptEvent.MasterLaunched;
 import dev.bobbin.attempt.AttemptEvent.TrackingUrlChanged;
+import dev.bobbin.collector.CollectorData;
 import dev.bobbin.entity.Agenda;
 import dev.bobbin.entity.Busy;
 import dev.bobbin.entity.Decision;
@@ -37,6 +42,7 @@ import dev.bobbin.model.Diagnostics;
 import dev.bobbin.model.Policy;
 import dev.bobbin.model.Resources;
 import dev.bobbin.model.Task;
+import dev.bobbin.node.NodeCommand.MasterStarted;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
@@ -55,6 +61,8 @@ public final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, A
   private final Liveness launchLiveness;
   private final Resend launch = new Resend();
   private final Resend report = new Resend();
+  private final Resend masterNotice = new Resend();
+  private boolean masterNoted;
   private int sentRevision;
   private int notedRevision;
 
@@ -118,6 +126,13 @@ public final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, A
               ? Endings.end(state, Outcome.failed(fail.diagnostics(), false, now))
               : Decision.<AttemptEvent>none())
           .reply(new Done());
+    }
+    if (command instanceof CollectorIs news) {
+      return learn(state, news.data());
+    }
+    if (command instanceof MasterNoted) {
+      masterNoted = true;
+      return Decision.none();
     }
     if (command instanceof WakeAttempt) {
       report.hurry();
@@ -195,6 +210,15 @@ public final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, A
         : Endings.stopAll(state, held -> true, Decision.none());
   }
 
+  private Decision<AttemptEvent> learn(AttemptState state, CollectorData data) {
+    boolean newer = CollectorData.happensBefore(state.collector, data);
+    Decision<AttemptEvent> decision =
+        newer ? Decision.of(new CollectorChanged(data)) : Decision.none();
+    return decision.send(
+        id.app(),
+        new CollectorDelivered(id, (newer ? data : requireNonNull(state.collector)).stamp()));
+  }
+
   private Decision<AttemptEvent> launchAnswered(AttemptState state, String failure, long now) {
     if (state.phase() != AttemptPhase.ALLOCATED) {
       return Decision.none();
@@ -261,6 +285,9 @@ public final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, A
       }
     } else if (awaitsMaster(state)) {
       agenda.wakeAt(masterLiveness.deadline());
+      if (state.master != null && !masterNoted && masterNotice.isDue(now, agenda)) {
+        agenda.send(state.master.grant().node(), new MasterStarted(id, state.spec.user()));
+      }
     }
     // The first report makes the previous attempt let go, so the scheduler must know of the heir.
     boolean mayReport = state.spec.inherited().isEmpty() || scheduler.outlook() != null;

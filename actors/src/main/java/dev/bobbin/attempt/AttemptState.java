@@ -8,6 +8,7 @@ import dev.bobbin.attempt.AttemptEvent.Allocated;
 import dev.bobbin.attempt.AttemptEvent.AttemptEnded;
 import dev.bobbin.attempt.AttemptEvent.AttemptMoved;
 import dev.bobbin.attempt.AttemptEvent.AttemptStarted;
+import dev.bobbin.attempt.AttemptEvent.CollectorChanged;
 import dev.bobbin.attempt.AttemptEvent.ContainersChanged;
 import dev.bobbin.attempt.AttemptEvent.ContainersStopping;
 import dev.bobbin.attempt.AttemptEvent.Granted;
@@ -16,6 +17,7 @@ import dev.bobbin.attempt.AttemptEvent.MasterLaunched;
 import dev.bobbin.attempt.AttemptEvent.MasterRegistered;
 import dev.bobbin.attempt.AttemptEvent.Synced;
 import dev.bobbin.attempt.AttemptEvent.TrackingUrlChanged;
+import dev.bobbin.collector.CollectorData;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.Request;
@@ -64,6 +66,7 @@ public final class AttemptState implements State<AttemptEvent> {
   final Holdings containers = new Holdings();
   final List<Exit> undeliveredExits = new ArrayList<>();
   @Nullable Answered answered;
+  @Nullable CollectorData collector;
 
   @Override
   public void apply(AttemptEvent event, long at) {
@@ -79,6 +82,8 @@ public final class AttemptState implements State<AttemptEvent> {
       changed.ended().forEach(exit -> containerEnded(exit, at));
     } else if (event instanceof ContainersStopping stopping) {
       stopping.stops().forEach(containers::markStopping);
+    } else if (event instanceof CollectorChanged changed) {
+      collector = changed.data();
     } else if (event instanceof Synced synced) {
       epoch = synced.epoch();
       lastOffer = 0;
@@ -173,7 +178,7 @@ public final class AttemptState implements State<AttemptEvent> {
 
       requests.clear();
       undeliveredExits.clear();
-      List.copyOf(containers.fresh).forEach(id -> containers.remove(id, false, at));
+
     } else if (event instanceof HandedOver) {
       handedOver = true;
       survivors()

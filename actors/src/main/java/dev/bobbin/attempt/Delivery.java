@@ -1,11 +1,13 @@
 package dev.bobbin.attempt;
 
+import dev.bobbin.collector.CollectorData;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.entity.Reply;
 import dev.bobbin.model.Exit;
 import dev.bobbin.model.Resources;
 import dev.bobbin.node.NodeView;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The answer to an allocate call.
@@ -22,5 +24,6 @@ public record Delivery(
     List<NodeView> changedNodes,
     Resources headroom,
     int clusterNodes,
-    List<Allocation> warned)
+    List<Allocation> warned,
+    @Nullable CollectorData collector)
     implements Reply {}

@@ -19,6 +19,8 @@ import java.util.function.Predicate;
 
 /** The ways in which an attempt, or one of its containers, is brought to an end. */
 final class Endings {
+  private static final String ATTEMPT_ENDED = "The container's application attempt has ended.";
+
   private Endings() {}
 
   /**
@@ -32,6 +34,12 @@ final class Endings {
       Outcome outcome,
       Set<ContainerKey> gone,
       Decision<AttemptEvent> decision) {
+    stop(
+        state,
+        state.containers.fresh.stream().filter(id -> !gone.contains(id)).toList(),
+        Exit.ABORTED,
+        ATTEMPT_ENDED,
+        decision);
     decision.persist(new AttemptEnded(outcome));
     AttemptSpec spec = requireNonNull(state.spec);
     if (outcome.phase() == AppPhase.FINISHED && state.hasLiveMaster()) {
@@ -58,10 +66,7 @@ final class Endings {
                     held.stop() == null
                         && !state.containers.fresh.contains(held.id())
                         && which.test(held))
-            .map(
-                held ->
-                    new Exit(
-                        held.id(), Exit.ABORTED, "The container's application attempt has ended."))
+            .map(held -> new Exit(held.id(), Exit.ABORTED, ATTEMPT_ENDED))
             .toList();
     return stops.isEmpty() ? decision : decision.persist(new ContainersStopping(stops));
   }

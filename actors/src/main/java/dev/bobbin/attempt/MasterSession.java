@@ -186,7 +186,8 @@ final class MasterSession {
             List.copyOf(changedNodes.values()),
             outlook.headroom(),
             outlook.clusterNodes(),
-            warned);
+            warned,
+            state.collector);
     changedNodes.clear();
     return lastDelivery;
   }

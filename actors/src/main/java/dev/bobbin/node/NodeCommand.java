@@ -1,10 +1,14 @@
 package dev.bobbin.node;
 
+import dev.bobbin.collector.CollectorData;
 import dev.bobbin.entity.Command;
 import dev.bobbin.model.AppId;
+import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Exit;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** What a {@link NodeManager} can be told. */
 public sealed interface NodeCommand extends Command {
@@ -14,8 +18,23 @@ public sealed interface NodeCommand extends Command {
 
   /** From the worker. Answered with {@link NodeOrders}. */
   record Heartbeat(
-      int responseId, boolean healthy, String health, List<ContainerKey> running, List<Exit> ended)
-      implements NodeCommand {}
+      int responseId,
+      boolean healthy,
+      String health,
+      List<ContainerKey> running,
+      List<Exit> ended,
+      Map<AppId, CollectorData> collectors)
+      implements NodeCommand {
+    /** From a worker without collectors of its own. */
+    public Heartbeat(
+        int responseId,
+        boolean healthy,
+        String health,
+        List<ContainerKey> running,
+        List<Exit> ended) {
+      this(responseId, healthy, health, running, ended, Map.of());
+    }
+  }
 
   record UnregisterNode() implements NodeCommand {}
 
@@ -38,6 +57,22 @@ public sealed interface NodeCommand extends Command {
 
   /** From the scheduler: it knows this view, and holds that many containers on the node. */
   record ViewNoted(NodeView view, int containers) implements NodeCommand {}
+
+  /** From an attempt, until noted: its master's container has started here. */
+  record MasterStarted(AttemptId attempt, String user) implements NodeCommand {}
+
+  /**
+   * From a collector, until noted. {@code data} is null if it has stopped, or serves a later
+   * attempt.
+   */
+  record CollectorReported(AppId app, int attempt, @Nullable CollectorData data)
+      implements NodeCommand {}
+
+  /**
+   * From an application: the data that it holds, and the report that it has just judged, if any.
+   */
+  record CollectorKnown(AppId app, @Nullable CollectorData data, @Nullable CollectorData answered)
+      implements NodeCommand {}
 
   record WakeNode() implements NodeCommand {}
 

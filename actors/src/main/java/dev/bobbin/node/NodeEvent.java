@@ -1,5 +1,9 @@
 package dev.bobbin.node;
 
+import dev.bobbin.collector.CollectorCommand.StartCollector;
+import dev.bobbin.collector.CollectorData;
+import dev.bobbin.model.AppId;
+
 /** The stored history of a node. */
 public sealed interface NodeEvent {
   /** {@code withStrays}: it came back with containers that had already been given up as lost. */
@@ -14,4 +18,17 @@ public sealed interface NodeEvent {
   record DrainCancelled() implements NodeEvent {}
 
   record NodeLeft(NodePhase phase, String reason) implements NodeEvent {}
+
+  /** A master has started here, so its application's collector must start. */
+  record CollectorWanted(AppId app, StartCollector start) implements NodeEvent {}
+
+  record CollectorAnswered(AppId app) implements NodeEvent {}
+
+  record CollectorRegistering(AppId app, CollectorData data) implements NodeEvent {}
+
+  record CollectorRegistered(AppId app) implements NodeEvent {}
+
+  record CollectorLearned(AppId app, CollectorData data) implements NodeEvent {}
+
+  record CollectorForgotten(AppId app) implements NodeEvent {}
 }

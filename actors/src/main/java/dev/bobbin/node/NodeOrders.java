@@ -1,9 +1,11 @@
 package dev.bobbin.node;
 
+import dev.bobbin.collector.CollectorData;
 import dev.bobbin.entity.Reply;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.ContainerKey;
 import java.util.List;
+import java.util.Map;
 
 /**
  * The answer to a heartbeat.
@@ -16,7 +18,8 @@ public record NodeOrders(
     int responseId,
     List<ContainerKey> stop,
     List<ContainerKey> forget,
-    List<AppId> cleanUp)
+    List<AppId> cleanUp,
+    Map<AppId, CollectorData> collectors)
     implements Reply {
   /** What the worker does next. */
   public enum Action {
@@ -26,6 +29,6 @@ public record NodeOrders(
   }
 
   static NodeOrders only(Action action, String reason) {
-    return new NodeOrders(action, reason, 0, List.of(), List.of(), List.of());
+    return new NodeOrders(action, reason, 0, List.of(), List.of(), List.of(), Map.of());
   }
 }

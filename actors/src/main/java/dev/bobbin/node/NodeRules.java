@@ -1,5 +1,7 @@
 package dev.bobbin.node;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.bobbin.attempt.AttemptCommand.Observed;
 import dev.bobbin.entity.Agenda;
 import dev.bobbin.entity.Decision;
@@ -45,6 +47,7 @@ public final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState>
 
   private final String id;
   private final Policy policy;
+  private final NodeCollectors collectors;
   private final Liveness expiry;
   private final Liveness silence;
   private final Resend viewResend = new Resend();
@@ -58,6 +61,7 @@ public final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState>
   public NodeRules(String id, Policy policy, long now) {
     this.id = id;
     this.policy = policy;
+    collectors = new NodeCollectors(id);
     expiry = new Liveness(policy.nodeExpiryMs(), now);
     silence = new Liveness(Math.max(5000, MISSED_HEARTBEATS * policy.heartbeatMs()), now);
   }
@@ -102,26 +106,31 @@ public final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState>
               : Decision.<NodeEvent>none())
           .reply(new Done());
     }
+    Decision<NodeEvent> decision = Decision.none();
     if (command instanceof WakeNode) {
       sentView = null;
     } else if (session != null && command instanceof Settled settled) {
       session.settle(settled);
-    } else if (session != null && command instanceof CleanUpApp cleanUp) {
-      session.cleanUp(cleanUp.app());
+    } else if (command instanceof CleanUpApp cleanUp) {
+      collectors.forget(state, cleanUp.app(), decision);
+      if (session != null) {
+        session.cleanUp(cleanUp.app());
+      }
     }
-    return Decision.none();
+    return requireNonNullElse(collectors.decide(state, command), decision);
   }
 
   @Override
   public Agenda followUp(NodeState state, List<NodeEvent> applied, long now) {
     Agenda agenda = new Agenda();
+    collectors.followUp(state, applied, now, agenda);
     if (state.info == null || (state.left != null && now >= state.changedAt + FORGET_AFTER_MS)) {
       if (state.info != null && !forgotten) {
         forgotten = true;
         agenda.send(id, new Task.ForgetNode(id, state.changedAt));
         agenda.send(Scheduler.ID, new SchedulerCommand.RemoveNode(id));
       }
-      return agenda.finish();
+      return state.collectors.isEmpty() ? agenda.finish() : agenda;
     }
     boolean usable =
         session != null && !silent && !state.hasStrays && state.phase() == NodePhase.RUNNING;
@@ -199,7 +208,8 @@ public final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState>
       }
     }
     session.observe(heartbeat.running(), heartbeat.ended(), now, decision);
-    return decision.reply(session.nextOrders());
+    collectors.heartbeat(state, heartbeat, now, decision);
+    return decision.reply(session.nextOrders(NodeCollectors.known(state)));
   }
 
   private Decision<NodeEvent> stop(NodeState state, List<ContainerKey> containers) {

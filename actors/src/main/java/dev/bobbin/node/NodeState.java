@@ -1,12 +1,21 @@
 package dev.bobbin.node;
 
 import dev.bobbin.entity.State;
+import dev.bobbin.model.AppId;
+import dev.bobbin.node.NodeEvent.CollectorAnswered;
+import dev.bobbin.node.NodeEvent.CollectorForgotten;
+import dev.bobbin.node.NodeEvent.CollectorLearned;
+import dev.bobbin.node.NodeEvent.CollectorRegistered;
+import dev.bobbin.node.NodeEvent.CollectorRegistering;
+import dev.bobbin.node.NodeEvent.CollectorWanted;
 import dev.bobbin.node.NodeEvent.DrainCancelled;
 import dev.bobbin.node.NodeEvent.DrainStarted;
 import dev.bobbin.node.NodeEvent.HealthChanged;
 import dev.bobbin.node.NodeEvent.NodeLeft;
 import dev.bobbin.node.NodeEvent.NodeRegistered;
 import dev.bobbin.node.NodeEvent.StraysStopped;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** What is journaled about a node. Its containers are in their attempts' journals. */
@@ -18,10 +27,18 @@ public final class NodeState implements State<NodeEvent> {
   String health = "";
   long drainDeadline;
   long changedAt;
+
+  /** Counts the events that change the node itself. */
   long version;
+
+  final NavigableMap<AppId, NodeCollector> collectors = new TreeMap<>();
+  long collectorRecords;
 
   @Override
   public void apply(NodeEvent event, long at) {
+    if (applyToCollectors(event)) {
+      return;
+    }
     changedAt = at;
     version++;
     if (event instanceof NodeRegistered registered) {
@@ -46,6 +63,30 @@ public final class NodeState implements State<NodeEvent> {
       health = gone.reason();
       drainDeadline = 0;
     }
+  }
+
+  public NodeCollector collector(AppId app) {
+    return collectors.getOrDefault(app, NodeCollector.NONE);
+  }
+
+  private boolean applyToCollectors(NodeEvent event) {
+    if (event instanceof CollectorWanted wanted) {
+      collectors.put(wanted.app(), collector(wanted.app()).masterStarted(wanted.start()));
+    } else if (event instanceof CollectorAnswered answered) {
+      collectors.put(answered.app(), collector(answered.app()).started());
+    } else if (event instanceof CollectorRegistering record) {
+      collectors.put(
+          record.app(), collector(record.app()).registering(record.data(), ++collectorRecords));
+    } else if (event instanceof CollectorRegistered done) {
+      collectors.put(done.app(), collector(done.app()).registering(null, 0));
+    } else if (event instanceof CollectorLearned learned) {
+      collectors.put(learned.app(), collector(learned.app()).knowing(learned.data()));
+    } else if (event instanceof CollectorForgotten forgotten) {
+      collectors.remove(forgotten.app());
+    } else {
+      return false;
+    }
+    return true;
   }
 
   public NodePhase phase() {

@@ -2,6 +2,7 @@ package dev.bobbin.node;
 
 import dev.bobbin.app.AppCommand;
 import dev.bobbin.attempt.AttemptCommand.Observed;
+import dev.bobbin.collector.CollectorData;
 import dev.bobbin.entity.Decision;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.AttemptId;
@@ -85,7 +86,7 @@ final class WorkerSession {
         });
   }
 
-  NodeOrders nextOrders() {
+  NodeOrders nextOrders(Map<AppId, CollectorData> collectors) {
     int responseId = (lastOrders.responseId() + 1) & Integer.MAX_VALUE;
     toStop.removeIf(
         container -> unreportedExits.containsKey(container) || toForget.contains(container));
@@ -96,7 +97,8 @@ final class WorkerSession {
             responseId,
             List.copyOf(toStop),
             List.copyOf(toForget),
-            List.copyOf(toCleanUp));
+            List.copyOf(toCleanUp),
+            collectors);
     toStop.clear();
     toForget.clear();
     toCleanUp.clear();

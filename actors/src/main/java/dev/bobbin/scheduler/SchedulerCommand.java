@@ -6,6 +6,7 @@ import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.Request;
 import dev.bobbin.demand.RequestKey;
 import dev.bobbin.entity.Command;
+import dev.bobbin.model.AppId;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Caller;
 import dev.bobbin.model.ContainerKey;
@@ -44,6 +45,9 @@ public sealed interface SchedulerCommand extends Command {
   record RefreshOutlook(AttemptId id) implements SchedulerCommand {}
 
   record UpdateNode(NodeView view) implements SchedulerCommand {}
+
+  /** From an application that is about to stamp collector data. */
+  record GetEpoch(AppId app) implements SchedulerCommand {}
 
   record RemoveNode(String node) implements SchedulerCommand {}
 

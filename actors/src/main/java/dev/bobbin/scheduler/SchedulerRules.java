@@ -1,5 +1,6 @@
 package dev.bobbin.scheduler;
 
+import dev.bobbin.app.AppCommand;
 import dev.bobbin.attempt.AttemptCommand.NodeChanged;
 import dev.bobbin.attempt.AttemptCommand.Offer;
 import dev.bobbin.entity.Agenda;
@@ -19,6 +20,7 @@ import dev.bobbin.scheduler.SchedulerCommand.CheckInvariants;
 import dev.bobbin.scheduler.SchedulerCommand.CheckMove;
 import dev.bobbin.scheduler.SchedulerCommand.DescribeCluster;
 import dev.bobbin.scheduler.SchedulerCommand.Explain;
+import dev.bobbin.scheduler.SchedulerCommand.GetEpoch;
 import dev.bobbin.scheduler.SchedulerCommand.GetQueues;
 import dev.bobbin.scheduler.SchedulerCommand.NodesCalled;
 import dev.bobbin.scheduler.SchedulerCommand.PlaceApp;
@@ -109,6 +111,8 @@ public final class SchedulerRules
           .filter(node -> node.view != null)
           .map(node -> node.id)
           .forEach(awaitedNodes::remove);
+    } else if (command instanceof GetEpoch ask) {
+      decision.send(ask.app(), new AppCommand.EpochIs(epoch));
     } else if (command instanceof SetQueues set) {
       if (!set.queues().equals(state.queues)) {
         decision.persist(new QueuesChanged(set.queues()));

@@ -14,7 +14,6 @@ import dev.bobbin.entity.Command;
 import dev.bobbin.entity.Envelope;
 import dev.bobbin.entity.Post;
 import dev.bobbin.entity.Reply;
-import dev.bobbin.model.Policy;
 import dev.bobbin.model.Task;
 import dev.bobbin.persistence.Database;
 import dev.bobbin.persistence.JournalSetup;
@@ -44,7 +43,7 @@ public final class ActorCluster implements Post, AutoCloseable {
 
   public static ActorCluster start(
       Settings settings,
-      Policy policy,
+      ManagerSettings own,
       Path certificate,
       Database database,
       Consumer<Task> tasks,
@@ -67,7 +66,7 @@ public final class ActorCluster implements Post, AutoCloseable {
     Cluster cluster = Cluster.get(system);
     cluster.manager().tell(Join.create(cluster.selfMember().address()));
     Routes routes = new Routes(tasks, clock);
-    routes.start(system, policy);
+    routes.start(system, own.policy(), own.collectors());
     return new ActorCluster(system, routes);
   }
 

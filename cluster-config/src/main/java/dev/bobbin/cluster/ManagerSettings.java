@@ -1,10 +1,13 @@
 package dev.bobbin.cluster;
 
+import dev.bobbin.collector.CollectorPolicy;
 import dev.bobbin.model.Acl;
 import dev.bobbin.model.Policy;
 import dev.bobbin.model.Resources;
+import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.Auth;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -16,6 +19,9 @@ import java.util.List;
  */
 public record ManagerSettings(
     Policy policy,
+    CollectorPolicy collectors,
+    Duration timelineRetention,
+    String clusterName,
     int maxAttempts,
     int attemptsCap,
     boolean aclsEnabled,
@@ -27,6 +33,7 @@ public record ManagerSettings(
     Duration drainTimeout,
     int handlerThreads) {
   private static final String RM = "yarn.resourcemanager.";
+  private static final String TIMELINE = "yarn.timeline-service.";
 
   public static ManagerSettings from(Settings settings) {
     if (!settings
@@ -41,6 +48,9 @@ public record ManagerSettings(
     String owner = System.getProperty("user.name");
     return new ManagerSettings(
         policy(settings),
+        collectors(settings),
+        settings.duration(TIMELINE + "ttl-ms", ChronoUnit.MILLIS, Duration.ofDays(30)),
+        settings.text(RM + "cluster-id").orElse("yarn_cluster"),
         maxAttempts,
         settings.integer(
             RM + "am.global.max-attempts",
@@ -63,6 +73,16 @@ public record ManagerSettings(
             ChronoUnit.SECONDS,
             Duration.ofHours(1)),
         (int) settings.number("bobbin.rpc.handlers", 16, 1, 1000));
+  }
+
+  private static CollectorPolicy collectors(Settings settings) {
+    long dayMs = Duration.ofDays(1).toMillis();
+    return new CollectorPolicy(
+        Endpoint.WEB.address(settings),
+        !new Auth(settings).isSimple(),
+        millis(settings, TIMELINE + "delegation.token.renew-interval", dayMs),
+        millis(settings, TIMELINE + "delegation.token.max-lifetime", 7 * dayMs),
+        millis(settings, TIMELINE + "app-collector.linger-period.ms", 60_000));
   }
 
   private static Policy policy(Settings settings) {

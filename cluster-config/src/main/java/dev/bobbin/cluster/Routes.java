@@ -15,6 +15,9 @@ import dev.bobbin.app.AppCommand;
 import dev.bobbin.app.RMApp;
 import dev.bobbin.attempt.AttemptCommand;
 import dev.bobbin.attempt.RMAppAttempt;
+import dev.bobbin.collector.AppCollector;
+import dev.bobbin.collector.CollectorCommand;
+import dev.bobbin.collector.CollectorPolicy;
 import dev.bobbin.entity.Command;
 import dev.bobbin.entity.Envelope;
 import dev.bobbin.entity.Post;
@@ -50,7 +53,7 @@ final class Routes implements Post {
     this.clock = clock;
   }
 
-  void start(ActorSystem<?> system, Policy policy) {
+  void start(ActorSystem<?> system, Policy policy, CollectorPolicy collectors) {
     ActorRef<Envelope> scheduler =
         ClusterSingleton.get(system)
             .init(
@@ -59,17 +62,18 @@ final class Routes implements Post {
     targets.complete(
         new Targets(
             Map.of(
-                AppCommand.class, shard(system, RMApp.TYPE, RMApp::new),
+                AppCommand.class,
+                shard(system, RMApp.TYPE, RMApp::new),
                 AttemptCommand.class,
-                    shard(
-                        system,
-                        RMAppAttempt.TYPE,
-                        (id, shell) -> new RMAppAttempt(id, shell, policy)),
+                shard(
+                    system, RMAppAttempt.TYPE, (id, shell) -> new RMAppAttempt(id, shell, policy)),
+                CollectorCommand.class,
+                shard(
+                    system,
+                    AppCollector.TYPE,
+                    (id, shell) -> new AppCollector(id, shell, collectors)),
                 NodeCommand.class,
-                    shard(
-                        system,
-                        NodeManager.TYPE,
-                        (id, shell) -> new NodeManager(id, shell, policy))),
+                shard(system, NodeManager.TYPE, (id, shell) -> new NodeManager(id, shell, policy))),
             scheduler));
   }
 

@@ -18,6 +18,7 @@ import dev.bobbin.gateway.rpc.AppReports;
 import dev.bobbin.gateway.rpc.ClusterCalls;
 import dev.bobbin.gateway.rpc.MasterService;
 import dev.bobbin.gateway.rpc.TrackerService;
+import dev.bobbin.gateway.timeline.Timeline;
 import dev.bobbin.gateway.tokens.Tokens;
 import dev.bobbin.gateway.web.BobbinApi;
 import dev.bobbin.gateway.web.WebServer;
@@ -98,8 +99,7 @@ public final class Manager implements AutoCloseable {
 
     Tasks tasks = new Tasks(appTable, nodeTable);
     parts.register(tasks::close);
-    ActorCluster cluster =
-        ActorCluster.start(settings, own.policy(), certificate, database, tasks, clock);
+    ActorCluster cluster = ActorCluster.start(settings, own, certificate, database, tasks, clock);
     parts.register(cluster::close);
     actors = new Actors(cluster, database);
     tasks.connect(actors, new MasterLauncher(settings.hadoop(), actors, tokens));
@@ -108,7 +108,7 @@ public final class Manager implements AutoCloseable {
     chores.every(
         WAKE_INTERVAL,
         "wake the applications",
-        () -> appTable.live().forEach(app -> cluster.tell(app, new WakeApp())));
+        () -> appTable.awake().forEach(app -> cluster.tell(app, new WakeApp())));
     chores.every(KEY_CHECK_INTERVAL, "roll the signing keys", tokens::rollKeysIfDue);
 
     Access access = new Access(own, settings.hadoop(), actors);
@@ -116,9 +116,16 @@ public final class Manager implements AutoCloseable {
     Apps apps = new Apps(actors, access, appTable, own);
     AppReports reports = new AppReports(tokens, access);
     Admin admin = new Admin(settings, own.drainTimeout(), actors, access, hosts);
+    Timeline timeline = new Timeline(database, appTable, own, auth, actors, apps, access, tokens);
+    parts.register(timeline::close);
+    chores.every(
+        Duration.ofMillis(Math.min(own.timelineRetention().toMillis(), 60_000)),
+        "remove old timeline data",
+        timeline::purge);
+    WebUsers webUsers = new WebUsers(auth, tokens);
     Javalin web =
         WebServer.start(
-            settings, new WebUsers(auth, tokens), List.of(new BobbinApi(actors, apps, admin)));
+            settings, webUsers, List.of(new BobbinApi(actors, apps, admin), timeline.api()));
     parts.register(web::stop);
 
     int threads = own.handlerThreads();
@@ -199,7 +206,7 @@ public final class Manager implements AutoCloseable {
 
   /** Whether no application has work left. */
   public boolean isIdle() {
-    return appTable.live().isEmpty();
+    return !appTable.hasLive();
   }
 
   /** Blocks until some worker can take containers. */

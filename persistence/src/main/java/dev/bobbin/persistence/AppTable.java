@@ -1,6 +1,7 @@
 package dev.bobbin.persistence;
 
 import dev.bobbin.app.AppView;
+import dev.bobbin.app.Flow;
 import dev.bobbin.model.AppId;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -11,8 +12,8 @@ import java.util.Locale;
 public final class AppTable {
   private static final String UPSERT =
       """
-      INSERT INTO applications VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-      ON CONFLICT (number) DO UPDATE SET version = excluded.version, retired = excluded.retired,
+      INSERT INTO applications VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1)
+      ON CONFLICT (number) DO UPDATE SET version = excluded.version, retired = excluded.retired, awake = excluded.awake,
         state = excluded.state, queue = excluded.queue, ended_at = excluded.ended_at, summary = excluded.summary
       WHERE applications.version < excluded.version""";
 
@@ -22,6 +23,10 @@ public final class AppTable {
   public AppTable(Database database, long cluster) {
     this.database = database;
     this.cluster = cluster;
+  }
+
+  public long cluster() {
+    return cluster;
   }
 
   /** A view older than the stored one changes nothing. */
@@ -34,6 +39,7 @@ public final class AppTable {
                       view.id().number(),
                       view.version(),
                       view.retired() ? 1 : 0,
+                      view.retired() && !view.collecting() ? 0 : 1,
                       view.phase().name(),
                       view.submission().user(),
                       view.placement().queue(),
@@ -41,7 +47,9 @@ public final class AppTable {
                       view.submission().type().toLowerCase(Locale.ROOT),
                       view.submittedAt(),
                       view.outcome() == null ? 0L : view.outcome().at(),
-                      StoredFormat.write(view)
+                      StoredFormat.write(view),
+                      Flow.of(view).name(),
+                      Flow.of(view).run()
                     })
             .toList();
     List<Object[]> tags =
@@ -60,13 +68,51 @@ public final class AppTable {
         });
   }
 
-  /** The applications that have work left. */
-  public List<AppId> live() {
+  /** Whether any application has containers, or may yet get some. */
+  public boolean hasLive() {
+    return !database
+        .read(
+            sql ->
+                sql.query(
+                    "SELECT number FROM applications WHERE retired = 0 LIMIT 1",
+                    row -> row.getInt(1)))
+        .isEmpty();
+  }
+
+  /** The applications whose actors, or whose collectors, have work left. */
+  public List<AppId> awake() {
     return database.read(
         sql ->
             sql.query(
-                "SELECT number FROM applications WHERE retired = 0",
+                "SELECT number FROM applications WHERE awake = 1",
                 row -> new AppId(cluster, row.getInt(1))));
+  }
+
+  /** One page of the applications that have timeline data, newest first, below a number. */
+  public List<AppView> withTimeline(int below, int limit) {
+    return views(
+        "SELECT summary FROM applications WHERE has_timeline = 1 AND number < ? ORDER BY number DESC LIMIT ?",
+        below,
+        limit);
+  }
+
+  /** One page of a flow's applications: the latest run first, starting below a run and number. */
+  public List<AppView> inFlow(String user, String flow, long belowRun, int belowNumber, int limit) {
+    return views(
+        """
+      SELECT summary FROM applications WHERE user_name = ? AND flow_name = ? AND has_timeline = 1
+      AND (flow_run, number) < (?, ?) ORDER BY flow_run DESC, number DESC LIMIT ?""",
+        user,
+        flow,
+        belowRun,
+        belowNumber,
+        limit);
+  }
+
+  private List<AppView> views(String statement, Object... values) {
+    return database.read(
+        sql ->
+            sql.query(statement, row -> StoredFormat.read(row.getBytes(1), AppView.class), values));
   }
 
   /** The matching applications that have work left, and the newest {@code maxRetired} others. */

@@ -11,6 +11,8 @@ import dev.bobbin.app.AppEvent;
 import dev.bobbin.app.AppState;
 import dev.bobbin.attempt.AttemptEvent;
 import dev.bobbin.attempt.AttemptState;
+import dev.bobbin.collector.CollectorEvent;
+import dev.bobbin.collector.CollectorState;
 import dev.bobbin.entity.Journaled;
 import dev.bobbin.entity.Snapshot;
 import dev.bobbin.entity.State;
@@ -39,6 +41,7 @@ public final class StoredFormat {
       List.of(
           new Kind("app", AppEvent.class, AppState.class),
           new Kind("attempt", AttemptEvent.class, AttemptState.class),
+          new Kind("collector", CollectorEvent.class, CollectorState.class),
           new Kind("node", NodeEvent.class, NodeState.class),
           new Kind("scheduler", SchedulerEvent.class, SchedulerState.class));
 

@@ -3,6 +3,7 @@ package dev.bobbin.gateway.apps;
 import dev.bobbin.app.AppCommand.DescribeApp;
 import dev.bobbin.app.AppCommand.GetSubmission;
 import dev.bobbin.app.AppView;
+import dev.bobbin.app.Flow;
 import dev.bobbin.app.Submission;
 import dev.bobbin.attempt.AttemptCommand.LaunchAnswered;
 import dev.bobbin.demand.Allocation;
@@ -128,6 +129,10 @@ public final class MasterLauncher {
     Map<String, String> environment = new HashMap<>(context.getEnvironment());
     environment.put(ApplicationConstants.APP_SUBMIT_TIME_ENV, String.valueOf(app.submittedAt()));
     environment.put(ApplicationConstants.APPLICATION_WEB_PROXY_BASE_ENV, "/proxy/" + app.id());
+    Flow flow = Flow.of(app);
+    environment.put(Flow.NAME_TAG, flow.name());
+    environment.put(Flow.VERSION_TAG, flow.version());
+    environment.put(Flow.RUN_TAG, String.valueOf(flow.run()));
     context.setEnvironment(environment);
     ByteBuffer submitted = context.getTokens();
     Credentials credentials =

@@ -10,6 +10,7 @@ import dev.bobbin.attempt.AttemptSpec;
 import dev.bobbin.attempt.Delivery;
 import dev.bobbin.attempt.MasterAddress;
 import dev.bobbin.attempt.Registration;
+import dev.bobbin.collector.CollectorData;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
 import dev.bobbin.entity.Done;
@@ -42,6 +43,7 @@ import org.apache.hadoop.yarn.api.protocolrecords.RegisterApplicationMasterReque
 import org.apache.hadoop.yarn.api.protocolrecords.RegisterApplicationMasterResponse;
 import org.apache.hadoop.yarn.api.protocolrecords.impl.pb.AllocateRequestPBImpl;
 import org.apache.hadoop.yarn.api.records.ApplicationAccessType;
+import org.apache.hadoop.yarn.api.records.CollectorInfo;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
 import org.apache.hadoop.yarn.api.records.NodeReport;
 import org.apache.hadoop.yarn.api.records.NodeUpdateType;
@@ -167,6 +169,12 @@ public final class MasterService {
             delivery.newNodes().stream()
                 .map(node -> tokens.nodeToken(attempt, node, delivery.user()))
                 .toList());
+    CollectorData collector = delivery.collector();
+    if (collector != null) {
+      response.setCollectorInfo(
+          CollectorInfo.newInstance(
+              collector.address(), tokens.forCollector(attempt.app(), collector)));
+    }
     response.setApplicationPriority(Priority.newInstance(delivery.priority()));
     if (caller.getKeyId() < tokens.masters().keys().current().id()) {
       response.setAMRMToken(Tokens.record(tokens.forMaster(attempt)));

@@ -3,6 +3,8 @@ package dev.bobbin.gateway.rpc;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.bobbin.collector.CollectorData;
+import dev.bobbin.collector.Stamp;
 import dev.bobbin.entity.Done;
 import dev.bobbin.gateway.Actors;
 import dev.bobbin.gateway.Convert;
@@ -10,11 +12,13 @@ import dev.bobbin.gateway.Racks;
 import dev.bobbin.gateway.admin.HostLists;
 import dev.bobbin.gateway.tokens.KeyRing;
 import dev.bobbin.gateway.tokens.Tokens;
+import dev.bobbin.model.AppId;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Diagnostics;
 import dev.bobbin.model.Exit;
 import dev.bobbin.model.Policy;
 import dev.bobbin.model.Resources;
+import dev.bobbin.model.Secret;
 import dev.bobbin.node.NodeCommand.Heartbeat;
 import dev.bobbin.node.NodeCommand.RegisterNode;
 import dev.bobbin.node.NodeCommand.UnregisterNode;
@@ -24,17 +28,22 @@ import dev.bobbin.persistence.NodeTable;
 import dev.bobbin.persistence.StorageException;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.apache.hadoop.ipc.StandbyException;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.ContainerState;
 import org.apache.hadoop.yarn.api.records.ContainerStatus;
 import org.apache.hadoop.yarn.api.records.NodeId;
 import org.apache.hadoop.yarn.api.records.NodeLabel;
+import org.apache.hadoop.yarn.api.records.impl.pb.TokenPBImpl;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.server.api.protocolrecords.NMContainerStatus;
 import org.apache.hadoop.yarn.server.api.protocolrecords.NodeHeartbeatRequest;
@@ -44,6 +53,7 @@ import org.apache.hadoop.yarn.server.api.protocolrecords.RegisterNodeManagerResp
 import org.apache.hadoop.yarn.server.api.protocolrecords.UnRegisterNodeManagerRequest;
 import org.apache.hadoop.yarn.server.api.protocolrecords.UnRegisterNodeManagerResponse;
 import org.apache.hadoop.yarn.server.api.protocolrecords.impl.pb.RegisterNodeManagerRequestPBImpl;
+import org.apache.hadoop.yarn.server.api.records.AppCollectorData;
 import org.apache.hadoop.yarn.server.api.records.MasterKey;
 import org.apache.hadoop.yarn.server.api.records.NodeAction;
 import org.apache.hadoop.yarn.server.api.records.NodeHealthStatus;
@@ -175,7 +185,8 @@ public final class TrackerService {
                 health == null || health.getIsNodeHealthy(),
                 health == null ? "" : Diagnostics.bounded(health.getHealthReport()),
                 running,
-                ended),
+                ended,
+                registering(request)),
             NodeOrders.class);
     NodeHeartbeatResponse response = Records.newRecord(NodeHeartbeatResponse.class);
     response.setNodeAction(NodeAction.valueOf(orders.action().name()));
@@ -185,6 +196,9 @@ public final class TrackerService {
     response.addAllContainersToCleanup(orders.stop().stream().map(Convert::yarn).toList());
     response.addContainersToBeRemovedFromNM(orders.forget().stream().map(Convert::yarn).toList());
     response.addAllApplicationsToCleanup(orders.cleanUp().stream().map(Convert::yarn).toList());
+    if (!orders.collectors().isEmpty()) {
+      response.setAppCollectors(stamped(orders.collectors()));
+    }
     offerKey(
         tokens.containerKeys(),
         request.getLastKnownContainerTokenMasterKey(),
@@ -198,6 +212,48 @@ public final class TrackerService {
       throws YarnException, IOException {
     actors.ask(nodeId(request.getNodeId()), new UnregisterNode(), Done.class);
     return UnRegisterNodeManagerResponse.newInstance();
+  }
+
+  private static Map<AppId, CollectorData> registering(NodeHeartbeatRequest request) {
+    Map<AppId, CollectorData> records = new TreeMap<>();
+    requireNonNullElse(
+            request.getRegisteringCollectors(), Map.<ApplicationId, AppCollectorData>of())
+        .forEach(
+            (app, data) -> {
+              if (Convert.isWellFormed(app) && data.getCollectorAddr() != null) {
+                Secret token =
+                    data.getCollectorToken() instanceof TokenPBImpl own
+                        ? Secret.of(own.getProto().toByteArray())
+                        : null;
+                records.put(
+                    Convert.app(app),
+                    new CollectorData(
+                        data.getCollectorAddr(),
+                        null,
+                        token,
+                        CollectorData.FOREIGN,
+                        new Stamp(data.getRMIdentifier(), data.getVersion())));
+              }
+            });
+    return records;
+  }
+
+  private Map<ApplicationId, AppCollectorData> stamped(Map<AppId, CollectorData> known)
+      throws IOException {
+    Map<ApplicationId, AppCollectorData> records = new HashMap<>();
+    for (Map.Entry<AppId, CollectorData> entry : known.entrySet()) {
+      ApplicationId app = Convert.yarn(entry.getKey());
+      CollectorData data = entry.getValue();
+      records.put(
+          app,
+          AppCollectorData.newInstance(
+              app,
+              data.address(),
+              data.stamp().rmIdentifier(),
+              data.stamp().version(),
+              tokens.forCollector(entry.getKey(), data)));
+    }
+    return records;
   }
 
   private static void offerKey(KeyRing keys, @Nullable MasterKey known, Consumer<MasterKey> send) {

@@ -1,19 +1,24 @@
 package dev.bobbin.gateway.tokens;
 
 import dev.bobbin.cluster.ManagerSettings;
+import dev.bobbin.collector.CollectorData;
+import dev.bobbin.collector.CollectorToken;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Grant;
 import dev.bobbin.gateway.Convert;
+import dev.bobbin.model.AppId;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Policy;
 import dev.bobbin.persistence.KeyTable;
 import dev.bobbin.selectors.TokenSelectors;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.apache.hadoop.io.Text;
+import org.apache.hadoop.security.proto.SecurityProtos.TokenProto;
 import org.apache.hadoop.security.token.Token;
 import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.ContainerId;
@@ -21,13 +26,16 @@ import org.apache.hadoop.yarn.api.records.ExecutionType;
 import org.apache.hadoop.yarn.api.records.NMToken;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.api.records.impl.pb.TokenPBImpl;
 import org.apache.hadoop.yarn.security.AMRMTokenIdentifier;
 import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
 import org.apache.hadoop.yarn.security.NMTokenIdentifier;
 import org.apache.hadoop.yarn.security.client.RMDelegationTokenIdentifier;
+import org.apache.hadoop.yarn.security.client.TimelineDelegationTokenIdentifier;
 import org.apache.hadoop.yarn.server.api.ContainerType;
 import org.apache.hadoop.yarn.server.api.records.MasterKey;
 import org.apache.hadoop.yarn.server.api.records.impl.pb.MasterKeyPBImpl;
+import org.jspecify.annotations.Nullable;
 
 /** Every kind of token that the manager issues. */
 public final class Tokens {
@@ -38,6 +46,7 @@ public final class Tokens {
   private final Signer<AMRMTokenIdentifier> masters;
   private final Signer<ContainerTokenIdentifier> containers;
   private final Signer<NMTokenIdentifier> nodes;
+  private final Signer<TimelineDelegationTokenIdentifier> timeline;
   private final long firstEpoch;
   private final long containerExpiryMs;
 
@@ -59,6 +68,11 @@ public final class Tokens {
             new KeyRing(table, "worker", KeyRing.Rolling.NEVER, clock),
             RMDelegationTokenIdentifier::new,
             RMDelegationTokenIdentifier::getMasterKeyId);
+    timeline =
+        new Signer<>(
+            new KeyRing(table, "timeline", KeyRing.Rolling.NEVER, clock),
+            TimelineDelegationTokenIdentifier::new,
+            TimelineDelegationTokenIdentifier::getMasterKeyId);
     masters =
         new Signer<>(
             new KeyRing(
@@ -91,6 +105,10 @@ public final class Tokens {
 
   public Signer<AMRMTokenIdentifier> masters() {
     return masters;
+  }
+
+  public Signer<TimelineDelegationTokenIdentifier> timeline() {
+    return timeline;
   }
 
   public KeyRing containerKeys() {
@@ -126,6 +144,33 @@ public final class Tokens {
     return nodes.sign(
         keyId -> new NMTokenIdentifier(Convert.yarn(attempt), Convert.nodeId(node), user, keyId),
         node);
+  }
+
+  /**
+   * The token in collector data, if there is one. Its renewer names the application whose collector
+   * renews it.
+   */
+  public org.apache.hadoop.yarn.api.records.@Nullable Token forCollector(
+      AppId app, CollectorData data) throws IOException {
+    CollectorToken token = data.token();
+    if (token == null) {
+      return data.foreignToken() == null
+          ? null
+          : new TokenPBImpl(TokenProto.parseFrom(data.foreignToken().bytes()));
+    }
+    return record(
+        timeline.sign(
+            keyId -> {
+              TimelineDelegationTokenIdentifier identifier =
+                  new TimelineDelegationTokenIdentifier(
+                      new Text(token.owner()), new Text(app.toString()), new Text());
+              identifier.setMasterKeyId(keyId);
+              identifier.setSequenceNumber(token.serial());
+              identifier.setIssueDate(token.issuedAt());
+              identifier.setMaxDate(token.maxDate());
+              return identifier;
+            },
+            data.address()));
   }
 
   public NMToken nodeToken(AttemptId attempt, String node, String user) {

@@ -1,6 +1,7 @@
 package dev.bobbin.gateway.web;
 
 import dev.bobbin.gateway.Refusals;
+import dev.bobbin.gateway.timeline.TimelineWrites;
 import dev.bobbin.model.AppId;
 import dev.bobbin.persistence.StorageException;
 import dev.bobbin.settings.Endpoint;
@@ -27,7 +28,13 @@ public final class WebServer {
         settings,
         Endpoint.WEB,
         routes -> {
-          routes.before(users::authenticate);
+          routes.before(
+              context -> {
+                // Timeline writes carry a token of their own, which their handler checks.
+                if (!TimelineWrites.handles(context)) {
+                  users.authenticate(context);
+                }
+              });
           routes.exception(
               YarnException.class,
               (e, context) ->

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.collector;
+
+import org.jspecify.annotations.NullMarked;

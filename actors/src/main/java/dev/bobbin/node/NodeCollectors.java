@@ -1,0 +1,173 @@
+package dev.bobbin.node;
+
+import dev.bobbin.app.AppCommand;
+import dev.bobbin.attempt.AttemptCommand;
+import dev.bobbin.collector.CollectorCommand.GenerationNoted;
+import dev.bobbin.collector.CollectorCommand.StartCollector;
+import dev.bobbin.collector.CollectorData;
+import dev.bobbin.collector.Stamp;
+import dev.bobbin.entity.Agenda;
+import dev.bobbin.entity.Command;
+import dev.bobbin.entity.Decision;
+import dev.bobbin.entity.Resend;
+import dev.bobbin.model.AppId;
+import dev.bobbin.node.NodeCommand.CollectorKnown;
+import dev.bobbin.node.NodeCommand.CollectorReported;
+import dev.bobbin.node.NodeCommand.Heartbeat;
+import dev.bobbin.node.NodeCommand.MasterStarted;
+import dev.bobbin.node.NodeEvent.CollectorAnswered;
+import dev.bobbin.node.NodeEvent.CollectorForgotten;
+import dev.bobbin.node.NodeEvent.CollectorLearned;
+import dev.bobbin.node.NodeEvent.CollectorRegistered;
+import dev.bobbin.node.NodeEvent.CollectorRegistering;
+import dev.bobbin.node.NodeEvent.CollectorWanted;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A node's part in collector discovery: it starts collectors, passes their reports on, and learns
+ * the stamped data.
+ */
+final class NodeCollectors {
+  /** An application forgets its watchers when it restarts. */
+  private static final long WATCH_MS = 15_000;
+
+  private final String id;
+  private final Resend resend = new Resend();
+
+  /** When to ask each application again. */
+  private final Map<AppId, Long> watchAt = new LinkedHashMap<>();
+
+  private long sweepAt;
+
+  NodeCollectors(String id) {
+    this.id = id;
+  }
+
+  /** Null for a command that is not about collectors. */
+  @Nullable Decision<NodeEvent> decide(NodeState state, NodeCommand command) {
+    if (command instanceof MasterStarted master) {
+      AppId app = master.attempt().app();
+      Decision<NodeEvent> decision =
+          Decision.<NodeEvent>none().send(master.attempt(), new AttemptCommand.MasterNoted());
+      return master.attempt().number() > state.collector(app).attempt()
+          ? decision.persist(
+              new CollectorWanted(
+                  app, new StartCollector(master.user(), master.attempt().number(), id)))
+          : decision;
+    }
+    if (command instanceof CollectorReported report) {
+      return reported(state, report);
+    }
+    return command instanceof CollectorKnown known ? learn(state, known) : null;
+  }
+
+  /**
+   * Takes the records of a stock NodeManager's own collectors, and watches the applications that
+   * run here.
+   */
+  void heartbeat(NodeState state, Heartbeat heartbeat, long now, Decision<NodeEvent> decision) {
+    heartbeat
+        .collectors()
+        .forEach(
+            (app, data) -> {
+              NodeCollector held = state.collector(app);
+              boolean repeated =
+                  data.equals(held.registering())
+                      || (data.stamp().equals(Stamp.NONE)
+                          ? data.isSameRecord(held.known())
+                          : held.known() != null && data.stamp().equals(held.known().stamp()));
+              if (!repeated) {
+                decision.persist(new CollectorRegistering(app, data));
+              }
+            });
+    heartbeat.running().forEach(container -> watch(container.attempt().app(), now, decision::send));
+  }
+
+  /** The stamped data, for the worker. */
+  static Map<AppId, CollectorData> known(NodeState state) {
+    Map<AppId, CollectorData> known = new TreeMap<>();
+    state.collectors.forEach(
+        (app, held) -> {
+          if (held.known() != null) {
+            known.put(app, held.known());
+          }
+        });
+    return known;
+  }
+
+  void forget(NodeState state, AppId app, Decision<NodeEvent> decision) {
+    watchAt.remove(app);
+    if (state.collectors.containsKey(app)) {
+      decision.persist(new CollectorForgotten(app));
+    }
+  }
+
+  void followUp(NodeState state, List<NodeEvent> applied, long now, Agenda agenda) {
+    if (state.collectors.isEmpty()) {
+      return;
+    }
+    if (!applied.isEmpty()) {
+      resend.hurry();
+    }
+    if (state.collectors.values().stream()
+            .anyMatch(held -> held.starting() != null || held.registering() != null)
+        && resend.isDue(now, agenda)) {
+      state.collectors.forEach(
+          (app, held) -> {
+            if (held.starting() != null) {
+              agenda.send(app, held.starting());
+            }
+            if (held.registering() != null) {
+              agenda.send(
+                  app, new AppCommand.ReportCollector(held.registering(), id, held.number()));
+            }
+          });
+    }
+    if (now >= sweepAt) {
+      sweepAt = now + WATCH_MS;
+      state.collectors.keySet().forEach(app -> watch(app, now, agenda::send));
+    }
+    agenda.wakeAt(sweepAt);
+  }
+
+  private void watch(AppId app, long now, BiConsumer<Object, Command> send) {
+    if (now >= watchAt.getOrDefault(app, 0L)) {
+      watchAt.put(app, now + WATCH_MS);
+      send.accept(app, new AppCommand.WatchCollector(id));
+    }
+  }
+
+  private Decision<NodeEvent> reported(NodeState state, CollectorReported report) {
+    NodeCollector held = state.collector(report.app());
+    CollectorData data = report.data();
+    Decision<NodeEvent> decision = Decision.none();
+    if (held.starting() != null && report.attempt() >= held.attempt()) {
+      decision.persist(new CollectorAnswered(report.app()));
+    }
+    if (data == null) {
+      return decision;
+    }
+    if (data.generation() > held.generation()) {
+      decision.persist(new CollectorRegistering(report.app(), data));
+    }
+    return decision.send(report.app(), new GenerationNoted(data.generation()));
+  }
+
+  private Decision<NodeEvent> learn(NodeState state, CollectorKnown news) {
+    NodeCollector held = state.collector(news.app());
+    Decision<NodeEvent> decision = Decision.none();
+    // Only the record that was answered: a newer one may have come meanwhile.
+    if (news.answered() != null && news.answered().equals(held.registering())) {
+      decision.persist(new CollectorRegistered(news.app()));
+    }
+    if (news.data() != null && CollectorData.happensBefore(held.known(), news.data())) {
+      decision.persist(new CollectorLearned(news.app(), news.data()));
+    }
+    return decision;
+  }
+}

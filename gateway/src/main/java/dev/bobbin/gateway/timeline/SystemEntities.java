@@ -1,0 +1,245 @@
+package dev.bobbin.gateway.timeline;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.bobbin.app.AppView;
+import dev.bobbin.app.Outcome;
+import dev.bobbin.app.Submission;
+import dev.bobbin.attempt.AttemptEvent;
+import dev.bobbin.attempt.AttemptEvent.AttemptEnded;
+import dev.bobbin.attempt.AttemptEvent.AttemptStarted;
+import dev.bobbin.attempt.AttemptEvent.ContainersChanged;
+import dev.bobbin.attempt.AttemptEvent.Granted;
+import dev.bobbin.attempt.AttemptEvent.MasterRegistered;
+import dev.bobbin.attempt.AttemptReport;
+import dev.bobbin.attempt.MasterAddress;
+import dev.bobbin.attempt.RMAppAttempt;
+import dev.bobbin.attempt.Usage;
+import dev.bobbin.demand.Allocation;
+import dev.bobbin.demand.Grant;
+import dev.bobbin.gateway.Convert;
+import dev.bobbin.model.AppId;
+import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.ContainerKey;
+import dev.bobbin.model.Resources;
+import dev.bobbin.persistence.JournalReader;
+import dev.bobbin.persistence.timeline.Cell;
+import dev.bobbin.persistence.timeline.StoredEntity;
+import dev.bobbin.persistence.timeline.TimelineTables;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Bobbin's own entities for an application, its attempts and its containers. They are made from the
+ * journal when they are first read, so they cost scheduling nothing, and no crash can lose one.
+ */
+final class SystemEntities {
+  static final String APP = "YARN_APPLICATION";
+  static final String ATTEMPT = "YARN_APPLICATION_ATTEMPT";
+  static final String CONTAINER = "YARN_CONTAINER";
+  private static final int EVENTS_PER_STEP = 200;
+
+  private final TimelineTables tables;
+  private final JournalReader journal;
+
+  SystemEntities(TimelineTables tables, JournalReader journal) {
+    this.tables = tables;
+    this.journal = journal;
+  }
+
+  void publishApp(AppView app) {
+    if (tables.offset(app.id().number(), 0) < app.version()) {
+      tables.write(List.of(application(app)));
+      tables.setOffset(app.id().number(), 0, app.version());
+    }
+  }
+
+  void publishAttempts(AppView app) {
+    int number = app.id().number();
+    for (int attempt = 1; attempt <= app.attemptCount(); attempt++) {
+      AttemptId id = app.id().attempt(attempt);
+      while (true) {
+        List<JournalReader.Entry> entries =
+            journal.events(
+                JournalReader.persistenceId(RMAppAttempt.TYPE, id),
+                tables.offset(number, attempt),
+                EVENTS_PER_STEP);
+        if (entries.isEmpty()) {
+          break;
+        }
+        tables.write(
+            entries.stream()
+                .map(JournalReader.Entry::journaled)
+                .filter(Objects::nonNull)
+                .flatMap(
+                    journaled -> entities(id, (AttemptEvent) journaled.event(), journaled.at()))
+                .toList());
+        tables.setOffset(number, attempt, entries.get(entries.size() - 1).sequence());
+      }
+    }
+  }
+
+  private static StoredEntity application(AppView app) {
+    Submission submission = app.submission();
+    Builder entity =
+        new Builder(app.id(), APP, app.id(), 0, APP + "_")
+            .created(app.submittedAt())
+            .event(APP + "_CREATED", app.submittedAt())
+            .info("NAME", submission.name())
+            .info("TYPE", submission.type())
+            .info("USER", submission.user())
+            .info("QUEUE", app.placement().queue())
+            .info("SUBMITTED_TIME", app.submittedAt())
+            .info("TAGS", submission.tags())
+            .info("UNMANAGED_APPLICATION", submission.unmanaged())
+            .info("PRIORITY", app.placement().priority())
+            .info("STATE", app.phase())
+            .info("LATEST_APP_ATTEMPT", app.currentAttempt());
+    app.attempts().stream()
+        .filter(attempt -> attempt.launchedAt() > 0)
+        .findFirst()
+        .ifPresent(attempt -> entity.event(APP + "_LAUNCHED", attempt.launchedAt()));
+    Outcome outcome = app.outcome();
+    if (outcome != null) {
+      entity
+          .event(APP + "_FINISHED", outcome.at())
+          .info("FINAL_STATUS", outcome.status())
+          .info("DIAGNOSTICS_INFO", outcome.diagnostics());
+      Map<String, Double> seconds =
+          app.attempts().stream()
+              .map(AttemptReport::usage)
+              .reduce(Usage.NONE, Usage::plus)
+              .seconds();
+      Map.of("_MEMORY", Resources.MEMORY, "_CPU", Resources.VCORES)
+          .forEach(
+              (metric, resource) ->
+                  entity.cells.add(
+                      new Cell(
+                          Cell.Kind.METRIC,
+                          APP + metric,
+                          outcome.at(),
+                          "",
+                          String.valueOf(seconds.getOrDefault(resource, 0.0).longValue()))));
+    }
+    return entity.build();
+  }
+
+  private static Stream<StoredEntity> entities(AttemptId id, AttemptEvent event, long at) {
+    Builder attempt =
+        new Builder(id.app(), ATTEMPT, id, Long.MAX_VALUE - id.number(), ATTEMPT + "_");
+    if (event instanceof Granted granted) {
+      granted.containers().stream()
+          .filter(Allocation::master)
+          .forEach(
+              master ->
+                  attempt
+                      .info("MASTER_CONTAINER", master.id())
+                      .info("MASTER_NODE_ID", master.grant().node())
+                      .info("MASTER_NODE_ADDRESS", master.grant().httpAddress()));
+      return Stream.concat(
+          granted.containers().stream().map(container -> granted(container, at)),
+          attempt.cells.isEmpty() ? Stream.empty() : Stream.of(attempt.build()));
+    }
+    if (event instanceof ContainersChanged changed) {
+      return Stream.concat(
+          changed.running().stream()
+              .map(started -> container(started).event(CONTAINER + "_CREATED", at).build()),
+          changed.ended().stream()
+              .map(
+                  exit ->
+                      container(exit.container())
+                          .event("YARN_RM_CONTAINER_FINISHED", at)
+                          .info("STATE", "COMPLETE")
+                          .info("EXIT_STATUS", exit.status())
+                          .info("DIAGNOSTICS_INFO", exit.diagnostics())
+                          .info("FINISHED_TIME", at)
+                          .build()));
+    }
+    if (event instanceof AttemptStarted) {
+      attempt.created(at);
+    } else if (event instanceof MasterRegistered registered) {
+      MasterAddress address = registered.address();
+      attempt
+          .event(ATTEMPT + "_REGISTERED", at)
+          .info("HOST", address.host())
+          .info("RPC_PORT", address.rpcPort())
+          .info("TRACKING_URL", address.trackingUrl())
+          .info("ORIGINAL_TRACKING_URL", address.trackingUrl());
+    } else if (event instanceof AttemptEnded ended) {
+      attempt
+          .event(ATTEMPT + "_FINISHED", at)
+          .info("STATE", ended.outcome().phase())
+          .info("FINAL_STATUS", ended.outcome().status())
+          .info("DIAGNOSTICS_INFO", ended.outcome().diagnostics());
+    } else {
+      return Stream.empty();
+    }
+    return Stream.of(attempt.build());
+  }
+
+  private static StoredEntity granted(Allocation container, long at) {
+    Grant grant = container.grant();
+    Builder entity =
+        container(container.id())
+            .created(at)
+            .event("YARN_RM_CONTAINER_CREATED", at)
+            .info("ALLOCATED_MEMORY", grant.size().memoryMb())
+            .info("ALLOCATED_VCORE", grant.size().vcores())
+            .info("ALLOCATED_HOST", grant.host())
+            .info("ALLOCATED_PORT", Convert.nodeId(grant.node()).getPort())
+            .info("ALLOCATED_PRIORITY", grant.key().priority())
+            .info("ALLOCATED_HOST_HTTP_ADDRESS", "http://" + grant.httpAddress());
+    entity.cells.add(
+        Cell.of(
+            Cell.Kind.INFO,
+            "SYSTEM_INFO_PARENT_ENTITY",
+            json(new TreeMap<>(Map.of("type", ATTEMPT, "id", container.id().attempt())))));
+    return entity.build();
+  }
+
+  private static Builder container(ContainerKey id) {
+    return new Builder(
+        id.attempt().app(), CONTAINER, id, Long.MAX_VALUE - id.number(), CONTAINER + "_");
+  }
+
+  private static String json(Object value) {
+    return EntityParser.JSON.<JsonNode>valueToTree(value).toString();
+  }
+
+  private static final class Builder {
+    final List<Cell> cells = new ArrayList<>();
+    private final StoredEntity head;
+    private final String infoPrefix;
+    private @Nullable Long createdAt;
+
+    Builder(AppId app, String type, Object id, long idPrefix, String infoPrefix) {
+      this.head =
+          new StoredEntity(app.number(), type, id.toString(), idPrefix, null, null, List.of());
+      this.infoPrefix = infoPrefix;
+    }
+
+    Builder created(long at) {
+      createdAt = at;
+      return this;
+    }
+
+    Builder info(String name, Object value) {
+      cells.add(Cell.of(Cell.Kind.INFO, infoPrefix + name, json(value)));
+      return this;
+    }
+
+    Builder event(String id, long at) {
+      cells.add(new Cell(Cell.Kind.EVENT, id, at, "", "true"));
+      return this;
+    }
+
+    StoredEntity build() {
+      return new StoredEntity(
+          head.app(), head.type(), head.id(), head.idPrefix(), createdAt, null, cells);
+    }
+  }
+}

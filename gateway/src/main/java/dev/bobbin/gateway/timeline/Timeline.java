@@ -1,0 +1,63 @@
+package dev.bobbin.gateway.timeline;
+
+import dev.bobbin.cluster.ManagerSettings;
+import dev.bobbin.gateway.Access;
+import dev.bobbin.gateway.Actors;
+import dev.bobbin.gateway.apps.Apps;
+import dev.bobbin.gateway.tokens.Tokens;
+import dev.bobbin.persistence.AppTable;
+import dev.bobbin.persistence.Database;
+import dev.bobbin.persistence.JournalReader;
+import dev.bobbin.persistence.timeline.TimelineTables;
+import dev.bobbin.wire.Auth;
+import io.javalin.config.RoutesConfig;
+import java.time.Duration;
+import java.util.function.Consumer;
+
+/** Puts the timeline service together: its writer, its reader and its retention. */
+public final class Timeline implements AutoCloseable {
+  private final TimelineTables tables;
+  private final BatchWriter writer;
+  private final Duration retention;
+  private final Consumer<RoutesConfig> api;
+
+  public Timeline(
+      Database database,
+      AppTable appTable,
+      ManagerSettings settings,
+      Auth auth,
+      Actors actors,
+      Apps apps,
+      Access access,
+      Tokens tokens) {
+    tables = new TimelineTables(database);
+    writer = new BatchWriter(tables::write);
+    retention = settings.timelineRetention();
+    String name = settings.clusterName();
+    EntityReads entities =
+        new EntityReads(
+            tables,
+            new SystemEntities(tables, new JournalReader(database)),
+            apps,
+            access,
+            name,
+            appTable.cluster());
+    api =
+        new TimelineWrites(auth, tokens, actors, apps, access, writer)
+            .andThen(
+                new TimelineReads(entities, new FlowReads(appTable, entities, access, name), name));
+  }
+
+  public Consumer<RoutesConfig> api() {
+    return api;
+  }
+
+  public void purge() {
+    tables.purge(System.currentTimeMillis() - retention.toMillis());
+  }
+
+  @Override
+  public void close() {
+    writer.close();
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.gateway.timeline;
+
+import org.jspecify.annotations.NullMarked;

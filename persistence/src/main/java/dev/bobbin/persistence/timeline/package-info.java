@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.persistence.timeline;
+
+import org.jspecify.annotations.NullMarked;
