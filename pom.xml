@@ -17,6 +17,9 @@
     <module>worker</module>
     <module>application-libs</module>
     <module>cli</module>
+    <module>tests/spark</module>
+    <module>tests/hdfs</module>
+    <module>tests/jobs</module>
     <module>tests</module>
   </modules>
 

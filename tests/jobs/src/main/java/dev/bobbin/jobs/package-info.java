@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.jobs;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,172 @@
+package dev.bobbin.frameworks;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.base.Splitter;
+import dev.bobbin.harness.Child;
+import dev.bobbin.harness.Cluster;
+import dev.bobbin.harness.Distribution;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.hadoop.yarn.api.records.ApplicationReport;
+import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
+import org.apache.hadoop.yarn.api.records.YarnApplicationState;
+import org.apache.hadoop.yarn.client.api.YarnClient;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+
+/** Submits the word counts with stock clients, as after {@code eval "$(bobbin env)"}. */
+final class Jobs implements AutoCloseable {
+  static final int SPARK_PARTS = 6;
+  static final int MAPREDUCE_PARTS = 2;
+  static final Path MODULES = Distribution.CHECKOUT.resolve("tests");
+
+  private static final String JAR = MODULES.resolve("jobs/target/jobs.jar").toString();
+  private static final Path SPARK_HOME = MODULES.resolve("spark/target");
+
+  private final Cluster cluster;
+
+  Jobs(Cluster cluster) {
+    this.cluster = cluster;
+    // The default is shared by everything on the machine.
+    cluster.set("yarn.app.mapreduce.am.staging-dir", cluster.root() + "/staging");
+  }
+
+  /** Does what bin/spark-submit does: asks Spark's launcher for a command, and runs that. */
+  Child spark(String deployMode, Path input, Path output, Path gate)
+      throws IOException, InterruptedException {
+    Map<String, String> environment = new HashMap<>(cluster.env());
+    environment.put("SPARK_HOME", SPARK_HOME.toString());
+    environment.put("SPARK_SCALA_VERSION", "2.13");
+    // These only keep Spark on loopback and inside the test's directory.
+    environment.put("SPARK_LOCAL_IP", "127.0.0.1");
+    environment.put(
+        "SPARK_SUBMIT_OPTS",
+        "-Duser.home=%s -Djava.io.tmpdir=%s".formatted(cluster.root(), cluster.root()));
+    String command =
+        cluster
+            .startJava(
+                environment,
+                SPARK_HOME + "/jars/*",
+                "org.apache.spark.launcher.Main",
+                "org.apache.spark.deploy.SparkSubmit",
+                "--master",
+                "yarn",
+                "--deploy-mode",
+                deployMode,
+                "--conf",
+                "spark.yarn.appMasterEnv.SPARK_LOCAL_IP=127.0.0.1",
+                "--conf",
+                "spark.executorEnv.SPARK_LOCAL_IP=127.0.0.1",
+                "--class",
+                "dev.bobbin.jobs.SparkWordCount",
+                JAR,
+                input.toUri().toString(),
+                output.toUri().toString(),
+                gate.toString())
+            .finish()
+            .assertSuccess()
+            .out();
+    return cluster.start(
+        Splitter.on('\0').trimResults().omitEmptyStrings().splitToList(command), environment);
+  }
+
+  Child mapReduce(String input, String output, Path gate) throws IOException, InterruptedException {
+    return cluster.startClient(
+        Distribution.HADOOP_CLASS_PATH + ":" + JAR,
+        "dev.bobbin.jobs.MapReduceWordCount",
+        input,
+        output,
+        gate.toString());
+  }
+
+  /** Every container that the worker has started, whether it still runs or not. */
+  List<String> containers() throws IOException {
+    return logDirs().stream().map(directory -> directory.getFileName().toString()).toList();
+  }
+
+  /** How often containers have written the text to their logs. */
+  long timesLogged(String text) throws IOException {
+    long count = 0;
+    for (Path directory : logDirs()) {
+      count += logsOf(directory).lines().filter(line -> line.contains(text)).count();
+    }
+    return count;
+  }
+
+  /** Each application must end well, in its first attempt, and leave only logs on the worker. */
+  void assertSucceededAndCleanedUp(String... types) throws IOException {
+    YarnClient yarn = cluster.yarn();
+    Cluster.patiently()
+        .untilAsserted(
+            () ->
+                assertThat(yarn.getApplications())
+                    .extracting(ApplicationReport::getYarnApplicationState)
+                    .isSubsetOf(
+                        YarnApplicationState.FINISHED,
+                        YarnApplicationState.FAILED,
+                        YarnApplicationState.KILLED));
+    Cluster.patiently()
+        .until(
+            () ->
+                list(cluster
+                        .data()
+                        .worker()
+                        .resolve(
+                            "local/usercache/" + System.getProperty("user.name") + "/appcache"))
+                    .isEmpty());
+    try {
+      assertThat(yarn.getApplications())
+          .allSatisfy(
+              app -> {
+                assertThat(app.getFinalApplicationStatus())
+                    .as(app.getDiagnostics())
+                    .isEqualTo(FinalApplicationStatus.SUCCEEDED);
+                assertThat(app.getCurrentApplicationAttemptId().getAttemptId()).isEqualTo(1);
+              })
+          .extracting(ApplicationReport::getApplicationType)
+          .containsExactlyInAnyOrder(types);
+    } catch (YarnException e) {
+      throw new IOException(e);
+    }
+  }
+
+  /** Surefire keeps the containers' logs with the test's report. */
+  @Override
+  public void close() throws IOException {
+    for (Path directory : logDirs()) {
+      System.out.println("=== " + directory.getFileName() + "\n" + logsOf(directory));
+    }
+  }
+
+  static List<Path> list(Path directory) throws IOException {
+    if (!Files.isDirectory(directory)) {
+      return List.of();
+    }
+    try (Stream<Path> entries = Files.list(directory)) {
+      return entries.sorted().toList();
+    }
+  }
+
+  private List<Path> logDirs() throws IOException {
+    List<Path> directories = new ArrayList<>();
+    for (Path app : list(cluster.data().worker().resolve("logs"))) {
+      directories.addAll(list(app));
+    }
+    return directories;
+  }
+
+  private static String logsOf(Path directory) throws IOException {
+    StringBuilder text = new StringBuilder();
+    for (Path file : list(directory)) {
+      text.append(new String(Files.readAllBytes(file), UTF_8));
+    }
+    return text.toString();
+  }
+}
