@@ -34,6 +34,8 @@ public final class ClientConf {
           Map.entry(YarnConfiguration.YARN_APPLICATION_CLASSPATH, CLASS_PATH),
           Map.entry("mapreduce.application.classpath", CLASS_PATH),
           Map.entry("mapreduce.framework.name", "yarn"),
+          // Map output outlives a worker's restart, so a broken transfer is no reason to map again.
+          Map.entry("mapreduce.reduce.shuffle.fetch.retry.enabled", "true"),
           // With an empty address, a client takes an ended job's outcome from the manager and
           // waits for no history server. Hadoop drops an empty value, but not one that expands so.
           Map.entry("mapreduce.jobhistory.address", "${env.BOBBIN_HISTORY_SERVER:-}"));
