@@ -18,7 +18,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "nodes", description = "List workers and what they have in use.")
+@Command(
+    name = "nodes",
+    description = "List workers and what they have in use.",
+    subcommands = DrainCommand.class)
 final class NodesCommand implements Callable<Integer> {
   @Option(names = "--json", description = "Print JSON.")
   private boolean json;

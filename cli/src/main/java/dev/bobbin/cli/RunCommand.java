@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.cli.client.Connection;
 import dev.bobbin.cli.master.Job;
+import dev.bobbin.cli.master.Where;
 import dev.bobbin.cli.run.Attachment;
 import dev.bobbin.cli.run.Interrupt;
 import dev.bobbin.cli.run.Submission;
@@ -72,6 +73,27 @@ final class RunCommand implements Callable<Integer> {
   @Option(names = "--queue", paramLabel = "QUEUE", description = "Default: default.")
   private String queue = YarnConfiguration.DEFAULT_QUEUE_NAME;
 
+  @Option(
+      names = "--priority",
+      paramLabel = "NUMBER",
+      description = "Higher goes first in its queue.")
+  private @Nullable Integer priority;
+
+  @Option(
+      names = "--label",
+      paramLabel = "LABEL",
+      description = "Run on the workers with this label.")
+  private @Nullable String label;
+
+  @Option(names = "--host", paramLabel = "HOST", description = "Prefer this host.")
+  private @Nullable String host;
+
+  @Option(names = "--rack", paramLabel = "RACK", description = "Prefer this rack.")
+  private @Nullable String rack;
+
+  @Option(names = "--strict", description = "Run nowhere but on that host or rack.")
+  private boolean strict;
+
   @Option(names = "--name", paramLabel = "NAME", description = "Default: the program's name.")
   private @Nullable String name;
 
@@ -116,7 +138,8 @@ final class RunCommand implements Callable<Integer> {
         return 1;
       }
       connection.waitOutFailuresUnless(interrupt::isRequested);
-      ApplicationId app = submission.submit(requireNonNullElse(name, defaultName()), queue);
+      ApplicationId app =
+          submission.submit(requireNonNullElse(name, defaultName()), queue, label, priority);
       if (detach) {
         System.out.println(app);
         return 0;
@@ -137,7 +160,16 @@ final class RunCommand implements Callable<Integer> {
       }
       environment.put(parts[0], value);
     }
-    return new Job(command, environment, count, memoryMb, vcores, retries, List.of()).checked();
+    return new Job(
+            command,
+            environment,
+            count,
+            memoryMb,
+            vcores,
+            retries,
+            new Where(host, rack, strict).checked(),
+            List.of())
+        .checked();
   }
 
   /** Without the arguments, which may be secret, as every user can list names. */

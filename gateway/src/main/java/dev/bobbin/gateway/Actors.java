@@ -11,6 +11,7 @@ import dev.bobbin.persistence.Database;
 import dev.bobbin.persistence.StorageException;
 import dev.bobbin.scheduler.Scheduler;
 import dev.bobbin.scheduler.SchedulerCommand;
+import dev.bobbin.wire.RpcServers;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
@@ -22,8 +23,8 @@ import org.apache.hadoop.yarn.exceptions.YarnException;
 
 /** Asks the actors on behalf of a caller, holding the call through a restart or a failover. */
 public final class Actors {
-  private static final Duration HOLD = Duration.ofSeconds(15);
-  private static final long REPEAT_MS = 500;
+  private static final Duration HOLD = Duration.ofMillis(RpcServers.HOLD_MS);
+  private static final long REPEAT_MS = 300;
   private static final long MAX_BUSY_PAUSE_MS = 100;
 
   private final ActorCluster cluster;

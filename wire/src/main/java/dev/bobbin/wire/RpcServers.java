@@ -32,6 +32,12 @@ public final class RpcServers {
   /** The largest request that a server reads. */
   public static final int MAX_REQUEST_BYTES = 32 << 20;
 
+  /** How long a manager holds a call through a failover, before it sends the caller to another. */
+  public static final int HOLD_MS = 8000;
+
+  /** When a caller gives up on a manager that is paused or cut off. */
+  public static final int CLIENT_TIMEOUT_MS = HOLD_MS + 2000;
+
   /** Decides about a caller who sent no token. */
   public interface Gate {
     /** The message with which to refuse the caller. Empty lets the caller in. */

@@ -25,6 +25,7 @@ import dev.bobbin.worker.store.StoredApp;
 import dev.bobbin.worker.store.WorkerStore;
 import dev.bobbin.worker.tracker.ManagerConnection;
 import dev.bobbin.worker.tracker.Tracker;
+import dev.bobbin.worker.tracker.UsagePublisher;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -42,6 +43,7 @@ import org.apache.hadoop.yarn.api.ContainerManagementProtocol;
 /** Runs containers for a manager. */
 public final class Worker implements AutoCloseable {
   private static final int RPC_THREADS = 8;
+  private static final int SAMPLES_PER_WRITE = 3;
 
   /** How to close each part that has started, latest first. */
   private final Deque<Runnable> closers = new ConcurrentLinkedDeque<>();
@@ -121,9 +123,11 @@ public final class Worker implements AutoCloseable {
             "yarn.nodemanager.container-monitor.interval-ms",
             ChronoUnit.MILLIS,
             Duration.ofSeconds(1));
-    if (settings.flag("yarn.nodemanager.pmem-check-enabled", true)) {
-      chores.repeat("check memory", sampling, containers::checkMemory);
-    }
+    boolean limitMemory = settings.flag("yarn.nodemanager.pmem-check-enabled", true);
+    UsagePublisher usage = new UsagePublisher();
+    chores.repeat("measure containers", sampling, () -> usage.add(containers.measure(limitMemory)));
+    chores.repeat(
+        "publish containers' usage", sampling.multipliedBy(SAMPLES_PER_WRITE), usage::send);
     LogRetention.schedule(settings, store, disks, chores);
 
     Keys keys = new Keys(store, containers::lastNodeKey);
@@ -139,7 +143,8 @@ public final class Worker implements AutoCloseable {
     closers.push(rpc::stop);
     closers.push(new LogServer(settings, containers)::close);
     Tracker tracker =
-        new Tracker(new ManagerConnection(settings, data), node, health, keys, containers, news);
+        new Tracker(
+            new ManagerConnection(settings, data), node, health, keys, containers, usage, news);
     closers.push(tracker::close);
     tracker.start();
     return tracker;

@@ -1,13 +1,17 @@
 package dev.bobbin.cli.client;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Throwables;
+import dev.bobbin.cli.text.Json;
 import dev.bobbin.cli.text.Screen;
 import dev.bobbin.cli.time.Deadline;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.DataDir;
 import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.HttpCall;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -73,12 +77,14 @@ public final class Connection implements AutoCloseable {
     // Hadoop would retry in silence for a quarter of an hour. This class decides instead.
     conf.setLong(YarnConfiguration.RESOURCEMANAGER_CONNECT_MAX_WAIT_MS, 0);
     conf.setLong(YarnConfiguration.RESOURCEMANAGER_CONNECT_RETRY_INTERVAL_MS, RETRY_MILLIS);
-    conf.setInt(YarnConfiguration.CLIENT_FAILOVER_MAX_ATTEMPTS, 5);
+    conf.setInt(YarnConfiguration.CLIENT_FAILOVER_MAX_ATTEMPTS, 2 * Managers.all(settings).size());
     conf.setInt("ipc.client.connect.max.retries", 0);
     conf.setInt("ipc.client.connect.max.retries.on.timeouts", 0);
     conf.setInt("ipc.client.connect.timeout", 5_000);
     conf.setInt("ipc.client.rpc-timeout.ms", 20_000);
-    conf.set(Endpoint.CLIENT.key(), address());
+    if (Managers.ids(settings).isEmpty()) {
+      conf.set(Endpoint.CLIENT.key(), address());
+    }
     if (token.isPresent()) {
       // The same manager has many names, and Hadoop sends a token only to the one in its service.
       Token<?> addressed = token.get().copyToken();
@@ -147,10 +153,31 @@ public final class Connection implements AutoCloseable {
   }
 
   public LogSource logs(ApplicationId app) throws IOException {
-    return new HttpLogs(
-        Endpoint.WEB.address(settings),
-        app,
-        token.isPresent() ? token.get().encodeToUrlString() : null);
+    return new HttpLogs(Managers.addresses(settings, Endpoint.WEB), app, bearerToken());
+  }
+
+  /** Calls the manager's HTTP port, and gives its JSON. */
+  public JsonNode api(String method, String target) throws IOException {
+    HttpCall.Answer answer;
+    try {
+      answer =
+          HttpCall.of(method, target, bearerToken())
+              .sendToAny(Managers.addresses(settings, Endpoint.WEB));
+    } catch (IOException e) {
+      throw unanswered(e);
+    }
+    if (!answer.isOk()) {
+      throw new SetupException(answer.text());
+    }
+    return Json.parse(answer.body, JsonNode.class);
+  }
+
+  public Settings settings() {
+    return settings;
+  }
+
+  public @Nullable String bearerToken() throws IOException {
+    return token.isPresent() ? token.get().encodeToUrlString() : null;
   }
 
   public <T> T call(Call<T> call) {
@@ -208,7 +235,7 @@ public final class Connection implements AutoCloseable {
   }
 
   private String address() {
-    return Endpoint.CLIENT.address(settings);
+    return String.join(", ", Managers.addresses(settings, Endpoint.CLIENT));
   }
 
   private SetupException unanswered(Exception cause) {

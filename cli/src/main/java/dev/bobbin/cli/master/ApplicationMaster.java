@@ -129,11 +129,11 @@ public final class ApplicationMaster {
   /** Counts are absolute, and the manager counts down as it grants. */
   private List<ResourceRequest> asks() {
     Resource size = Resource.newInstance(job.memoryMb(), job.vcores());
-    return List.of(
-        ResourceRequest.newInstance(PRIORITY, ResourceRequest.ANY, size, tasks.waiting()));
+    return job.where().rows(PRIORITY, size, tasks.waiting());
   }
 
   private void granted(Container container) {
+    demandChanged |= job.where().mayOverAsk();
     tasks
         .assign(container.getId().toString())
         .ifPresentOrElse(

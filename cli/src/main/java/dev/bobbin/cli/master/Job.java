@@ -22,6 +22,7 @@ public record Job(
     long memoryMb,
     int vcores,
     int retries,
+    Where where,
     List<Input> inputs) {
 
   private static final int MAX_COUNT = 100_000;
@@ -54,7 +55,7 @@ public record Job(
   }
 
   public Job with(List<Input> inputs) {
-    return new Job(command, environment, count, memoryMb, vcores, retries, inputs);
+    return new Job(command, environment, count, memoryMb, vcores, retries, where, inputs);
   }
 
   /**

@@ -16,10 +16,12 @@ import org.apache.hadoop.yarn.api.records.ApplicationReport;
 import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
 import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
 import org.apache.hadoop.yarn.api.records.NodeReport;
+import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.YarnApplicationState;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.util.Records;
+import org.jspecify.annotations.Nullable;
 
 /** A job that has an application id and fits the cluster. */
 public final class Submission {
@@ -61,7 +63,9 @@ public final class Submission {
     return new Submission(connection, job, reply.getApplicationId());
   }
 
-  public ApplicationId submit(String name, String queue) throws IOException {
+  public ApplicationId submit(
+      String name, String queue, @Nullable String label, @Nullable Integer priority)
+      throws IOException {
     ContainerLaunchContext master =
         ContainerLaunchContext.newInstance(
             Map.of(),
@@ -75,6 +79,8 @@ public final class Submission {
     context.setApplicationName(name);
     context.setApplicationType("BOBBIN");
     context.setQueue(queue);
+    context.setNodeLabelExpression(label);
+    context.setPriority(priority == null ? null : Priority.newInstance(priority));
     context.setAMContainerSpec(master);
     context.setResource(Resource.newInstance(MASTER_MEMORY_MB, 1));
     // A second master would not know which tasks have run.

@@ -2,6 +2,7 @@ package dev.bobbin.cli.server;
 
 import com.google.common.base.Splitter;
 import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import java.io.IOException;
@@ -28,8 +29,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class Addresses {
   static final String SHUFFLE_PORT = "mapreduce.shuffle.port";
-  static final Set<Endpoint> OF_MANAGER =
-      Collections.unmodifiableSet(EnumSet.range(Endpoint.CLIENT, Endpoint.WEB));
+
   static final Set<Endpoint> OF_WORKER =
       Collections.unmodifiableSet(EnumSet.of(Endpoint.WORKER, Endpoint.WORKER_WEB));
 
@@ -64,7 +64,7 @@ public final class Addresses {
   }
 
   Settings resolveForManager(Settings settings) throws IOException {
-    return resolve(settings, OF_MANAGER);
+    return resolve(settings, Managers.ENDPOINTS);
   }
 
   Settings resolveForWorker(Settings settings) throws IOException {

@@ -2,7 +2,10 @@ package dev.bobbin.cli.server;
 
 import com.google.common.io.Resources;
 import dev.bobbin.settings.DataDir;
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.Settings;
+import dev.bobbin.wire.RpcServers;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,8 +32,10 @@ public final class ClientConf {
       Map.ofEntries(
           Map.entry(YarnConfiguration.RESOURCEMANAGER_CONNECT_RETRY_INTERVAL_MS, "200"),
           Map.entry(YarnConfiguration.CLIENT_NM_CONNECT_RETRY_INTERVAL_MS, "200"),
-          // Twice as long as a manager holds a call.
-          Map.entry("ipc.client.rpc-timeout.ms", "30000"),
+          Map.entry("ipc.client.rpc-timeout.ms", String.valueOf(RpcServers.CLIENT_TIMEOUT_MS)),
+          Map.entry("ipc.client.connect.timeout", "3000"),
+          Map.entry(YarnConfiguration.TIMELINE_SERVICE_ENABLED, "true"),
+          Map.entry(YarnConfiguration.TIMELINE_SERVICE_VERSION, "2.0"),
           Map.entry(YarnConfiguration.YARN_APPLICATION_CLASSPATH, CLASS_PATH),
           Map.entry("mapreduce.application.classpath", CLASS_PATH),
           Map.entry("mapreduce.framework.name", "yarn"),
@@ -78,13 +83,34 @@ public final class ClientConf {
                 values.put(key, value);
               }
             });
-    Addresses.OF_MANAGER.forEach(
-        endpoint -> values.put(endpoint.key(), endpoint.address(settings)));
+    values.putAll(managerAddresses(settings));
     if (!withheld.isEmpty()) {
       LOG.warn(
           "These settings look secret, so clients and containers do not get them: {}",
           String.join(", ", withheld));
     }
+  }
+
+  /** An ordinary configuration for one ResourceManager, or for several under high availability. */
+  private static Map<String, String> managerAddresses(Settings settings) {
+    List<String> ids = Managers.ids(settings);
+    List<Settings> managers = Managers.all(settings);
+    Map<String, String> addresses = new TreeMap<>();
+    for (int i = 0; i < managers.size(); i++) {
+      for (Endpoint endpoint : Managers.ENDPOINTS) {
+        addresses.put(
+            endpoint.key() + (ids.isEmpty() ? "" : "." + ids.get(i)),
+            endpoint.address(managers.get(i)));
+      }
+    }
+    addresses.put(
+        YarnConfiguration.TIMELINE_SERVICE_READER_WEBAPP_ADDRESS,
+        Endpoint.WEB.address(managers.get(0)));
+    if (!ids.isEmpty()) {
+      addresses.put(YarnConfiguration.RM_HA_ENABLED, "true");
+      addresses.put(YarnConfiguration.RM_HA_IDS, String.join(",", ids));
+    }
+    return addresses;
   }
 
   /** The data directory whose manager wrote this configuration, if one on this machine did. */

@@ -5,6 +5,7 @@ import dev.bobbin.gateway.Manager;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.DataDir;
 import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import dev.bobbin.settings.SiteFiles;
@@ -116,7 +117,7 @@ public final class Servers {
   /** A worker that is not told where its manager is joins the one in its data directory. */
   private Settings withLocalManager(Settings settings) throws IOException, InterruptedException {
     boolean portsUnknown =
-        Addresses.OF_MANAGER.stream().anyMatch(port -> port.configured(settings).getPort() == 0);
+        Managers.ENDPOINTS.stream().anyMatch(port -> port.configured(settings).getPort() == 0);
     boolean canJoinAnother =
         settings.text("bobbin.worker.token-file").isPresent() || new Auth(settings).isSimple();
     if (Addresses.nameAManager(settings)
@@ -136,7 +137,7 @@ public final class Servers {
       }
     }
     Map<String, String> addresses = SiteFiles.read(data.clientConf().resolve("yarn-site.xml"));
-    addresses.keySet().retainAll(Addresses.OF_MANAGER.stream().map(Endpoint::key).toList());
+    addresses.keySet().retainAll(Managers.ENDPOINTS.stream().map(Endpoint::key).toList());
     return settings.with(addresses);
   }
 

@@ -12,6 +12,7 @@ import dev.bobbin.worker.store.StoredContainer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.LongSummaryStatistics;
@@ -129,12 +130,20 @@ final class ContainerRun {
     return supervisor.signal(name);
   }
 
-  void checkMemory(ProcessTable table) {
-    memory
-        .check(
-            supervisor.processes(table).stream()
-                .collect(Collectors.toMap(ProcessTable.Row::pid, ProcessTable.Row::residentBytes)))
-        .ifPresent(this::stop);
+  UsageSample measure(ProcessTable table, boolean limitMemory) {
+    Collection<ProcessTable.Row> processes = supervisor.processes(table);
+    Map<Long, Long> resident =
+        processes.stream()
+            .collect(Collectors.toMap(ProcessTable.Row::pid, ProcessTable.Row::residentBytes));
+    if (limitMemory) {
+      memory.check(resident).ifPresent(this::stop);
+    }
+    return new UsageSample(
+        grant.getContainerID(),
+        grant.getApplicationSubmitter(),
+        System.currentTimeMillis(),
+        resident.values().stream().mapToLong(Long::longValue).sum(),
+        processes.stream().mapToLong(ProcessTable.Row::cpuTicks).sum());
   }
 
   private Launch launch() throws IOException {

@@ -228,12 +228,17 @@ public final class Containers implements AutoCloseable {
     }
   }
 
-  public void checkMemory() {
+  /** Samples every container that has processes and, if asked, stops those over their memory. */
+  public List<UsageSample> measure(boolean limitMemory) {
     List<ContainerRun> live = live();
-    if (!live.isEmpty()) {
-      ProcessTable table = ProcessTable.read();
-      live.forEach(run -> run.checkMemory(table));
+    if (live.isEmpty()) {
+      return List.of();
     }
+    ProcessTable table = ProcessTable.read();
+    return live.stream()
+        .map(run -> run.measure(table, limitMemory))
+        .filter(sample -> sample.residentBytes() > 0)
+        .toList();
   }
 
   /** Every container that is running, or whose end the manager has not acknowledged. */

@@ -31,7 +31,8 @@ import java.util.stream.Collectors;
  */
 public final class ProcessTable {
   /** One process. {@code startTicks} tells it from a later one with the same id. */
-  public record Row(long pid, long parent, long session, long startTicks, long mark) {
+  public record Row(
+      long pid, long parent, long session, long startTicks, long cpuTicks, long mark) {
     public long residentBytes() {
       Matcher resident = RESIDENT.matcher(procFile(pid, "status"));
       return resident.find() ? Long.parseLong(resident.group(1)) << 10 : 0;
@@ -108,6 +109,8 @@ public final class ProcessTable {
             Long.parseLong(fields.get(1)),
             Long.parseLong(fields.get(3)),
             Long.parseLong(fields.get(19)),
+            // Its own time, and that of the children that it has waited for.
+            fields.subList(11, 15).stream().mapToLong(Long::parseLong).sum(),
             mark.find() ? Long.parseLong(mark.group(1)) : -1));
   }
 

@@ -3,9 +3,11 @@ package dev.bobbin.worker.tracker;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.DataDir;
 import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import dev.bobbin.wire.Auth;
+import dev.bobbin.wire.RpcServers;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -13,6 +15,8 @@ import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.PrivilegedAction;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.ipc.RPC;
 import org.apache.hadoop.net.NetUtils;
@@ -25,34 +29,46 @@ import org.jspecify.annotations.Nullable;
 /** The ResourceTracker client. Each new connection reads the token file afresh. */
 public final class ManagerConnection implements AutoCloseable {
   private static final String TOKEN_KEY = "bobbin.worker.token-file";
-  private static final int TIMEOUT_MILLIS = 20_000;
+  private static final int TIMEOUT_MILLIS = RpcServers.CLIENT_TIMEOUT_MS;
 
   private final Configuration conf;
-  private final String address;
+  private final List<String> addresses;
+
+  /** Workers start at different managers, which spreads the heartbeats. */
+  private volatile int current;
+
   private final Path tokenFile;
   private final boolean tokenRequired;
   private @Nullable ResourceTracker proxy;
 
   public ManagerConnection(Settings settings, DataDir data) {
-    address = Endpoint.TRACKER.address(settings);
+    addresses = Managers.addresses(settings, Endpoint.TRACKER);
+    current = ThreadLocalRandom.current().nextInt(addresses.size());
     tokenFile = settings.text(TOKEN_KEY).map(Path::of).orElse(data.workerToken());
     tokenRequired = !new Auth(settings).isSimple();
     conf = settings.hadoop();
     // Tracker does the retrying, and far sooner than Hadoop would.
     conf.setInt("ipc.client.connect.max.retries", 0);
+    conf.setInt("ipc.client.connect.timeout", 2000);
     conf.setInt("ipc.client.connect.max.retries.on.timeouts", 0);
     conf.setInt("ipc.client.connect.max.retries.on.sasl", 0);
     conf.setInt("ipc.client.rpc-timeout.ms", TIMEOUT_MILLIS);
   }
 
   String address() {
-    return address;
+    return addresses.get(current);
+  }
+
+  /** The next {@link #get} connects to the next manager, if there are several. */
+  synchronized void failOver() {
+    close();
+    current = (current + 1) % addresses.size();
   }
 
   SetupException refused(Exception cause) {
     return new SetupException(
         "The manager at %s refused the token in %s: %s. Copy the manager's client/worker-token there, or set %s."
-            .formatted(address, tokenFile, Causes.describe(cause), TOKEN_KEY),
+            .formatted(address(), tokenFile, Causes.describe(cause), TOKEN_KEY),
         cause);
   }
 
@@ -66,7 +82,7 @@ public final class ManagerConnection implements AutoCloseable {
         throw new FileNotFoundException(
             "there is no token in %s (%s)".formatted(tokenFile, TOKEN_KEY));
       }
-      InetSocketAddress target = NetUtils.createSocketAddr(address);
+      InetSocketAddress target = NetUtils.createSocketAddr(address());
       if (target.isUnresolved()) {
         throw new UnknownHostException("its host name does not resolve");
       }

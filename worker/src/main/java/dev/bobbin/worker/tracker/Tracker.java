@@ -16,6 +16,7 @@ import dev.bobbin.worker.store.Outcome;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -51,6 +52,7 @@ public final class Tracker implements AutoCloseable {
   private final NodeHealth health;
   private final Keys keys;
   private final Containers containers;
+  private final UsagePublisher usage;
   private final Semaphore news;
   private final Thread thread = new Thread(this::run, "tracker");
   private final CompletableFuture<Boolean> firstRegistration = new CompletableFuture<>();
@@ -69,7 +71,9 @@ public final class Tracker implements AutoCloseable {
       NodeHealth health,
       Keys keys,
       Containers containers,
+      UsagePublisher usage,
       Semaphore news) {
+    this.usage = usage;
     this.manager = manager;
     this.node = node;
     this.health = health;
@@ -133,7 +137,6 @@ public final class Tracker implements AutoCloseable {
   }
 
   private void failed(Exception failure) {
-    manager.close();
     boolean refused =
         Throwables.getCausalChain(failure).stream()
             .map(
@@ -154,6 +157,7 @@ public final class Tracker implements AutoCloseable {
       LOG.warn("Waiting for the manager at {}: {}", manager.address(), Causes.describe(failure));
       waiting = true;
     }
+    manager.failOver();
   }
 
   private long register() throws IOException, YarnException, InterruptedException {
@@ -204,6 +208,7 @@ public final class Tracker implements AutoCloseable {
     reply.getContainersToBeRemovedFromNM().forEach(containers::acknowledge);
     reply.getContainersToCleanup().forEach(containers::takeBack);
     reply.getApplicationsToCleanup().forEach(containers::endApplication);
+    usage.learn(requireNonNullElse(reply.getAppCollectors(), Map.of()));
     responseId = reply.getResponseId();
     for (SignalContainerRequest signal : reply.getContainersToSignalList()) {
       containers.signal(signal.getContainerId(), signal.getCommand());

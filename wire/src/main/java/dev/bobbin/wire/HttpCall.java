@@ -1,0 +1,91 @@
+package dev.bobbin.wire;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.HttpURLConnection;
+import java.net.Proxy;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One HTTP request to a Bobbin server. The JDK's newer client takes several times as long to start.
+ */
+public record HttpCall(
+    String method, String target, Map<String, String> headers, @Nullable String body) {
+  private static final int CONNECT_TIMEOUT_MS = 3000;
+  private static final int READ_TIMEOUT_MS = 40_000;
+
+  /** A server's answer, whatever its status. */
+  public static final class Answer {
+    public final int status;
+    public final byte[] body;
+
+    Answer(int status, byte[] body) {
+      this.status = status;
+      this.body = body;
+    }
+
+    public boolean isOk() {
+      return status == HttpURLConnection.HTTP_OK;
+    }
+
+    public String text() {
+      return new String(body, UTF_8).strip();
+    }
+  }
+
+  public static HttpCall of(String method, String target, @Nullable String bearerToken) {
+    return new HttpCall(
+        method,
+        target,
+        bearerToken == null ? Map.of() : Map.of("Authorization", "Bearer " + bearerToken),
+        null);
+  }
+
+  /** Users' text as one segment of a path, or one value in a query. */
+  public static String escape(String text) {
+    return URLEncoder.encode(text, UTF_8).replace("+", "%20");
+  }
+
+  public Answer sendTo(String address) throws IOException {
+    HttpURLConnection http =
+        (HttpURLConnection)
+            URI.create("http://" + address + target).toURL().openConnection(Proxy.NO_PROXY);
+    http.setRequestMethod(method);
+    http.setConnectTimeout(CONNECT_TIMEOUT_MS);
+    http.setReadTimeout(READ_TIMEOUT_MS);
+    http.setInstanceFollowRedirects(false);
+    headers.forEach(http::setRequestProperty);
+    if (body != null) {
+      http.setDoOutput(true);
+      try (OutputStream out = http.getOutputStream()) {
+        out.write(body.getBytes(UTF_8));
+      }
+    }
+    int status = http.getResponseCode();
+    try (InputStream in = status < 400 ? http.getInputStream() : http.getErrorStream()) {
+      return new Answer(status, in == null ? new byte[0] : in.readAllBytes());
+    }
+  }
+
+  /** Tries the managers in turn, until one is able to answer. */
+  public Answer sendToAny(List<String> addresses) throws IOException {
+    for (String address : addresses.subList(0, addresses.size() - 1)) {
+      try {
+        Answer answer = sendTo(address);
+        if (answer.status != HttpURLConnection.HTTP_UNAVAILABLE) {
+          return answer;
+        }
+      } catch (IOException down) {
+        // The last one's failure is the one reported.
+      }
+    }
+    return sendTo(addresses.get(addresses.size() - 1));
+  }
+}
