@@ -9,6 +9,10 @@
       <fileMode>0755</fileMode>
     </fileSet>
     <fileSet>
+      <directory>src/dist/systemd</directory>
+      <outputDirectory>systemd</outputDirectory>
+    </fileSet>
+    <fileSet>
       <directory>src/dist/conf</directory>
       <outputDirectory>conf</outputDirectory>
     </fileSet>

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.cli.text.Printable;
+import dev.bobbin.persistence.StorageException;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.SetupException;
 import java.io.IOException;
@@ -39,6 +40,10 @@ import picocli.CommandLine.UnmatchedArgumentException;
       ManagerCommand.class,
       WorkerCommand.class,
       EnvCommand.class,
+      InitCommand.class,
+      ClusterCommand.class,
+      DoctorCommand.class,
+      DbCommand.class,
       MasterCommand.class,
       CommandLine.HelpCommand.class
     })
@@ -77,7 +82,7 @@ public final class Bobbin {
   }
 
   private static int failed(Exception e) throws Exception {
-    if (e instanceof SetupException) {
+    if (e instanceof SetupException || e instanceof StorageException) {
       System.err.println("bobbin: " + Printable.lines(requireNonNull(e.getMessage())));
     } else if (e instanceof IOException || e instanceof UncheckedIOException) {
       System.err.println("bobbin: " + Printable.line(Causes.describe(e)));

@@ -4,6 +4,7 @@ import dev.bobbin.cli.client.Connection;
 import dev.bobbin.cli.client.LocalCluster;
 import dev.bobbin.cli.server.Addresses;
 import dev.bobbin.cli.server.ClientConf;
+import dev.bobbin.cli.server.Deployment;
 import dev.bobbin.cli.server.Setup;
 import dev.bobbin.cli.text.Screen;
 import dev.bobbin.settings.DataDir;
@@ -26,12 +27,17 @@ final class ClusterOptions {
 
   @Mixin private DataOption data = new DataOption();
 
+  /** The directory of Hadoop configuration that was given, or is in the environment. */
+  Optional<Path> configuration() {
+    return Optional.ofNullable(conf)
+        .or(() -> Arguments.pathVariable("HADOOP_CONF_DIR").filter(path -> !data.isGiven()))
+        .map(path -> path.toAbsolutePath().normalize())
+        .map(path -> Deployment.clientConfIn(path).orElse(path));
+  }
+
   /** The configured cluster, else the data directory's, which is started if need be. */
   Connection connect(Screen screen) throws IOException, InterruptedException {
-    Optional<Path> named =
-        Optional.ofNullable(conf)
-            .or(() -> Arguments.pathVariable("HADOOP_CONF_DIR").filter(path -> !data.isGiven()))
-            .map(path -> path.toAbsolutePath().normalize());
+    Optional<Path> named = configuration();
     if (named.isEmpty()) {
       return Connection.to(LocalCluster.joinOrStart(data.get(), null, screen), screen);
     }
@@ -46,6 +52,14 @@ final class ClusterOptions {
     // The manager that this configuration names may be the data directory's, whose token is here.
     return LocalCluster.isRunning(data.get()) && Setup.last(data.get()).directory().equals(named)
         ? Connection.to(LocalCluster.join(data.get()), screen)
-        : Connection.to(settings, Arguments.pathVariable("HADOOP_TOKEN_FILE_LOCATION"), screen);
+        : Connection.to(settings, tokenFile(named.get()), screen);
+  }
+
+  /** The environment's token belongs to the environment's configuration. */
+  private Optional<Path> tokenFile(Path named) {
+    Optional<Path> exported = Arguments.pathVariable("HADOOP_TOKEN_FILE_LOCATION");
+    return conf == null
+        ? exported.or(() -> Deployment.tokenBeside(named))
+        : Deployment.tokenBeside(named).or(() -> exported);
   }
 }

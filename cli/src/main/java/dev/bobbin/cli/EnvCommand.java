@@ -3,40 +3,64 @@ package dev.bobbin.cli;
 import com.google.common.base.Splitter;
 import dev.bobbin.cli.client.LocalCluster;
 import dev.bobbin.cli.client.UserToken;
+import dev.bobbin.cli.server.Deployment;
 import dev.bobbin.cli.server.Home;
 import dev.bobbin.cli.text.Screen;
 import dev.bobbin.cli.text.Shell;
-import dev.bobbin.settings.DataDir;
+import dev.bobbin.settings.SetupException;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import org.apache.hadoop.security.token.Token;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 @Command(
     name = "env",
     description = "Print the exports that stock clients need: eval \"$(bobbin env)\"")
 final class EnvCommand implements Callable<Integer> {
+  @Option(
+      names = "--conf",
+      paramLabel = "DIR",
+      description =
+          "The client directory that `bobbin init` wrote. Default: the data directory's cluster.")
+  private @Nullable Path client;
+
   @Mixin private DataOption option = new DataOption();
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    DataDir data = option.get();
-    LocalCluster.awaitManager(data, new Screen());
-    Token<?> token = UserToken.read(data.clientToken());
+    Path conf = configuration();
+    Path tokenFile = Deployment.tokenBeside(conf).orElseThrow();
+    Token<?> token = UserToken.read(tokenFile);
     Map<String, String> exports = new LinkedHashMap<>();
-    exports.put("HADOOP_CONF_DIR", data.clientConf().toString());
-    exports.put("HADOOP_TOKEN_FILE_LOCATION", data.clientToken().toString());
+    exports.put("HADOOP_CONF_DIR", conf.toString());
+    exports.put("HADOOP_TOKEN_FILE_LOCATION", tokenFile.toString());
     exports.put("HADOOP_USER_NAME", UserToken.owner(token));
     exports.put("HADOOP_CLASSPATH", hadoopClassPath());
     exports.put("BOBBIN_TOKEN", token.encodeToUrlString());
     exports.forEach(
         (name, value) -> System.out.println("export " + name + "=" + Shell.word(value)));
     return 0;
+  }
+
+  private Path configuration() throws IOException, InterruptedException {
+    if (client != null) {
+      return Deployment.clientConfIn(client.toAbsolutePath().normalize())
+          .orElseThrow(
+              () ->
+                  new SetupException(
+                      "%s is not a client directory from `bobbin init`: it lacks token or conf/yarn-site.xml."
+                          .formatted(client)));
+    }
+    LocalCluster.awaitManager(option.get(), new Screen());
+    return option.get().clientConf();
   }
 
   /** What the user has, and the selectors once, however often this is evaluated. */

@@ -35,6 +35,13 @@ final class ServerOptions {
       description = "With simple, callers on loopback need no token. Default: token.")
   private @Nullable String auth;
 
+  @Option(
+      names = "--host",
+      paramLabel = "HOST",
+      description =
+          "This machine's name, at which others reach the server. Among several managers, it says which this is.")
+  private @Nullable String host;
+
   DataDir data() {
     return data.get();
   }
@@ -47,6 +54,9 @@ final class ServerOptions {
         throw new SetupException("-D takes KEY=VALUE, not \"%s\".".formatted(definition));
       }
       overrides.put(definition.substring(0, equals).strip(), definition.substring(equals + 1));
+    }
+    if (host != null) {
+      overrides.put(Setup.HOST_KEY, host);
     }
     if (auth != null) {
       overrides.put(Auth.KEY, auth);

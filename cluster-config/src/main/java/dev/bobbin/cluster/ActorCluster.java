@@ -1,44 +1,50 @@
 package dev.bobbin.cluster;
 
-import static java.util.Objects.requireNonNull;
-
-import akka.actor.BootstrapSetup;
-import akka.actor.setup.ActorSystemSetup;
-import akka.actor.typed.ActorSystem;
 import akka.actor.typed.javadsl.AskPattern;
-import akka.actor.typed.javadsl.Behaviors;
-import akka.cluster.typed.Cluster;
-import akka.cluster.typed.Join;
-import akka.remote.artery.tcp.SSLEngineProviderSetup;
+import com.google.common.util.concurrent.Uninterruptibles;
+import com.typesafe.config.Config;
 import dev.bobbin.entity.Command;
 import dev.bobbin.entity.Envelope;
 import dev.bobbin.entity.Post;
 import dev.bobbin.entity.Reply;
 import dev.bobbin.model.Task;
 import dev.bobbin.persistence.Database;
-import dev.bobbin.persistence.JournalSetup;
-import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** This manager's actor system, as a member of the cluster. */
+/**
+ * This manager's place in the actor cluster. If it is evicted, it joins again with a new actor
+ * system.
+ */
 public final class ActorCluster implements Post, AutoCloseable {
-  private static final long STOP_TIMEOUT_S = 20;
+  private static final Logger LOG = LoggerFactory.getLogger(ActorCluster.class);
+  private static final Duration RETRY = Duration.ofMillis(500);
+  private static final Duration POLL = Duration.ofMillis(10);
 
-  private final ActorSystem<Envelope> system;
-  private final Routes routes;
+  /** A command on its way, which can be sent again while the same reply is awaited. */
+  public record Question(CompletableFuture<Reply> reply, Runnable repeat) {}
 
-  private ActorCluster(ActorSystem<Envelope> system, Routes routes) {
-    this.system = system;
-    this.routes = routes;
+  private final Supplier<Incarnation> incarnations;
+  private final Database database;
+  private volatile Incarnation current;
+  private volatile boolean closed;
+
+  private ActorCluster(Supplier<Incarnation> incarnations, Database database) {
+    this.incarnations = incarnations;
+    this.database = database;
+    current = incarnations.get();
   }
 
   public static ActorCluster start(
@@ -49,59 +55,102 @@ public final class ActorCluster implements Post, AutoCloseable {
       Consumer<Task> tasks,
       LongSupplier clock) {
     MutualTls tls = new MutualTls(ClusterCertificate.load(certificate));
-    ActorSystemSetup setup =
-        ActorSystemSetup.create(
-            BootstrapSetup.create(AkkaSettings.from(settings)),
-            new JournalSetup(database),
-            SSLEngineProviderSetup.create(unused -> tls));
-    ActorSystem<Envelope> system;
-    try {
-      system = ActorSystem.create(Behaviors.ignore(), "bobbin", setup);
-    } catch (RuntimeException e) {
-      throw new SetupException(
-          "Cannot start the actor system: %s. If its port is in use, set %s."
-              .formatted(Causes.describe(e), AkkaSettings.PORT_KEY),
-          e);
+    Config config = AkkaSettings.from(settings, database.isShared());
+    ActorCluster cluster =
+        new ActorCluster(
+            () -> new Incarnation(config, tls, own, database, new Routes(tasks, clock)), database);
+    Thread rejoin = new Thread(cluster::rejoinWhenEvicted, "bobbin-rejoin");
+    rejoin.setDaemon(true);
+    rejoin.start();
+    return cluster;
+  }
+
+  /** Whether this manager is a full member now. */
+  public boolean isUp() {
+    return current.isUp();
+  }
+
+  /** Whether no other member has been in the cluster for longer. */
+  public boolean isOldest() {
+    int own = current.cluster.selfMember().upNumber();
+    return current.cluster.state().members().forall(member -> member.upNumber() >= own);
+  }
+
+  public void awaitUp() {
+    while (!isUp()) {
+      Uninterruptibles.sleepUninterruptibly(POLL);
     }
-    Cluster cluster = Cluster.get(system);
-    cluster.manager().tell(Join.create(cluster.selfMember().address()));
-    Routes routes = new Routes(tasks, clock);
-    routes.start(system, own.policy(), own.collectors());
-    return new ActorCluster(system, routes);
+  }
+
+  /** Changes whenever entities may have lost their home, and so need waking. */
+  public Object topology() {
+    return isUp()
+        ? current
+            .cluster
+            .state()
+            .members()
+            .toList()
+            .map(member -> member.uniqueAddress() + " " + member.status())
+        : List.of();
+  }
+
+  public List<MemberView> members() {
+    return MemberView.of(current, database);
   }
 
   @Override
   public void send(String to, Envelope envelope) {
-    routes.send(to, envelope);
+    current.routes.send(to, envelope);
   }
 
-  /** A command on its way, which can be sent again while the same reply is awaited. */
-  public record Question(CompletableFuture<Reply> reply, Runnable repeat) {}
-
-  public Question ask(String to, Command command, Duration timeout) {
+  /** Empty while this manager is not a member. */
+  public Optional<Question> ask(String to, Command command, Duration timeout) {
+    Incarnation member = current;
+    if (!member.isUp()) {
+      return Optional.empty();
+    }
     AtomicReference<Envelope> sent = new AtomicReference<>();
     // The guardian ignores its copy. Going through it is only the way to get a reply address.
     CompletionStage<Reply> reply =
         AskPattern.<Envelope, Reply>ask(
-            system,
+            member.system,
             replyTo -> {
               sent.set(new Envelope(command, replyTo, "", 0));
               return sent.get();
             },
             timeout,
-            system.scheduler());
-    Runnable repeat = () -> send(to, requireNonNull(sent.get()));
-    repeat.run();
-    return new Question(reply.toCompletableFuture(), repeat);
+            member.system.scheduler());
+    Envelope envelope = sent.get();
+    if (envelope == null) {
+      return Optional.empty();
+    }
+    member.routes.send(to, envelope);
+    return Optional.of(
+        new Question(reply.toCompletableFuture(), () -> member.routes.send(to, envelope)));
   }
 
   @Override
-  public void close() {
-    system.terminate();
-    system
-        .getWhenTerminated()
-        .toCompletableFuture()
-        .completeOnTimeout(akka.Done.done(), STOP_TIMEOUT_S, TimeUnit.SECONDS)
-        .join();
+  public synchronized void close() {
+    closed = true;
+    current.stop();
+  }
+
+  private void rejoinWhenEvicted() {
+    while (!closed) {
+      current.system.getWhenTerminated().toCompletableFuture().join();
+      try {
+        replace();
+      } catch (SetupException e) {
+        LOG.warn("{}", e.getMessage());
+        Uninterruptibles.sleepUninterruptibly(RETRY);
+      }
+    }
+  }
+
+  private synchronized void replace() {
+    if (!closed) {
+      current.stop();
+      current = incarnations.get();
+    }
   }
 }

@@ -3,22 +3,36 @@ package dev.bobbin.cluster;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigException;
 import com.typesafe.config.ConfigFactory;
+import dev.bobbin.node.NodeInfo;
 import dev.bobbin.persistence.JournalSetup;
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import java.util.HashMap;
 import java.util.Map;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
 
 /** Akka's configuration: the built-in one, under {@code bobbin.conf}, under {@code -D akka.*}. */
-final class AkkaSettings {
-  static final String PORT_KEY = "bobbin.cluster.port";
+public final class AkkaSettings {
+  public static final String PORT_KEY = "bobbin.cluster.port";
 
   private AkkaSettings() {}
 
-  static Config from(Settings settings) {
+  /** A manager that is alone listens on loopback, whatever its other ports do. */
+  static Config from(Settings settings, boolean several) {
     Map<String, Object> overrides = new HashMap<>();
-    overrides.put("akka.remote.artery.canonical.hostname", "127.0.0.1");
-    overrides.put("akka.remote.artery.canonical.port", settings.number(PORT_KEY, 0, 0, 65_535));
+    String ownPortKey =
+        PORT_KEY + settings.text(YarnConfiguration.RM_HA_ID).map(id -> "." + id).orElse("");
+    long port = settings.number(ownPortKey, settings.number(PORT_KEY, 0, 0, 65_535), 0, 65_535);
+    Managers.ids(settings).forEach(id -> settings.text(PORT_KEY + "." + id));
+    overrides.put(
+        "akka.remote.artery.canonical.hostname",
+        several ? NodeInfo.hostOf(Endpoint.CLIENT.address(settings)) : "127.0.0.1");
+    overrides.put(
+        "akka.remote.artery.bind.hostname",
+        several ? Endpoint.CLIENT.bindAddress(settings).getHostString() : "127.0.0.1");
+    overrides.put("akka.remote.artery.canonical.port", port);
     settings
         .site()
         .forEach(
@@ -36,6 +50,10 @@ final class AkkaSettings {
       return ConfigFactory.load(
           ConfigFactory.parseMap(overrides)
               .withFallback(file)
+              .withFallback(
+                  several
+                      ? ConfigFactory.parseResources("bobbin-members.conf")
+                      : ConfigFactory.empty())
               .withFallback(ConfigFactory.parseResources("bobbin-cluster.conf"))
               .withFallback(JournalSetup.config()));
     } catch (ConfigException e) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.PrivateFiles;
+import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -39,10 +40,27 @@ import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
  * only to a peer that proves it holds the same key.
  */
 public final class ClusterCertificate {
+  public static final String FILE_NAME = "cluster.pem";
   private static final Duration VALIDITY = Duration.ofDays(36_500);
   private static final Pattern PEM = Pattern.compile("-----BEGIN ([A-Z ]+)-----([^-]+)-----END");
 
   private ClusterCertificate() {}
+
+  /**
+   * The configuration directory's. Without one there, the manager has its own, and admits no other.
+   */
+  public static Path find(Settings settings, Path managerData) throws IOException {
+    Path file =
+        settings
+            .directory()
+            .map(conf -> conf.resolve(FILE_NAME))
+            .filter(Files::exists)
+            .orElse(managerData.resolve(FILE_NAME));
+    if (!Files.exists(file)) {
+      create(file);
+    }
+    return file;
+  }
 
   public static void create(Path file) throws IOException {
     try {

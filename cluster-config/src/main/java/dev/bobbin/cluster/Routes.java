@@ -29,6 +29,7 @@ import dev.bobbin.node.NodeManager;
 import dev.bobbin.scheduler.Scheduler;
 import dev.bobbin.scheduler.SchedulerCommand;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
@@ -41,6 +42,9 @@ final class Routes implements Post {
   private record Targets(
       Map<Class<? extends Command>, ActorRef<ShardingEnvelope<Envelope>>> regions,
       ActorRef<Envelope> scheduler) {}
+
+  static final List<String> SHARDED_TYPES =
+      List.of(RMApp.TYPE, RMAppAttempt.TYPE, AppCollector.TYPE, NodeManager.TYPE);
 
   private final Consumer<Task> tasks;
   private final LongSupplier clock;

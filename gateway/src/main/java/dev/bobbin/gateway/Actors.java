@@ -58,10 +58,13 @@ public final class Actors {
           pauseMs = Math.min(MAX_BUSY_PAUSE_MS, 2 * pauseMs)) {
         Reply reply =
             await(
-                cluster.ask(
-                    to.toString(),
-                    command,
-                    hold.minusNanos(System.nanoTime() - start).plusMillis(1)),
+                cluster
+                    .ask(
+                        to.toString(),
+                        command,
+                        hold.minusNanos(System.nanoTime() - start).plusMillis(1))
+                    .orElseThrow(
+                        () -> new StandbyException("This manager is joining the cluster.")),
                 command,
                 start);
         if (reply instanceof Refusal refusal) {
@@ -88,7 +91,7 @@ public final class Actors {
   }
 
   private Reply await(ActorCluster.Question question, Command command, long start)
-      throws InterruptedException, ExecutionException, YarnException {
+      throws InterruptedException, ExecutionException, YarnException, StandbyException {
     while (true) {
       try {
         return question.reply().get(REPEAT_MS, TimeUnit.MILLISECONDS);
@@ -98,6 +101,9 @@ public final class Actors {
             database.journalFailureSince(start).filter(StorageException::isDiskFull);
         if (full.isPresent() && (command instanceof Submit || command instanceof Kill)) {
           throw Refusals.diskFull(full.get());
+        }
+        if (!cluster.isUp()) {
+          throw new StandbyException("This manager has left the cluster.");
         }
         question.repeat().run();
       }

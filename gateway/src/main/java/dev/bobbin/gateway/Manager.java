@@ -1,9 +1,9 @@
 package dev.bobbin.gateway;
 
 import com.google.common.io.Closer;
-import dev.bobbin.app.AppCommand.WakeApp;
 import dev.bobbin.cluster.ActorCluster;
 import dev.bobbin.cluster.ClusterCertificate;
+import dev.bobbin.cluster.Databases;
 import dev.bobbin.cluster.ManagerSettings;
 import dev.bobbin.cluster.QueueFile;
 import dev.bobbin.entity.SteadyClock;
@@ -16,11 +16,14 @@ import dev.bobbin.gateway.rpc.AdminService;
 import dev.bobbin.gateway.rpc.AppCalls;
 import dev.bobbin.gateway.rpc.AppReports;
 import dev.bobbin.gateway.rpc.ClusterCalls;
+import dev.bobbin.gateway.rpc.HaService;
 import dev.bobbin.gateway.rpc.MasterService;
 import dev.bobbin.gateway.rpc.TrackerService;
 import dev.bobbin.gateway.timeline.Timeline;
+import dev.bobbin.gateway.tokens.TokenFiles;
 import dev.bobbin.gateway.tokens.Tokens;
 import dev.bobbin.gateway.web.BobbinApi;
+import dev.bobbin.gateway.web.HealthApi;
 import dev.bobbin.gateway.web.WebServer;
 import dev.bobbin.gateway.web.WebUsers;
 import dev.bobbin.node.NodePhase;
@@ -41,31 +44,25 @@ import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import dev.bobbin.wire.Auth;
 import dev.bobbin.wire.RpcServers;
-import dev.bobbin.wire.TokenBytes;
 import io.javalin.Javalin;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.LongSupplier;
 import org.apache.hadoop.ipc.Server;
-import org.apache.hadoop.net.NetUtils;
-import org.apache.hadoop.security.Credentials;
-import org.apache.hadoop.security.SecurityUtil;
-import org.apache.hadoop.security.token.Token;
+import org.apache.hadoop.ipc.StandbyException;
 import org.apache.hadoop.yarn.api.ApplicationClientProtocol;
 import org.apache.hadoop.yarn.api.ApplicationMasterProtocol;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.server.api.ResourceManagerAdministrationProtocol;
 import org.apache.hadoop.yarn.server.api.ResourceTracker;
+import org.slf4j.LoggerFactory;
 
 /** One manager: the database, the actors, and the ports in front of them. */
 public final class Manager implements AutoCloseable {
-  /** Sharding restarts no entity by itself, so the live ones are woken now and then. */
-  private static final Duration WAKE_INTERVAL = Duration.ofSeconds(30);
 
   private static final Duration KEY_CHECK_INTERVAL = Duration.ofMillis(500);
   private static final long WORKER_POLL_MS = 10;
@@ -84,18 +81,15 @@ public final class Manager implements AutoCloseable {
     ResourceKinds.register(settings);
     LongSupplier clock = new SteadyClock();
 
-    Path home = PrivateFiles.directory(data.manager());
-    Path certificate = home.resolve("cluster.pem");
-    if (!Files.exists(certificate)) {
-      ClusterCertificate.create(certificate);
-    }
-    Database database = Database.sqlite(home.resolve("bobbin.db"));
+    Path certificate = ClusterCertificate.find(settings, PrivateFiles.directory(data.manager()));
+    Database database = Databases.open(settings, data);
     parts.register(database::close);
     ClusterTable ids = new ClusterTable(database, clock.getAsLong());
     appTable = new AppTable(database, ids.firstEpoch());
     NodeTable nodeTable = new NodeTable(database);
     Tokens tokens = new Tokens(new KeyTable(database), own, ids.firstEpoch(), clock);
-    writeTokens(settings, data, tokens);
+    TokenFiles.writeForUser(data.clientToken(), tokens, settings, System.getProperty("user.name"));
+    TokenFiles.writeForWorkers(data.workerToken(), tokens);
 
     Tasks tasks = new Tasks(appTable, nodeTable);
     parts.register(tasks::close);
@@ -106,9 +100,9 @@ public final class Manager implements AutoCloseable {
     Chores chores = new Chores();
     parts.register(chores::close);
     chores.every(
-        WAKE_INTERVAL,
-        "wake the applications",
-        () -> appTable.awake().forEach(app -> cluster.tell(app, new WakeApp())));
+        Waker.CHECK_INTERVAL,
+        "wake the applications and nodes",
+        new Waker(cluster, appTable, nodeTable, clock));
     chores.every(KEY_CHECK_INTERVAL, "roll the signing keys", tokens::rollKeysIfDue);
 
     Access access = new Access(own, settings.hadoop(), actors);
@@ -125,7 +119,12 @@ public final class Manager implements AutoCloseable {
     WebUsers webUsers = new WebUsers(auth, tokens);
     Javalin web =
         WebServer.start(
-            settings, webUsers, List.of(new BobbinApi(actors, apps, admin), timeline.api()));
+            settings,
+            webUsers,
+            List.of(
+                new BobbinApi(actors, apps, admin),
+                new HealthApi(cluster, database, actors, access),
+                timeline.api()));
     parts.register(web::stop);
 
     int threads = own.handlerThreads();
@@ -156,7 +155,7 @@ public final class Manager implements AutoCloseable {
             tokens.masters(),
             caller -> Optional.of(MasterService.HOW_TO_GET_A_TOKEN),
             threads));
-    serve(
+    Server adminServer =
         RpcServers.start(
             settings,
             Endpoint.ADMIN,
@@ -164,9 +163,11 @@ public final class Manager implements AutoCloseable {
             new AdminService(admin, access),
             tokens.users(),
             auth::refusalWithoutToken,
-            1));
+            2);
+    serve(adminServer);
+    new HaService(cluster::isUp).addTo(adminServer, settings.hadoop(), auth::refusalWithoutToken);
     // No submission may meet the queues of the last run.
-    admin.apply(queues);
+    applyQueues(cluster, admin, queues);
     serve(
         RpcServers.start(
             settings,
@@ -247,18 +248,20 @@ public final class Manager implements AutoCloseable {
     }
   }
 
-  private static void writeTokens(Settings settings, DataDir data, Tokens tokens)
-      throws IOException {
-    String service =
-        SecurityUtil.buildTokenService(NetUtils.createSocketAddr(Endpoint.CLIENT.address(settings)))
-            .toString();
-    writeToken(data.clientToken(), tokens.forUser(System.getProperty("user.name"), service));
-    writeToken(data.workerToken(), tokens.forWorkers());
-  }
-
-  private static void writeToken(Path file, Token<?> token) throws IOException {
-    Credentials credentials = new Credentials();
-    credentials.addToken(token.getKind(), token);
-    PrivateFiles.write(file, TokenBytes.bytes(credentials));
+  /**
+   * Waits however long joining takes: the other managers, or the database, may be on their way
+   * back.
+   */
+  private static void applyQueues(ActorCluster cluster, Admin admin, QueueFile queues)
+      throws YarnException, IOException {
+    while (true) {
+      cluster.awaitUp();
+      try {
+        admin.applyAtStart(queues, cluster.isOldest());
+        return;
+      } catch (StandbyException e) {
+        LoggerFactory.getLogger(Manager.class).warn("{}", e.getMessage());
+      }
+    }
   }
 }

@@ -8,12 +8,15 @@ import akka.persistence.jdbc.db.SlickDatabaseProvider;
 import akka.persistence.jdbc.journal.JdbcAsyncWriteJournal;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
+import com.zaxxer.hikari.HikariDataSource;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import scala.collection.immutable.Seq;
 import scala.concurrent.Future;
 import scala.runtime.BoxedUnit;
 import scala.util.Try;
 import slick.jdbc.JdbcBackend$;
+import slick.jdbc.PostgresProfile$;
 import slick.jdbc.SQLiteProfile$;
 import slick.util.AsyncExecutor;
 import slick.util.AsyncExecutor$;
@@ -24,7 +27,11 @@ public final class JournalSetup extends Setup {
 
   private final Database database;
 
-  public JournalSetup(Database database) {
+  private final LongSupplier member;
+
+  /** {@code member} gives the actor system's uid, once it has started. */
+  public JournalSetup(Database database, LongSupplier member) {
+    this.member = member;
     this.database = database;
   }
 
@@ -33,17 +40,24 @@ public final class JournalSetup extends Setup {
     return ConfigFactory.parseResources("bobbin-journal.conf");
   }
 
-  private static Database databaseOf(ActorSystem system) {
-    return system.settings().setup().get(JournalSetup.class).orElseThrow().database;
+  private static JournalSetup of(ActorSystem system) {
+    return system.settings().setup().get(JournalSetup.class).orElseThrow();
   }
 
   /** Gives Slick the database's own pool. */
   public static final class Provider implements SlickDatabaseProvider, SlickDatabase {
     private final slick.jdbc.JdbcBackend.DatabaseDef slickDatabase;
 
+    private final boolean shared;
+
     public Provider(ActorSystem system) {
-      Database database = databaseOf(system);
-      int connections = database.writer().getMaximumPoolSize();
+      JournalSetup setup = of(system);
+      HikariDataSource pool = setup.database.journalPool(setup.member.getAsLong());
+      shared = setup.database.isShared();
+      if (shared) {
+        system.registerOnTermination(pool::close);
+      }
+      int connections = pool.getMaximumPoolSize();
       AsyncExecutor executor =
           AsyncExecutor$.MODULE$.apply(
               "journal",
@@ -57,7 +71,7 @@ public final class JournalSetup extends Setup {
       slickDatabase =
           JdbcBackend$.MODULE$
               .Database()
-              .forDataSource(database.writer(), scala.Option.apply(connections), executor, false);
+              .forDataSource(pool, scala.Option.apply(connections), executor, false);
     }
 
     @Override
@@ -72,7 +86,7 @@ public final class JournalSetup extends Setup {
 
     @Override
     public slick.jdbc.JdbcProfile profile() {
-      return SQLiteProfile$.MODULE$;
+      return shared ? PostgresProfile$.MODULE$ : SQLiteProfile$.MODULE$;
     }
 
     @Override
@@ -83,7 +97,7 @@ public final class JournalSetup extends Setup {
 
   /** The stock journal, noting why writes fail: an actor only learns that it must restart. */
   public static final class Journal extends JdbcAsyncWriteJournal {
-    private final Database database = databaseOf(context().system());
+    private final Database database = of(context().system()).database;
 
     public Journal(Config config) {
       super(config);

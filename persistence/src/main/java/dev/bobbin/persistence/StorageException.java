@@ -1,5 +1,6 @@
 package dev.bobbin.persistence;
 
+import java.sql.SQLException;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -14,12 +15,17 @@ public final class StorageException extends RuntimeException {
   /** Whether the write certainly did not happen, for lack of space. */
   public boolean isDiskFull() {
     for (Throwable cause = this; cause != null; cause = cause.getCause()) {
-      if (String.valueOf(cause.getMessage()).contains("SQLITE_FULL")
-          || Arrays.stream(cause.getSuppressed())
-              .anyMatch(other -> String.valueOf(other.getMessage()).contains("SQLITE_FULL"))) {
+      if (saysFull(cause)
+          || Arrays.stream(cause.getSuppressed()).anyMatch(StorageException::saysFull)) {
         return true;
       }
     }
     return false;
+  }
+
+  private static boolean saysFull(Throwable failure) {
+    return failure instanceof SQLException sql
+        && ("53100".equals(sql.getSQLState())
+            || String.valueOf(sql.getMessage()).contains("SQLITE_FULL"));
   }
 }

@@ -101,7 +101,8 @@ public final class RpcServers {
         cause);
   }
 
-  private static Object guarded(Class<?> protocol, Object handler, Gate gate) {
+  /** The protocol, served by the handler behind the gate. */
+  public static Object guarded(Class<?> protocol, Object handler, Gate gate) {
     Map<String, Method> supported = new HashMap<>();
     Map<Class<?>, Object> owners = new HashMap<>(Map.of(Object.class, handler));
     for (Object part : handler instanceof List<?> parts ? parts : List.of(handler)) {

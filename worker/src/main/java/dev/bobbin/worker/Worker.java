@@ -42,6 +42,7 @@ import org.apache.hadoop.yarn.api.ContainerManagementProtocol;
 
 /** Runs containers for a manager. */
 public final class Worker implements AutoCloseable {
+  public static final String TOKEN_FILE_NAME = ManagerConnection.TOKEN_FILE_NAME;
   private static final int RPC_THREADS = 8;
   private static final int SAMPLES_PER_WRITE = 3;
 

@@ -60,7 +60,7 @@ public final class Servers {
       if (mode.hasManager()) {
         serveWithManager(setup);
       } else {
-        Settings settings = withLocalManager(setup.load());
+        Settings settings = withLocalManager(setup.load(mode));
         startWorker(settings, new ClientConf(settings));
         announce(settings);
         throw awaitOrderToStop();
@@ -79,7 +79,7 @@ public final class Servers {
 
   private void serveWithManager(Setup setup) throws IOException, InterruptedException {
     Addresses addresses = new Addresses(data.manager(), mode == Mode.EMBEDDED);
-    Settings settings = addresses.resolveForManager(setup.load());
+    Settings settings = addresses.resolveForManager(setup.load(mode));
     Manager manager = Manager.start(settings, data);
     running.push(manager);
     addresses.remember();

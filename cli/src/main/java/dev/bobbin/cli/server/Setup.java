@@ -1,7 +1,10 @@
 package dev.bobbin.cli.server;
 
+import dev.bobbin.cluster.Databases;
 import dev.bobbin.settings.DataDir;
+import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.Settings;
+import dev.bobbin.settings.SetupException;
 import dev.bobbin.wire.Auth;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -9,6 +12,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * the same logs and keeps them as long as the server that ran before it.
  */
 public record Setup(@Nullable String conf, Map<String, String> overrides) {
+  /** Where {@code --host} is kept. */
+  public static final String HOST_KEY = "bobbin.host";
+
   /** The setup with which a manager last served this data directory. */
   public static Setup last(DataDir data) {
     return StoredFiles.readJson(file(data), Setup.class).orElse(new Setup(null, Map.of()));
@@ -36,8 +43,25 @@ public record Setup(@Nullable String conf, Map<String, String> overrides) {
     return new Setup(directory.map(Path::toString).orElse(null), merged);
   }
 
-  Settings load() {
-    return Settings.load(directory().orElse(null), overrides);
+  /** The settings of a process in this mode, with its own addresses under the plain keys. */
+  Settings load(Mode mode) {
+    Settings settings = Settings.load(directory().orElse(null), overrides);
+    Optional<String> host = settings.text(HOST_KEY);
+    if (mode == Mode.EMBEDDED && settings.text(Databases.URL_KEY).isPresent()) {
+      throw new SetupException(
+          "This data directory belongs to a manager of a cluster on PostgreSQL. Name that cluster with --conf, or `bobbin env --conf`.");
+    }
+    if (mode.hasManager()
+        && mode.hasWorker()
+        && settings.text(Databases.URL_KEY).isEmpty()
+        && !Managers.ids(settings).isEmpty()) {
+      // A cluster of one has no use for a site's pair of ResourceManagers.
+      settings = settings.with(Map.of(YarnConfiguration.RM_HA_ENABLED, "false"));
+    }
+    if (mode.hasWorker() && host.isPresent()) {
+      settings = settings.with(Map.of("yarn.nodemanager.hostname", host.get()));
+    }
+    return mode.hasManager() ? Managers.own(settings, host.orElse(null)) : settings;
   }
 
   void store(DataDir data) throws IOException {

@@ -11,8 +11,10 @@ import dev.bobbin.node.NodeCommand.CancelDrain;
 import dev.bobbin.node.NodeCommand.Drain;
 import dev.bobbin.node.NodeInfo;
 import dev.bobbin.node.NodeView;
+import dev.bobbin.queue.Queues;
 import dev.bobbin.scheduler.ClusterView;
 import dev.bobbin.scheduler.SchedulerCommand.DescribeCluster;
+import dev.bobbin.scheduler.SchedulerCommand.GetQueues;
 import dev.bobbin.scheduler.SchedulerCommand.SetQueues;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
@@ -54,7 +56,19 @@ public final class Admin {
     }
   }
 
-  public List<String> apply(QueueFile file) throws YarnException, IOException {
+  /**
+   * A manager that joins running ones leaves their queues alone: its own file may predate a reload.
+   */
+  public void applyAtStart(QueueFile file, boolean alone) throws YarnException, IOException {
+    if (alone) {
+      apply(file);
+    } else if (!actors.askScheduler(new GetQueues(), Queues.class).equals(file.queues())) {
+      LOG.warn(
+          "This manager's capacity-scheduler.xml differs from the cluster's queues, which stay. \"bobbin queues reload\" applies a file.");
+    }
+  }
+
+  private List<String> apply(QueueFile file) throws YarnException, IOException {
     actors.askScheduler(new SetQueues(file.queues()), Done.class);
     if (!file.unsupported().isEmpty()) {
       LOG.warn(

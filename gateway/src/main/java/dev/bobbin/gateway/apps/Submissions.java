@@ -49,6 +49,7 @@ public final class Submissions {
   public static final int MAX_BYTES = 8 << 20;
   private static final int MAX_TEXT_LENGTH = 4096;
   private static final int MAX_TAGS = 100;
+  private static final int MAX_TAG_LENGTH = 500;
   private static final int MAX_MASTER_ROWS = 1000;
 
   private final ManagerSettings settings;
@@ -128,6 +129,11 @@ public final class Submissions {
     }
     Set<String> tags = new TreeSet<>();
     for (String tag : proto.getApplicationTagsList()) {
+      if (tag.length() > MAX_TAG_LENGTH) {
+        throw new YarnException(
+            "A tag has %d characters, over the limit of %d."
+                .formatted(tag.length(), MAX_TAG_LENGTH));
+      }
       tags.add(text("tag", tag, ""));
     }
     String label = proto.hasNodeLabelExpression() ? proto.getNodeLabelExpression().strip() : null;

@@ -31,7 +31,8 @@ public final class WebServer {
           routes.before(
               context -> {
                 // Timeline writes carry a token of their own, which their handler checks.
-                if (!TimelineWrites.handles(context)) {
+                if (!TimelineWrites.handles(context)
+                    && !HealthApi.OPEN_PATHS.contains(context.path())) {
                   users.authenticate(context);
                 }
               });

@@ -28,6 +28,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The ResourceTracker client. Each new connection reads the token file afresh. */
 public final class ManagerConnection implements AutoCloseable {
+  /** In the configuration directory, where {@code bobbin init} puts it. */
+  public static final String TOKEN_FILE_NAME = "worker-token";
+
   private static final String TOKEN_KEY = "bobbin.worker.token-file";
   private static final int TIMEOUT_MILLIS = RpcServers.CLIENT_TIMEOUT_MS;
 
@@ -44,7 +47,17 @@ public final class ManagerConnection implements AutoCloseable {
   public ManagerConnection(Settings settings, DataDir data) {
     addresses = Managers.addresses(settings, Endpoint.TRACKER);
     current = ThreadLocalRandom.current().nextInt(addresses.size());
-    tokenFile = settings.text(TOKEN_KEY).map(Path::of).orElse(data.workerToken());
+    tokenFile =
+        settings
+            .text(TOKEN_KEY)
+            .map(Path::of)
+            .or(
+                () ->
+                    settings
+                        .directory()
+                        .map(conf -> conf.resolve(TOKEN_FILE_NAME))
+                        .filter(Files::exists))
+            .orElse(data.workerToken());
     tokenRequired = !new Auth(settings).isSimple();
     conf = settings.hadoop();
     // Tracker does the retrying, and far sooner than Hadoop would.

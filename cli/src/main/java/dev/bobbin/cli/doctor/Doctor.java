@@ -1,0 +1,196 @@
+package dev.bobbin.cli.doctor;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.bobbin.cli.text.Json;
+import dev.bobbin.cluster.Databases;
+import dev.bobbin.cluster.ManagerSettings;
+import dev.bobbin.cluster.QueueFile;
+import dev.bobbin.gateway.Racks;
+import dev.bobbin.gateway.admin.HostLists;
+import dev.bobbin.persistence.Database;
+import dev.bobbin.persistence.MemberTable;
+import dev.bobbin.settings.Causes;
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Managers;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.HttpCall;
+import java.io.IOException;
+import java.net.Socket;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.apache.hadoop.net.NetUtils;
+import org.apache.hadoop.yarn.api.records.NodeReport;
+import org.apache.hadoop.yarn.api.records.NodeState;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a configuration, and the cluster that it names. It changes nothing. */
+public final class Doctor {
+  /** Tokens and leases are judged by each machine's own clock. */
+  private static final long MAX_SKEW_MS = 2000;
+
+  private static final int CONNECT_TIMEOUT_MS = 2000;
+
+  private final Findings findings;
+
+  public Doctor(Findings findings) {
+    this.findings = findings;
+  }
+
+  /** Gives the settings, unless they cannot be read. */
+  public Optional<Settings> checkConfiguration(Path conf) {
+    AtomicReference<Settings> loaded = new AtomicReference<>();
+    findings.check(
+        "configuration",
+        () -> {
+          Settings settings = Settings.load(conf, Map.of());
+          Managers.all(settings).forEach(ManagerSettings::from);
+          new Racks(settings);
+          new HostLists(settings);
+          QueueFile.load(settings)
+              .unsupported()
+              .forEach(key -> findings.note(key, "has no effect in Bobbin"));
+          loaded.set(settings);
+          return conf.toString();
+        });
+    return Optional.ofNullable(loaded.get());
+  }
+
+  /** Only a manager's configuration has the means to look at the database itself. */
+  public void checkDatabase(Settings settings) {
+    settings
+        .text(Databases.URL_KEY)
+        .ifPresent(
+            url ->
+                findings.check(
+                    "database",
+                    () -> {
+                      try (Database database =
+                          Database.postgresqlReadOnly(
+                              url, settings.text(Databases.PASSWORD_KEY).orElse(null))) {
+                        requireInStep(
+                            "the database",
+                            database.now() - System.currentTimeMillis(),
+                            "this machine");
+                        return "%s, with %d members"
+                            .formatted(database.name(), MemberTable.list(database).size());
+                      }
+                    }));
+  }
+
+  public void checkManagers(Settings settings, @Nullable String token) {
+    for (Settings manager : Managers.all(settings)) {
+      String web = Endpoint.WEB.address(manager);
+      boolean ready =
+          findings.check(
+              "manager " + web,
+              () -> {
+                for (Endpoint endpoint : Managers.ENDPOINTS) {
+                  connect(endpoint.address(manager));
+                }
+                if (!HttpCall.of("GET", "/readyz", null).sendTo(web).isOk()) {
+                  throw new SetupException(
+                      "It runs, but lacks the database, the other managers or the scheduler. See its log.");
+                }
+                return "ready, on every port";
+              });
+      if (ready && token == null) {
+        findings.note(
+            "manager " + web,
+            "clocks and invariants need a token: run this with a client's configuration");
+      } else if (ready) {
+        checkUp(web, token);
+      }
+    }
+  }
+
+  public void checkWorkers(Supplier<List<NodeReport>> nodes) {
+    findings.check(
+        "workers",
+        () -> {
+          List<NodeReport> present =
+              nodes.get().stream().filter(node -> !node.getNodeState().isInactiveState()).toList();
+          List<String> faults =
+              present.parallelStream()
+                  .map(Doctor::faultOf)
+                  .flatMap(Optional::stream)
+                  .limit(20)
+                  .toList();
+          if (present.isEmpty() || !faults.isEmpty()) {
+            throw new SetupException(
+                present.isEmpty()
+                    ? "There are none. Start one with \"bobbin worker\"."
+                    : String.join(" ", faults));
+          }
+          return present.size() + " reachable and healthy";
+        });
+  }
+
+  private void checkUp(String web, @Nullable String token) {
+    AtomicReference<JsonNode> answer = new AtomicReference<>();
+    findings.check(
+        "clocks and database of " + web,
+        () -> {
+          long sent = System.currentTimeMillis();
+          HttpCall.Answer reply = HttpCall.of("GET", "/api/v1/checkup", token).sendTo(web);
+          long received = System.currentTimeMillis();
+          if (!reply.isOk()) {
+            throw new SetupException(reply.text());
+          }
+          JsonNode checkup = Json.parse(reply.body, JsonNode.class);
+          answer.set(checkup);
+          long time = checkup.path("time").asLong();
+          requireInStep(
+              "the manager",
+              time > received ? time - received : Math.min(0, time - sent),
+              "this machine");
+          requireInStep(
+              "the database", checkup.path("databaseClockAheadMs").asLong(), "the manager");
+          return "in step; " + checkup.path("database").asText();
+        });
+    JsonNode checkup = answer.get();
+    if (checkup != null) {
+      findings.check(
+          "scheduler, asked through " + web,
+          () -> {
+            if (!checkup.path("violations").isEmpty()) {
+              throw new SetupException("Its books disagree: " + checkup.path("violations"));
+            }
+            return "its invariants hold";
+          });
+    }
+  }
+
+  private static Optional<String> faultOf(NodeReport node) {
+    try {
+      connect(node.getNodeId().toString());
+      return Optional.of(node)
+          .filter(report -> report.getNodeState() == NodeState.UNHEALTHY)
+          .map(
+              report ->
+                  "%s is unhealthy: %s".formatted(report.getNodeId(), report.getHealthReport()));
+    } catch (SetupException e) {
+      return Optional.ofNullable(e.getMessage());
+    }
+  }
+
+  private static void connect(String address) {
+    try (Socket socket = new Socket()) {
+      socket.connect(NetUtils.createSocketAddr(address), CONNECT_TIMEOUT_MS);
+    } catch (IOException e) {
+      throw new SetupException("Cannot reach %s: %s.".formatted(address, Causes.describe(e)), e);
+    }
+  }
+
+  private static void requireInStep(String whose, long aheadMs, String other) {
+    if (Math.abs(aheadMs) > MAX_SKEW_MS) {
+      throw new SetupException(
+          "The clock of %s is %d ms %s that of %s. Run NTP on both."
+              .formatted(whose, Math.abs(aheadMs), aheadMs > 0 ? "ahead of" : "behind", other));
+    }
+  }
+}

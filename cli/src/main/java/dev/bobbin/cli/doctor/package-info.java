@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.cli.doctor;
+
+import org.jspecify.annotations.NullMarked;

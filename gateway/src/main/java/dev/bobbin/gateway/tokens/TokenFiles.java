@@ -1,0 +1,44 @@
+package dev.bobbin.gateway.tokens;
+
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Managers;
+import dev.bobbin.settings.PrivateFiles;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.wire.TokenBytes;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.stream.Collectors;
+import org.apache.hadoop.net.NetUtils;
+import org.apache.hadoop.security.Credentials;
+import org.apache.hadoop.security.SecurityUtil;
+import org.apache.hadoop.security.token.Token;
+
+/** Writes the tokens that people and workers hold, as Hadoop credentials files. */
+public final class TokenFiles {
+  private TokenFiles() {}
+
+  /** Its service lists every manager, since a client sends it only to those. */
+  public static void writeForUser(Path file, Tokens tokens, Settings settings, String user)
+      throws IOException {
+    String service =
+        Managers.addresses(settings, Endpoint.CLIENT).stream()
+            .map(NetUtils::createSocketAddr)
+            .map(
+                address ->
+                    address.isUnresolved()
+                        ? address.getHostString() + ":" + address.getPort()
+                        : SecurityUtil.buildTokenService(address).toString())
+            .collect(Collectors.joining(","));
+    write(file, tokens.forUser(user, service));
+  }
+
+  public static void writeForWorkers(Path file, Tokens tokens) throws IOException {
+    write(file, tokens.forWorkers());
+  }
+
+  private static void write(Path file, Token<?> token) throws IOException {
+    Credentials credentials = new Credentials();
+    credentials.addToken(token.getKind(), token);
+    PrivateFiles.write(file, TokenBytes.bytes(credentials));
+  }
+}

@@ -1,0 +1,149 @@
+-- The first three tables are akka-persistence-jdbc's.
+CREATE TABLE event_journal (
+  ordering BIGSERIAL,
+  deleted BOOLEAN NOT NULL DEFAULT FALSE,
+  persistence_id TEXT COLLATE "C" NOT NULL,
+  sequence_number BIGINT NOT NULL,
+  writer TEXT NOT NULL,
+  write_timestamp BIGINT NOT NULL,
+  adapter_manifest TEXT NOT NULL,
+  event_payload BYTEA NOT NULL,
+  event_ser_id INTEGER NOT NULL,
+  event_ser_manifest TEXT NOT NULL,
+  meta_payload BYTEA,
+  meta_ser_id INTEGER,
+  meta_ser_manifest TEXT,
+  PRIMARY KEY (persistence_id, sequence_number)
+);
+
+CREATE TABLE event_tag (
+  event_id BIGINT NOT NULL,
+  tag TEXT NOT NULL,
+  PRIMARY KEY (event_id, tag)
+);
+
+CREATE TABLE snapshot (
+  persistence_id TEXT COLLATE "C" NOT NULL,
+  sequence_number BIGINT NOT NULL,
+  created BIGINT NOT NULL,
+  snapshot_ser_id INTEGER NOT NULL,
+  snapshot_ser_manifest TEXT NOT NULL,
+  snapshot_payload BYTEA NOT NULL,
+  meta_ser_id INTEGER,
+  meta_ser_manifest TEXT,
+  meta_payload BYTEA,
+  PRIMARY KEY (persistence_id, sequence_number)
+);
+
+CREATE TABLE cluster (
+  only_row INTEGER PRIMARY KEY CHECK (only_row = 1),
+  first_epoch BIGINT NOT NULL,
+  last_application INTEGER NOT NULL
+);
+
+CREATE TABLE signing_keys (
+  purpose TEXT NOT NULL,
+  id INTEGER NOT NULL,
+  secret BYTEA NOT NULL,
+  created_at BIGINT NOT NULL,
+  active_at BIGINT NOT NULL,
+  PRIMARY KEY (purpose, id)
+);
+
+CREATE TABLE applications (
+  number INTEGER PRIMARY KEY,
+  version BIGINT NOT NULL,
+  retired INTEGER NOT NULL,
+  awake INTEGER NOT NULL,
+  state TEXT NOT NULL,
+  user_name TEXT NOT NULL,
+  queue TEXT NOT NULL,
+  name TEXT COLLATE "C" NOT NULL,
+  type TEXT COLLATE "C" NOT NULL,
+  submitted_at BIGINT NOT NULL,
+  ended_at BIGINT NOT NULL,
+  summary BYTEA NOT NULL,
+  flow_name TEXT NOT NULL,
+  flow_run BIGINT NOT NULL,
+  has_timeline INTEGER NOT NULL
+);
+CREATE INDEX applications_awake ON applications (awake);
+CREATE INDEX applications_by_flow ON applications (user_name, flow_name, flow_run, number);
+CREATE INDEX applications_with_timeline ON applications (has_timeline, ended_at);
+CREATE INDEX applications_live ON applications (retired, number);
+CREATE INDEX applications_by_state ON applications (state, number);
+CREATE INDEX applications_by_user ON applications (user_name, number);
+CREATE INDEX applications_by_queue ON applications (queue, number);
+CREATE INDEX applications_by_end ON applications (ended_at);
+
+CREATE TABLE application_tags (
+  tag TEXT NOT NULL,
+  number INTEGER NOT NULL,
+  PRIMARY KEY (tag, number)
+);
+
+CREATE TABLE nodes (
+  id TEXT COLLATE "C" PRIMARY KEY,
+  registered_at BIGINT NOT NULL
+);
+
+CREATE TABLE timeline_entities (
+  app INTEGER NOT NULL,
+  type TEXT COLLATE "C" NOT NULL,
+  id TEXT COLLATE "C" NOT NULL,
+  id_prefix BIGINT NOT NULL,
+  created_at BIGINT,
+  sub_app_user TEXT,
+  PRIMARY KEY (app, type, id)
+);
+CREATE INDEX timeline_entities_in_order ON timeline_entities (app, type, id_prefix, id);
+CREATE INDEX timeline_entities_by_user ON timeline_entities (sub_app_user, type, id_prefix, id, app)
+  WHERE sub_app_user IS NOT NULL;
+
+-- Every part of an entity is a cell, so that merging two writes is one upsert for each.
+CREATE TABLE timeline_cells (
+  app INTEGER NOT NULL,
+  type TEXT COLLATE "C" NOT NULL,
+  id TEXT COLLATE "C" NOT NULL,
+  kind TEXT NOT NULL,
+  name TEXT COLLATE "C" NOT NULL,
+  at BIGINT NOT NULL,
+  detail TEXT COLLATE "C" NOT NULL,
+  value TEXT NOT NULL,
+  PRIMARY KEY (app, type, id, kind, name, at, detail)
+);
+
+-- How far each journal has been turned into timeline entities. Attempt 0 is the application.
+CREATE TABLE timeline_offsets (
+  app INTEGER NOT NULL,
+  attempt INTEGER NOT NULL,
+  sequence_number BIGINT NOT NULL,
+  PRIMARY KEY (app, attempt)
+);
+
+-- The members of the actor cluster. To delete a row is to evict that member.
+CREATE TABLE managers (
+  uid BIGINT PRIMARY KEY,
+  address TEXT NOT NULL,
+  web_address TEXT NOT NULL,
+  joined BOOLEAN NOT NULL,
+  beats BIGINT NOT NULL
+);
+
+-- A manager's journal connections name it in bobbin.member. The row lock makes an eviction wait
+-- for a write in flight, so that no event is committed after its writer's eviction.
+CREATE FUNCTION refuse_evicted_writer() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+  writer BIGINT := NULLIF(current_setting('bobbin.member', true), '');
+BEGIN
+  IF writer IS NOT NULL THEN
+    PERFORM 1 FROM managers WHERE uid = writer FOR KEY SHARE;
+    IF NOT FOUND THEN
+      RAISE EXCEPTION 'This manager was evicted from the cluster, and may not write.';
+    END IF;
+  END IF;
+  RETURN NULL;
+END $$;
+
+CREATE TRIGGER only_members_write BEFORE INSERT ON event_journal
+  FOR EACH STATEMENT EXECUTE FUNCTION refuse_evicted_writer();
