@@ -74,6 +74,9 @@ public sealed interface AttemptCommand extends Command {
     }
   }
 
+  /** An allocate call that its gateway has repeated at the request of this {@code session}. */
+  record ConfirmedAllocate(Allocate call, long session) implements AttemptCommand {}
+
   record UnregisterMaster(Outcome.FinalStatus status, String diagnostics, String trackingUrl)
       implements AttemptCommand {}
 

@@ -9,6 +9,7 @@ import dev.bobbin.app.Outcome;
 import dev.bobbin.attempt.AttemptCommand.Allocate;
 import dev.bobbin.attempt.AttemptCommand.AttemptTick;
 import dev.bobbin.attempt.AttemptCommand.CollectorIs;
+import dev.bobbin.attempt.AttemptCommand.ConfirmedAllocate;
 import dev.bobbin.attempt.AttemptCommand.DescribeAttempt;
 import dev.bobbin.attempt.AttemptCommand.Direct;
 import dev.bobbin.attempt.AttemptCommand.FailAttempt;
@@ -71,7 +72,7 @@ public final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, A
     this.policy = policy;
     scheduler = new SchedulerLink(id);
     nodes = new NodeLink(id, policy);
-    master = new MasterSession(id, policy, scheduler);
+    master = new MasterSession(id, policy, scheduler, now);
     masterLiveness = new Liveness(policy.masterExpiryMs(), now);
     launchLiveness = new Liveness(LAUNCH_TIMEOUT_MS, now);
   }
@@ -119,7 +120,7 @@ public final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, A
       if (changed.forMaster() && state.phase() == AttemptPhase.RUNNING) {
         master.nodeChanged(changed.node());
       }
-      return nodes.verify(state, changed.node().info().id());
+      return nodes.verify(state, changed.node().info().id(), now);
     }
     if (command instanceof FailAttempt fail) {
       return (state.outcome == null
@@ -142,7 +143,10 @@ public final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, A
     return fromMaster(state, command, now);
   }
 
-  private Decision<AttemptEvent> fromMaster(AttemptState state, AttemptCommand command, long now) {
+  private Decision<AttemptEvent> fromMaster(AttemptState state, AttemptCommand received, long now) {
+    AttemptCommand command = received instanceof ConfirmedAllocate again ? again.call() : received;
+    boolean confirmed =
+        received instanceof ConfirmedAllocate again && master.isSession(again.session());
     Outcome outcome = state.outcome;
     if (outcome != null) {
       if (outcome.phase() == AppPhase.FINISHED && command instanceof UnregisterMaster) {
@@ -150,7 +154,7 @@ public final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, A
         return Decision.answer(notedRevision >= state.revision ? new Done() : new Busy());
       }
       if (state.phase() == AttemptPhase.FINISHING && command instanceof Allocate call) {
-        return master.allocate(state, call.withoutChanges(), now);
+        return master.allocate(state, call.withoutChanges(), confirmed, now);
       }
       return Decision.answer(
           new Refusal(
@@ -164,7 +168,7 @@ public final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, A
       return master.register(state, call);
     }
     if (state.address != null && command instanceof Allocate call) {
-      return master.allocate(state, call, now);
+      return master.allocate(state, call, confirmed, now);
     }
     if (state.address != null && command instanceof UnregisterMaster call) {
       Outcome finished =

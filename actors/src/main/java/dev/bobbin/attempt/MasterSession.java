@@ -3,6 +3,7 @@ package dev.bobbin.attempt;
 import static java.util.Objects.requireNonNull;
 
 import dev.bobbin.attempt.AttemptCommand.Allocate;
+import dev.bobbin.attempt.AttemptCommand.ConfirmedAllocate;
 import dev.bobbin.attempt.AttemptCommand.Outlook;
 import dev.bobbin.attempt.AttemptCommand.RegisterMaster;
 import dev.bobbin.attempt.AttemptEvent.Allocated;
@@ -11,6 +12,7 @@ import dev.bobbin.attempt.AttemptEvent.TrackingUrlChanged;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Allowance;
 import dev.bobbin.demand.Ask;
+import dev.bobbin.entity.AskAgain;
 import dev.bobbin.entity.Busy;
 import dev.bobbin.entity.Decision;
 import dev.bobbin.entity.Refusal;
@@ -37,6 +39,7 @@ final class MasterSession {
   private final AttemptId id;
   private final Policy policy;
   private final SchedulerLink scheduler;
+  private final long recoveredAt;
   private final Map<String, NodeView> changedNodes = new LinkedHashMap<>();
 
   /** The key of the NM token that the master holds for each node. */
@@ -49,10 +52,15 @@ final class MasterSession {
   private @Nullable String registerCall;
   private float progress;
 
-  MasterSession(AttemptId id, Policy policy, SchedulerLink scheduler) {
+  MasterSession(AttemptId id, Policy policy, SchedulerLink scheduler, long now) {
     this.id = id;
     this.policy = policy;
     this.scheduler = scheduler;
+    recoveredAt = now;
+  }
+
+  boolean isSession(long session) {
+    return session == recoveredAt;
   }
 
   float progress() {
@@ -72,9 +80,9 @@ final class MasterSession {
     // The reply to the first call may have been lost, in transit or in a crash.
     boolean repeat =
         call.address().equals(state.address)
-            && state.answered == null
-            && lastDelivery == null
-            && (registerCall == null || registerCall.equals(call.call()));
+            && (registerCall == null
+                ? state.answered == null && lastDelivery == null
+                : registerCall.equals(call.call()));
     if (state.address != null && !repeat && !(spec.unmanaged() && spec.keepContainers())) {
       return Decision.answer(new Refusal(Refusal.Kind.ALREADY_REGISTERED, id.app().toString()));
     }
@@ -83,8 +91,10 @@ final class MasterSession {
             ? Decision.none()
             : Decision.of(new MasterRegistered(call.address(), outlook.allowance().maximum()));
     registerCall = call.call();
-    lastResponseId = 0;
-    lastDelivery = null;
+    if (!repeat) {
+      lastResponseId = 0;
+      lastDelivery = null;
+    }
     List<Allocation> inherited =
         state.containers.live.values().stream()
             .filter(
@@ -100,10 +110,15 @@ final class MasterSession {
             inherited));
   }
 
-  Decision<AttemptEvent> allocate(AttemptState state, Allocate call, long now) {
+  Decision<AttemptEvent> allocate(AttemptState state, Allocate call, boolean confirmed, long now) {
     Outlook outlook = scheduler.outlook();
     if (outlook == null) {
       return Decision.answer(new Busy());
+    }
+    // This may be a late copy of an idle call that was answered before recovery. Nobody would read
+    // a second answer, so the containers in it would be lost.
+    if (lastResponseId == null && !confirmed) {
+      return Decision.answer(new AskAgain(new ConfirmedAllocate(call, recoveredAt)));
     }
     int responseId = (call.responseId() + 1) & Integer.MAX_VALUE;
     if (lastDelivery != null && lastDelivery.responseId() == responseId) {

@@ -81,9 +81,7 @@ final class NodeLink {
         }
       }
       for (ContainerKey container : observed.absent()) {
-        HeldContainer held = heldOn(state, container, observed.node());
-        // Stopping it is safe even if this answer is older than the container's start.
-        if (held != null && (held.running() || now - held.since() >= policy.containerExpiryMs())) {
+        if (heldOn(state, container, observed.node()) != null) {
           expired.add(container);
         }
       }
@@ -112,7 +110,7 @@ final class NodeLink {
   }
 
   /** Asks a node that has changed about the containers there. */
-  Decision<AttemptEvent> verify(AttemptState state, String node) {
+  Decision<AttemptEvent> verify(AttemptState state, String node, long now) {
     List<ContainerKey> there =
         state.containers.nodes.contains(node)
             ? state.containers.live.values().stream()
@@ -123,7 +121,17 @@ final class NodeLink {
     stops.hurry();
     return there.isEmpty()
         ? Decision.none()
-        : Decision.<AttemptEvent>none().send(node, new VerifyContainers(there));
+        : Decision.<AttemptEvent>none().send(node, question(state, there, now));
+  }
+
+  private VerifyContainers question(AttemptState state, List<ContainerKey> containers, long now) {
+    return new VerifyContainers(
+        containers,
+        containers.stream()
+            .map(container -> requireNonNull(state.containers.live.get(container)))
+            .filter(held -> held.running() || now - held.since() >= policy.containerExpiryMs())
+            .map(HeldContainer::id)
+            .toList());
   }
 
   void followUp(AttemptState state, List<AttemptEvent> applied, long now, Agenda agenda) {
@@ -147,7 +155,7 @@ final class NodeLink {
     if (now >= verifyAt) {
       verifyAt = now + verifyMs;
       byNode(containers.live.values().stream().filter(held -> now - held.since() >= verifyMs))
-          .forEach((node, ids) -> agenda.send(node, new VerifyContainers(ids)));
+          .forEach((node, ids) -> agenda.send(node, question(state, ids, now)));
     }
     if (!containers.live.isEmpty()) {
       agenda.wakeAt(verifyAt);

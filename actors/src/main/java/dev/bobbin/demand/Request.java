@@ -1,5 +1,6 @@
 package dev.bobbin.demand;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
@@ -11,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /**
  * The rows that a master sent under one key, oldest first. A key that ever had a {@code *} row is
@@ -88,6 +90,19 @@ public final class Request {
             .orElseGet(() -> rows.values().iterator().next());
   }
 
+  /** The hosts that it wants, and the racks in which it names no host. */
+  public List<String> places() {
+    List<String> wanted =
+        rows.keySet().stream()
+            .filter(name -> !name.equals(Ask.ANY) && requireNonNull(rows.get(name)).count() > 0)
+            .toList();
+    Set<String> racksOfHosts =
+        wanted.stream()
+            .map(name -> requireNonNull(rows.get(name)).rack())
+            .collect(Collectors.toSet());
+    return wanted.stream().filter(name -> !racksOfHosts.contains(name)).toList();
+  }
+
   /** Whether the rows, as they are now, still want this grant. */
   public boolean wants(Grant grant) {
     Row any = rows.get(Ask.ANY);
@@ -124,6 +139,11 @@ public final class Request {
   /** Asks again for a container that ended before its master heard of it. */
   public void restore(Grant grant) {
     charge(grant, 1, name -> true);
+  }
+
+  @Override
+  public String toString() {
+    return rows.toString();
   }
 
   private void charge(Grant grant, int change, Predicate<String> included) {

@@ -7,6 +7,8 @@ package dev.bobbin.entity;
 public final class Liveness {
   private static final long MAX_SECOND_LOOK_MS = 10_000;
 
+  private static final long MAX_LATENESS_MS = 2000;
+
   private final long expiryMs;
   private long deadline;
   private boolean overdue;
@@ -22,7 +24,8 @@ public final class Liveness {
   }
 
   public boolean hasExpired(long now) {
-    if (now >= deadline && !overdue) {
+    // A second look that comes late was itself held up, so it counts as a first.
+    if (now >= deadline && (!overdue || now - deadline > MAX_LATENESS_MS)) {
       overdue = true;
       deadline = now + Math.min(MAX_SECOND_LOOK_MS, expiryMs / 4);
     }

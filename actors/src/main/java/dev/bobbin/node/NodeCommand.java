@@ -49,8 +49,14 @@ public sealed interface NodeCommand extends Command {
   /** From an attempt, until it hears that they have ended. */
   record StopContainers(List<ContainerKey> containers) implements NodeCommand {}
 
-  /** From an attempt: which of these does the node not have? */
-  record VerifyContainers(List<ContainerKey> containers) implements NodeCommand {}
+  /**
+   * From an attempt: are these lost with the node?
+   *
+   * @param due those that the worker must have by now. Only these are reported absent, since the
+   *     answer for any other could be overtaken by its start.
+   */
+  record VerifyContainers(List<ContainerKey> containers, List<ContainerKey> due)
+      implements NodeCommand {}
 
   /** From an application: its files on the node can go. */
   record CleanUpApp(AppId app) implements NodeCommand {}

@@ -83,7 +83,10 @@ public final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState>
       return stop(state, stop.containers());
     }
     if (command instanceof VerifyContainers verify) {
-      return verify(state, verify.containers());
+      if (session != null && !state.hasStrays) {
+        session.lookFor(verify.due());
+      }
+      return reportIfLost(state, verify.containers());
     }
     if (command instanceof ViewNoted noted) {
       return viewNoted(state, noted, now);
@@ -109,6 +112,7 @@ public final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState>
     Decision<NodeEvent> decision = Decision.none();
     if (command instanceof WakeNode) {
       sentView = null;
+      forgotten = false;
     } else if (session != null && command instanceof Settled settled) {
       session.settle(settled);
     } else if (command instanceof CleanUpApp cleanUp) {
@@ -216,22 +220,17 @@ public final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState>
     if (session != null) {
       session.stop(containers);
     }
-    return state.isPresent() ? Decision.none() : verify(state, containers);
+    return reportIfLost(state, containers);
   }
 
-  private Decision<NodeEvent> verify(NodeState state, List<ContainerKey> containers) {
+  private Decision<NodeEvent> reportIfLost(NodeState state, List<ContainerKey> containers) {
     Decision<NodeEvent> decision = Decision.none();
-    for (ContainerKey container : containers) {
-      if (!state.isPresent()) {
-        Exit lost =
-            new Exit(
-                container,
-                Exit.ABORTED,
-                "The container was lost with its node %s. %s".formatted(id, state.health).strip());
+    if (!state.isPresent()) {
+      String diagnostics =
+          "The container was lost with its node %s. %s".formatted(id, state.health).strip();
+      for (ContainerKey container : containers) {
+        Exit lost = new Exit(container, Exit.ABORTED, diagnostics);
         decision.send(container.attempt(), new Observed(id, List.of(), List.of(lost), List.of()));
-      } else if (session != null && !state.hasStrays && !session.has(container)) {
-        decision.send(
-            container.attempt(), new Observed(id, List.of(), List.of(), List.of(container)));
       }
     }
     return decision;

@@ -24,6 +24,9 @@ import java.util.function.Function;
 final class WorkerSession {
   private static final long APP_CHECK_MS = 30_000;
 
+  /** One list could be a late copy from before the container started. */
+  private static final int LISTS_TO_PROVE_ABSENCE = 2;
+
   private final String node;
   private final Set<ContainerKey> unreportedStarts = new LinkedHashSet<>();
   private final Map<ContainerKey, Exit> unreportedExits = new LinkedHashMap<>();
@@ -33,6 +36,9 @@ final class WorkerSession {
 
   /** Applications with files on the node, and when to ask whether each is over. */
   private final Map<AppId, Long> apps = new LinkedHashMap<>();
+
+  /** Containers that an attempt has asked about, and how many lists in a row have lacked each. */
+  private final Map<ContainerKey, Integer> sought = new LinkedHashMap<>();
 
   private Set<ContainerKey> running = Set.of();
   private NodeOrders lastOrders = NodeOrders.only(NodeOrders.Action.NORMAL, "");
@@ -76,6 +82,7 @@ final class WorkerSession {
     }
     unreportedStarts.retainAll(running);
     report(decision);
+    reportAbsent(decision);
     apps.replaceAll(
         (app, checkAt) -> {
           if (now < checkAt) {
@@ -123,8 +130,27 @@ final class WorkerSession {
     toCleanUp.add(app);
   }
 
-  boolean has(ContainerKey container) {
+  void lookFor(List<ContainerKey> containers) {
+    containers.stream()
+        .filter(container -> !has(container))
+        .forEach(container -> sought.putIfAbsent(container, 0));
+  }
+
+  private boolean has(ContainerKey container) {
     return running.contains(container) || unreportedExits.containsKey(container);
+  }
+
+  private void reportAbsent(Decision<NodeEvent> decision) {
+    sought.keySet().removeIf(this::has);
+    sought.replaceAll((container, lists) -> lists + 1);
+    sought.forEach(
+        (container, lists) -> {
+          if (lists >= LISTS_TO_PROVE_ABSENCE) {
+            decision.send(
+                container.attempt(), new Observed(node, List.of(), List.of(), List.of(container)));
+          }
+        });
+    sought.values().removeIf(lists -> lists >= LISTS_TO_PROVE_ABSENCE);
   }
 
   private void noteApp(ContainerKey container, long now) {

@@ -54,8 +54,7 @@ final class Admission {
                   .map(ask -> allowance.resolve(ask, app.label(), ledger.policy))
                   .toList();
           for (Ask ask : asks) {
-            if (!ledger.shapes().isEmpty()
-                && ledger.shapes().stream().noneMatch(ask.size()::fitsIn)) {
+            if (!ledger.mayFitSomeNode(ask.size())) {
               return new Refusal(
                   Refusal.Kind.BAD_SIZE,
                   "No node could hold a master of %s. The nodes have: %s."

@@ -36,6 +36,11 @@ final class Ledger {
 
   private Queues queues;
   private Resources maxContainer;
+  private Resources largestNode = Resources.NONE;
+
+  /** Stands in for the nodes that have not yet reported to this scheduler. */
+  private Resources unreported = Resources.NONE;
+
   private int usableNodes;
   private int nextSerial;
 
@@ -113,11 +118,32 @@ final class Ledger {
       node.partition.nodes.add(node);
     }
     countNode(node, 1);
+    measureLargest();
+  }
+
+  Resources largestNode() {
+    return largestNode;
+  }
+
+  /** Until this is set to nothing, no size up to it is refused for want of a node. */
+  void expectNodesUpTo(Resources size) {
+    unreported = size;
+    measureLargest();
+  }
+
+  /** Whether some node could hold the size, or it is too early to tell. */
+  boolean mayFitSomeNode(Resources size) {
+    return shapes.isEmpty()
+        || size.fitsIn(unreported)
+        || shapes.keySet().stream().anyMatch(size::fitsIn);
+  }
+
+  private void measureLargest() {
+    largestNode = shapes.keySet().stream().reduce(unreported, Resources::max);
     maxContainer =
-        shapes.keySet().stream()
-            .reduce(Resources::max)
-            .map(largest -> capped(largest, policy.maximum()))
-            .orElse(policy.maximum());
+        largestNode.equals(Resources.NONE)
+            ? policy.maximum()
+            : capped(largestNode, policy.maximum());
   }
 
   Holding hold(Tenant tenant, Grant grant, boolean master) {
@@ -150,6 +176,10 @@ final class Ledger {
         unreserve(seat);
       }
     }
+  }
+
+  List<Reservation> reservations() {
+    return reserving.stream().map(seat -> requireNonNull(seat.reservation)).toList();
   }
 
   void reserve(Seat seat, Reservation reservation) {

@@ -125,13 +125,13 @@ final class QueueAccount {
   }
 
   private void updateLoad() {
-    // A removed queue has no guarantee, yet its work must finish: it ranks as exactly served.
-    load =
-        removed
-            ? 1
-            : guarantee.memoryMb() > 0
-                ? used.shareOf(guarantee)
-                : WITHOUT_GUARANTEE + (double) used.memoryMb();
+    // A removed queue has no guarantee, yet its work must finish: it ranks as if it had an equal
+    // part.
+    Resources due =
+        removed && parent != null
+            ? parent.guarantee.times(1.0 / (parent.config.children().size() + 1))
+            : guarantee;
+    load = due.memoryMb() > 0 ? used.shareOf(due) : WITHOUT_GUARANTEE + (double) used.memoryMb();
   }
 
   private void countInLine(int change) {

@@ -2,7 +2,6 @@ package dev.bobbin.scheduler;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.Expansion;
 import dev.bobbin.demand.Locality;
 import dev.bobbin.demand.Request;
@@ -13,7 +12,6 @@ import dev.bobbin.model.Resources;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -79,7 +77,8 @@ final class Reasons {
               "Start one with \"bobbin worker\".")
           : because(
               Wait.Reason.NO_WORKERS,
-              "no worker is usable: %d are unhealthy, draining or silent.".formatted(unusable),
+              "no worker is usable: %d %s unhealthy, draining or silent."
+                  .formatted(unusable, unusable == 1 ? "is" : "are"),
               "See \"bobbin nodes\".");
     }
     if (nodes().findAny().isEmpty()) {
@@ -93,7 +92,8 @@ final class Reasons {
           label.isEmpty()
               ? "every usable worker has a label, and the request names none."
               : "no usable worker has the label \"%s\".".formatted(label),
-          "Add such a worker, or ask for one of these labels: %s.".formatted(some(labels)));
+          "Add %s, or ask for one of these labels: %s."
+              .formatted(label.isEmpty() ? "a worker without one" : "such a worker", some(labels)));
     }
     if (largeEnough().findAny().isEmpty()) {
       NodeSlot best = closest(nodes(), node -> node.capacity);
@@ -147,11 +147,7 @@ final class Reasons {
             .findFirst();
     List<NodeSlot> permitted =
         largeEnough().filter(node -> Reservations.permits(seat, expansion, node)).toList();
-    List<String> places =
-        request.rows().entrySet().stream()
-            .filter(row -> !row.getKey().equals(Ask.ANY) && row.getValue().count() > 0)
-            .map(Map.Entry::getKey)
-            .toList();
+    List<String> places = request.places();
     if (expansion.widensAt() != Agenda.NEVER && (spare.isPresent() || permitted.isEmpty())) {
       return because(
           Wait.Reason.LOCALITY_WAIT,
@@ -166,7 +162,10 @@ final class Reasons {
                 node ->
                     node.isBlacklistedIn(blacklist)
                         && (permitted.isEmpty() || size.fitsIn(node.room))
-                        && (anywhere || places.contains(node.host) || places.contains(node.rack)));
+                        && (anywhere
+                            || places.contains(node.host)
+                            || places.contains(node.rack)
+                            || expansion.choices().stream().anyMatch(node::serves)));
     if (barred) {
       return because(
           Wait.Reason.BLACKLIST,

@@ -67,6 +67,7 @@ final class Round {
       }
     }
     passedOver.forEach(seat -> seat.queue.joinLine(seat));
+    List.copyOf(ledger.reserving).forEach(this::serveEarlierRequests);
     ledger.reserving.forEach(
         seat -> nextAt = Math.min(nextAt, requireNonNull(seat.reservation).deadline()));
   }
@@ -79,6 +80,19 @@ final class Round {
         && seat.reservation != null
         && Reservations.giveWayIfStalled(ledger, seat, now)) {
       givingWay.add(seat);
+    }
+  }
+
+  /**
+   * Reserved room is hidden from the main pass, but its holder's more urgent requests may use it.
+   */
+  private void serveEarlierRequests(Seat seat) {
+    for (RequestKey key :
+        List.copyOf(seat.open.headSet(requireNonNull(seat.reservation).key(), false))) {
+      boolean served = true;
+      while (served && grants < MAX_GRANTS && seat.open.contains(key)) {
+        served = serve(seat, key);
+      }
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.bobbin.scheduler;
 
 import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.Resources;
 import dev.bobbin.queue.Queues;
 
 /** The stored history of the scheduler. */
@@ -8,6 +9,9 @@ public sealed interface SchedulerEvent {
   record EpochStarted(long epoch) implements SchedulerEvent {}
 
   record QueuesChanged(Queues queues) implements SchedulerEvent {}
+
+  /** The most of each resource that any node has. */
+  record LargestNodeChanged(Resources size) implements SchedulerEvent {}
 
   record Admitted(AttemptId attempt) implements SchedulerEvent {}
 

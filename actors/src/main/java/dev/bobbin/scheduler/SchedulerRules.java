@@ -12,7 +12,6 @@ import dev.bobbin.entity.Resend;
 import dev.bobbin.entity.Rules;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Policy;
-import dev.bobbin.model.Task;
 import dev.bobbin.node.NodeCommand.ViewNoted;
 import dev.bobbin.node.NodeView;
 import dev.bobbin.queue.Queues;
@@ -33,19 +32,18 @@ import dev.bobbin.scheduler.SchedulerCommand.UpdateNode;
 import dev.bobbin.scheduler.SchedulerEvent.Admitted;
 import dev.bobbin.scheduler.SchedulerEvent.Dismissed;
 import dev.bobbin.scheduler.SchedulerEvent.EpochStarted;
+import dev.bobbin.scheduler.SchedulerEvent.LargestNodeChanged;
 import dev.bobbin.scheduler.SchedulerEvent.QueuesChanged;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** The scheduler's conversation with attempts and nodes. {@link Round} does the placing. */
 public final class SchedulerRules
     implements Rules<SchedulerCommand, SchedulerEvent, SchedulerState> {
-  /** How long after a start questions about sizes wait for the recorded nodes to report. */
-  private static final long ROLL_CALL_MS = 3000;
+  /** Far more than can end while one message is on its way. */
+  private static final int DISMISSALS_REMEMBERED = 10_000;
 
   /** A tenant that is quiet for this long is asked for a whole report. */
   private static final long PROBE_MS = 30_000;
@@ -53,12 +51,14 @@ public final class SchedulerRules
   private final Ledger ledger;
   private final TenantSync sync;
   private final Preemption preemption;
-  private final long rollCallEndsAt;
+  private final RollCall rollCall;
+
+  /** A late report from one of these must not bring its containers back. */
+  private final Set<AttemptId> dismissed = new LinkedHashSet<>();
 
   /** Attempts of earlier epochs. Nothing is granted until each has said what it holds. */
   private final Set<AttemptId> unsynced = new LinkedHashSet<>();
 
-  private @Nullable Set<String> awaitedNodes;
   private long epoch;
   private long lastOffer;
   private long roundAt = Agenda.NEVER;
@@ -68,7 +68,7 @@ public final class SchedulerRules
     ledger = new Ledger(policy, Queues.DEFAULT);
     sync = new TenantSync(ledger);
     preemption = new Preemption(ledger);
-    rollCallEndsAt = now + ROLL_CALL_MS;
+    rollCall = new RollCall(ledger, now);
   }
 
   @Override
@@ -102,15 +102,9 @@ public final class SchedulerRules
       if (node.view == null || node.view.phase().isGone()) {
         ledger.setNode(node, null);
       }
-      if (awaitedNodes != null) {
-        awaitedNodes.remove(node.id);
-      }
+      rollCall.answered(node.id);
     } else if (command instanceof NodesCalled called) {
-      awaitedNodes = new HashSet<>(called.nodes());
-      ledger.nodes.values().stream()
-          .filter(node -> node.view != null)
-          .map(node -> node.id)
-          .forEach(awaitedNodes::remove);
+      rollCall.called(called.nodes());
     } else if (command instanceof GetEpoch ask) {
       decision.send(ask.app(), new AppCommand.EpochIs(epoch));
     } else if (command instanceof SetQueues set) {
@@ -123,13 +117,16 @@ public final class SchedulerRules
     } else {
       decision.reply(answer(command, now));
     }
+    if (!ledger.largestNode().equals(state.largestNode)) {
+      decision.persist(new LargestNodeChanged(ledger.largestNode()));
+    }
     return decision;
   }
 
   @Override
   public Agenda followUp(SchedulerState state, List<SchedulerEvent> applied, long now) {
     Agenda agenda = new Agenda();
-    if (epoch == 0 || !ledger.tenants.isEmpty() || awaitedNodes == null) {
+    if (epoch == 0 || !ledger.tenants.isEmpty() || !rollCall.isOver()) {
       agenda.wakeAt(sweepAt);
     }
     if (unsynced.isEmpty()) {
@@ -142,6 +139,7 @@ public final class SchedulerRules
     epoch = Math.max(now, state.epoch + 1);
     decision.persist(new EpochStarted(epoch));
     ledger.setQueues(state.queues);
+    ledger.expectNodesUpTo(state.largestNode);
     unsynced.addAll(state.admitted);
     state.admitted.forEach(id -> ledger.tenants.put(id, new Tenant(id)));
   }
@@ -157,7 +155,7 @@ public final class SchedulerRules
     if (question instanceof CheckInvariants) {
       return Invariants.check(ledger);
     }
-    if (now < rollCallEndsAt && (awaitedNodes == null || !awaitedNodes.isEmpty())) {
+    if (rollCall.isWorthAwaiting(now)) {
       return new Busy();
     }
     if (question instanceof PlaceApp app) {
@@ -175,6 +173,9 @@ public final class SchedulerRules
     }
     Tenant tenant = ledger.tenants.get(update.id());
     if (update.settled()) {
+      if (dismissed.add(update.id()) && dismissed.size() > DISMISSALS_REMEMBERED) {
+        dismissed.remove(dismissed.iterator().next());
+      }
       if (tenant != null) {
         ledger.dismiss(tenant);
         unsynced.remove(tenant.id);
@@ -182,6 +183,9 @@ public final class SchedulerRules
         roundAt = 0;
       }
       decision.send(update.id(), Views.bareOutlook(epoch, update.version()));
+      return;
+    }
+    if (dismissed.contains(update.id())) {
       return;
     }
     if (tenant == null) {
@@ -209,9 +213,7 @@ public final class SchedulerRules
   private void updateNode(NodeView view, Decision<SchedulerEvent> decision) {
     NodeSlot node = ledger.node(view.info().id());
     NodeView before = node.view;
-    if (awaitedNodes != null) {
-      awaitedNodes.remove(node.id);
-    }
+    rollCall.answered(node.id);
     if (before != null && view.version() < before.version()) {
       return;
     }
@@ -246,11 +248,11 @@ public final class SchedulerRules
       preemption.reconsider();
     }
     if (now >= preemption.dueAt()) {
-      Set<Seat> reserving = Set.copyOf(ledger.reserving);
+      List<Reservation> reserved = ledger.reservations();
       preemption
           .plan(now)
           .forEach(tenant -> decision.send(tenant.id, Views.outlook(ledger, epoch, tenant)));
-      if (!reserving.equals(ledger.reserving)) {
+      if (!reserved.equals(ledger.reservations())) {
         roundAt = 0;
       }
     }
@@ -278,9 +280,7 @@ public final class SchedulerRules
   /** Sends again whatever has gone unanswered. */
   private void sweep(Decision<SchedulerEvent> decision, long now) {
     sweepAt = now + Resend.INTERVAL_MS / 2;
-    if (awaitedNodes == null) {
-      decision.send(Scheduler.ID, new Task.CallNodes());
-    }
+    rollCall.repeat(decision);
     for (Tenant tenant : ledger.tenants.values()) {
       if (tenant.version < 0 || now - tenant.heardAt >= PROBE_MS) {
         decision.send(tenant.id, Views.bareOutlook(epoch, -1));

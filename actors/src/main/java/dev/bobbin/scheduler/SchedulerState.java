@@ -2,10 +2,12 @@ package dev.bobbin.scheduler;
 
 import dev.bobbin.entity.State;
 import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.Resources;
 import dev.bobbin.queue.Queues;
 import dev.bobbin.scheduler.SchedulerEvent.Admitted;
 import dev.bobbin.scheduler.SchedulerEvent.Dismissed;
 import dev.bobbin.scheduler.SchedulerEvent.EpochStarted;
+import dev.bobbin.scheduler.SchedulerEvent.LargestNodeChanged;
 import dev.bobbin.scheduler.SchedulerEvent.QueuesChanged;
 import java.util.SortedSet;
 import java.util.TreeSet;
@@ -14,6 +16,7 @@ import java.util.TreeSet;
 public final class SchedulerState implements State<SchedulerEvent> {
   long epoch;
   Queues queues = Queues.DEFAULT;
+  Resources largestNode = Resources.NONE;
 
   /** The attempts that may hold containers. */
   final SortedSet<AttemptId> admitted = new TreeSet<>();
@@ -24,6 +27,8 @@ public final class SchedulerState implements State<SchedulerEvent> {
       epoch = started.epoch();
     } else if (event instanceof QueuesChanged changed) {
       queues = changed.queues();
+    } else if (event instanceof LargestNodeChanged changed) {
+      largestNode = changed.size();
     } else if (event instanceof Admitted admission) {
       admitted.add(admission.attempt());
     } else if (event instanceof Dismissed dismissal) {

@@ -3,6 +3,7 @@ package dev.bobbin.gateway;
 import dev.bobbin.app.AppCommand.Kill;
 import dev.bobbin.app.AppCommand.Submit;
 import dev.bobbin.cluster.ActorCluster;
+import dev.bobbin.entity.AskAgain;
 import dev.bobbin.entity.Busy;
 import dev.bobbin.entity.Command;
 import dev.bobbin.entity.Refusal;
@@ -52,6 +53,7 @@ public final class Actors {
   public <R extends Reply> R ask(Object to, Command command, Class<R> type, Duration hold)
       throws YarnException, IOException {
     long start = System.nanoTime();
+    Command current = command;
     try {
       for (long pauseMs = 1;
           System.nanoTime() - start < hold.toNanos();
@@ -61,7 +63,7 @@ public final class Actors {
                 cluster
                     .ask(
                         to.toString(),
-                        command,
+                        current,
                         hold.minusNanos(System.nanoTime() - start).plusMillis(1))
                     .orElseThrow(
                         () -> new StandbyException("This manager is joining the cluster.")),
@@ -70,7 +72,9 @@ public final class Actors {
         if (reply instanceof Refusal refusal) {
           throw Refusals.toException(refusal);
         }
-        if (!(reply instanceof Busy)) {
+        if (reply instanceof AskAgain again) {
+          current = again.command();
+        } else if (!(reply instanceof Busy)) {
           return type.cast(reply);
         }
         Thread.sleep(pauseMs);

@@ -1,0 +1,64 @@
+package dev.bobbin.scheduler;
+
+import dev.bobbin.entity.Decision;
+import dev.bobbin.model.Resources;
+import dev.bobbin.model.Task;
+import dev.bobbin.node.NodeCommand.WakeNode;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Has every recorded node report to a scheduler that has just started. */
+final class RollCall {
+  /** How long after a start questions about the cluster wait for the last node. */
+  private static final long PATIENCE_MS = 3000;
+
+  private final Ledger ledger;
+  private final long patientUntil;
+
+  /** Null until the list of recorded nodes has come. */
+  private @Nullable Set<String> awaited;
+
+  RollCall(Ledger ledger, long now) {
+    this.ledger = ledger;
+    patientUntil = now + PATIENCE_MS;
+  }
+
+  boolean isOver() {
+    return awaited != null && awaited.isEmpty();
+  }
+
+  boolean isWorthAwaiting(long now) {
+    return now < patientUntil && !isOver();
+  }
+
+  void called(List<String> nodes) {
+    if (awaited == null) {
+      awaited = new TreeSet<>(nodes);
+      awaited.removeIf(id -> ledger.nodes.containsKey(id) && ledger.node(id).view != null);
+      endIfOver();
+    }
+  }
+
+  void answered(String node) {
+    if (awaited != null && awaited.remove(node)) {
+      endIfOver();
+    }
+  }
+
+  /** Sends again whatever has gone unanswered. */
+  void repeat(Decision<SchedulerEvent> decision) {
+    if (awaited == null) {
+      decision.send(Scheduler.ID, new Task.CallNodes());
+    } else {
+      awaited.forEach(node -> decision.send(node, new WakeNode()));
+    }
+  }
+
+  private void endIfOver() {
+    if (isOver()) {
+      ledger.expectNodesUpTo(Resources.NONE);
+    }
+  }
+}
