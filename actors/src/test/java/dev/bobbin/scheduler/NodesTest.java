@@ -1,0 +1,109 @@
+package dev.bobbin.scheduler;
+
+import static dev.bobbin.scheduler.Rows.labelled;
+import static dev.bobbin.scheduler.Rows.row;
+import static dev.bobbin.simulation.Bench.gb;
+import static dev.bobbin.simulation.QueueSpec.queue;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.bobbin.app.AppCommand.Kill;
+import dev.bobbin.attempt.AttemptCommand.Allocate;
+import dev.bobbin.entity.Refusal;
+import dev.bobbin.model.Exit;
+import dev.bobbin.model.Policy;
+import dev.bobbin.model.Resources;
+import dev.bobbin.node.NodeCommand.CancelDrain;
+import dev.bobbin.node.NodeCommand.Drain;
+import dev.bobbin.node.NodePhase;
+import dev.bobbin.node.NodeView;
+import dev.bobbin.simulation.Bench;
+import dev.bobbin.simulation.HandMaster;
+import dev.bobbin.simulation.SimWorker;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Which nodes take containers: labels, health, silence and draining. */
+class NodesTest {
+  private final Bench bench = new Bench();
+  private final SimWorker h1 = bench.node("h1", "/r1", 4);
+
+  @Test
+  void aLabelledNodeServesOnlyRequestsForItsLabel() {
+    bench.node("h2", "/r1", Resources.of(8192, 8), "fast");
+    assertThat(bench.app("default").want(9, gb(1)).hosts()).hasSize(4).containsOnly("h1");
+    assertThat(bench.app("default").ask(labelled("fast", 9)).hosts()).hasSize(8).containsOnly("h2");
+  }
+
+  @Test
+  void aLabelIsDividedAmongTheQueuesThatMayUseIt() {
+    bench.queues(
+        queue("a", 60).labels("fast"), queue("b", 20).labels("fast"), queue("c", 20).labels());
+    HandMaster a = bench.app("a").ask(labelled("fast", 99));
+    HandMaster b = bench.app("b").ask(labelled("fast", 99));
+    bench.node("h2", "/r1", Resources.of(8192, 8), "fast");
+    assertThat(List.of(a.holds(), b.holds())).containsExactly(6, 2);
+    assertThat(
+            bench.ask(
+                bench.app("c").id,
+                new Allocate(
+                    0, 0, List.of(labelled("fast", 1)), List.of(), List.of(), List.of(), "", 1)))
+        .isEqualTo(
+            new Refusal(
+                Refusal.Kind.BAD_LABEL,
+                "Queue root.c may not use the label \"fast\". Its labels: none."));
+  }
+
+  @Test
+  void anUnhealthyNodeKeepsItsContainersAndTakesNoMoreUntilItRecovers() {
+    HandMaster master = bench.app("default").want(1, gb(1));
+    h1.healthy = false;
+    assertThat(master.after(1100).last.changedNodes())
+        .extracting(NodeView::phase)
+        .containsExactly(NodePhase.UNHEALTHY);
+    assertThat(master.want(1, gb(1)).after(5000).holds()).isEqualTo(1);
+    h1.healthy = true;
+    assertThat(master.after(1100).holds()).isEqualTo(2);
+  }
+
+  @Test
+  void aSilentNodeTakesNothingLongBeforeItIsLost() {
+    HandMaster master = bench.app("default").want(1, gb(1));
+    h1.halt();
+    assertThat(master.after(15_000).want(1, gb(1)).holds()).isEqualTo(1);
+    assertThat(master.after(Policy.DEFAULT.nodeExpiryMs()).ended)
+        .extracting(Exit::status)
+        .containsExactly(Exit.ABORTED);
+  }
+
+  @Test
+  void aDrainingNodeTakesNothingAndLeavesWhenItsApplicationsHaveEnded() {
+    bench.node("h2", "/r1", 4);
+    HandMaster master = bench.app("default").ask(row("h1", 1));
+    bench.ask(h1.info.id(), new Drain(3_600_000));
+    assertThat(master.ask(row("h1", 1)).hosts()).containsExactly("h1", "h2");
+    master.finish(1).after(10_000);
+    assertThat(h1.isUp()).as("it may still serve the application's shuffle files").isTrue();
+    bench.ask(master.id.app(), new Kill(""));
+    bench.pass(10_000);
+    assertThat(h1.isUp()).isFalse();
+  }
+
+  @Test
+  void aDrainThatRunsOutOfTimeAbortsWhatIsLeftEvenAcrossARestart() {
+    HandMaster master = bench.app("default").want(1, gb(1));
+    bench.ask(h1.info.id(), new Drain(20_000));
+    bench.restart();
+    assertThat(master.after(15_000).ended).isEmpty();
+    assertThat(master.after(5000).ended).extracting(Exit::status).containsExactly(Exit.ABORTED);
+    assertThat(h1.isUp()).isFalse();
+  }
+
+  @Test
+  void aCancelledDrainTakesWorkAgain() {
+    HandMaster master = bench.app("default").want(1, gb(1));
+    bench.ask(h1.info.id(), new Drain(20_000));
+    assertThat(master.want(1, gb(1)).holds()).isEqualTo(1);
+    bench.ask(h1.info.id(), new CancelDrain());
+    assertThat(master.after(30_000).holds()).isEqualTo(2);
+  }
+}

@@ -1,0 +1,136 @@
+package dev.bobbin.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.bobbin.app.AppCommand.WakeApp;
+import dev.bobbin.app.AppView;
+import dev.bobbin.demand.Allocation;
+import dev.bobbin.demand.Ask;
+import dev.bobbin.demand.RequestKey;
+import dev.bobbin.entity.Command;
+import dev.bobbin.entity.Reply;
+import dev.bobbin.model.Caller;
+import dev.bobbin.model.Policy;
+import dev.bobbin.model.Resources;
+import dev.bobbin.scheduler.ClusterView;
+import dev.bobbin.scheduler.Invariants;
+import dev.bobbin.scheduler.Scheduler;
+import dev.bobbin.scheduler.SchedulerCommand.CheckInvariants;
+import dev.bobbin.scheduler.SchedulerCommand.DescribeCluster;
+import dev.bobbin.scheduler.SchedulerCommand.PlaceApp;
+import dev.bobbin.scheduler.SchedulerCommand.SetQueues;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.UnaryOperator;
+
+/**
+ * A cluster without faults whose masters a test drives by hand. Time passes only when it says so.
+ */
+public final class Bench {
+  private final World world;
+  private final Services services;
+
+  public Bench() {
+    world = new World(1, Policy.DEFAULT);
+    services = new Services(world);
+    world.witness =
+        new Witness() {
+          @Override
+          public void stepped(Incarnation<?, ?, ?> entity) {
+            if (entity.name.equals(Scheduler.ID)) {
+              assertThat(((Invariants.Violations) entity.peek(new CheckInvariants())).messages())
+                  .isEmpty();
+            }
+          }
+        };
+    settle();
+  }
+
+  public static Resources gb(int memoryGb) {
+    return Resources.of(memoryGb * 1024L, 1);
+  }
+
+  public SimWorker node(String host, String rack, int memoryGb) {
+    return node(host, rack, Resources.of(memoryGb * 1024L, 100), "");
+  }
+
+  public SimWorker node(String host, String rack, Resources capacity, String label) {
+    SimWorker worker = services.addWorker(host, rack, capacity, label);
+    settle();
+    return worker;
+  }
+
+  /** Adds nodes so that the scheduler hears of them all in the same instant. */
+  public void nodesAtOnce(Map<String, Integer> memoryGb, UnaryOperator<String> rackOf) {
+    new TreeMap<>(memoryGb)
+        .forEach(
+            (host, size) ->
+                services.addWorker(host, rackOf.apply(host), Resources.of(size * 1024L, 100), ""));
+    settle();
+  }
+
+  public void queues(QueueSpec... top) {
+    ask(Scheduler.ID, new SetQueues(QueueSpec.tree(top)));
+  }
+
+  /** An unmanaged application whose master has registered. */
+  public HandMaster app(String queue) {
+    return app(queue, "ann", 0);
+  }
+
+  public HandMaster app(String queue, String user, int priority) {
+    return submit(queue, user, priority, List.of()).register();
+  }
+
+  /** An application whose master needs a container, and has not registered. */
+  public HandMaster managed(String queue, int masterGb) {
+    return submit(queue, "ann", 0, List.of(Ask.anywhere(RequestKey.MASTER, 1, gb(masterGb))));
+  }
+
+  public Reply ask(Object to, Command command) {
+    Reply reply = world.ask(to, command);
+    settle();
+    return reply;
+  }
+
+  public ClusterView.QueueLoad queue(String path) {
+    return ((ClusterView) ask(Scheduler.ID, new DescribeCluster(false, true)))
+        .queues().stream().filter(queue -> queue.path().equals(path)).findFirst().orElse(null);
+  }
+
+  public void pass(long ms) {
+    world.run(ms);
+  }
+
+  /** Every entity loses its memory, and the workers register again. */
+  public void restart() {
+    world.running().forEach(Incarnation::crash);
+    world.scheduler();
+    services.table.keySet().forEach(app -> world.tell(app, new WakeApp()));
+    pass(2000);
+  }
+
+  SimWorker worker(Allocation container) {
+    return services.workers.get(container.grant().node());
+  }
+
+  /** Long enough for any chain of messages, and far shorter than any wait. */
+  private void settle() {
+    pass(20);
+  }
+
+  private HandMaster submit(String queue, String user, int priority, List<Ask> master) {
+    AtomicReference<Reply> answer = new AtomicReference<>();
+    services.submit(
+        new PlaceApp(new Caller(user, List.of(), false), queue, priority, master, null, 0),
+        1,
+        false,
+        answer::set);
+    world.runUntil(() -> answer.get() != null, 60_000);
+    assertThat(answer.get()).isInstanceOf(AppView.class);
+    settle();
+    return new HandMaster(this, ((AppView) answer.get()).currentAttempt());
+  }
+}

@@ -1,0 +1,120 @@
+package dev.bobbin.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.bobbin.app.AppCommand.DescribeApp;
+import dev.bobbin.app.AppView;
+import dev.bobbin.attempt.AttemptCommand.Allocate;
+import dev.bobbin.attempt.AttemptCommand.DescribeAttempt;
+import dev.bobbin.attempt.AttemptCommand.RegisterMaster;
+import dev.bobbin.attempt.AttemptView;
+import dev.bobbin.attempt.Delivery;
+import dev.bobbin.attempt.MasterAddress;
+import dev.bobbin.attempt.Registration;
+import dev.bobbin.demand.Allocation;
+import dev.bobbin.demand.Ask;
+import dev.bobbin.demand.RequestKey;
+import dev.bobbin.entity.Reply;
+import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.Exit;
+import dev.bobbin.model.Resources;
+import dev.bobbin.scheduler.Scheduler;
+import dev.bobbin.scheduler.SchedulerCommand.Explain;
+import dev.bobbin.scheduler.Standings;
+import dev.bobbin.scheduler.Wait;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A master on a {@link Bench} that sends what a test gives it, and starts what it is granted. */
+public final class HandMaster {
+  public final AttemptId id;
+  public final List<Allocation> granted = new ArrayList<>();
+  public final List<Exit> ended = new ArrayList<>();
+  public Delivery last;
+
+  private final Bench bench;
+  private int responseId;
+
+  HandMaster(Bench bench, AttemptId id) {
+    this.bench = bench;
+    this.id = id;
+  }
+
+  public HandMaster register() {
+    assertThat(bench.ask(id, new RegisterMaster(new MasterAddress("master", 1, ""), "call", 1)))
+        .isInstanceOf(Registration.class);
+    return this;
+  }
+
+  /** Sends the rows, and collects what is granted at once. */
+  public HandMaster ask(Ask... rows) {
+    return send(List.of(rows), List.of()).poll();
+  }
+
+  public HandMaster want(int count, Resources size) {
+    return ask(Ask.anywhere(new RequestKey(1, 0), count, size));
+  }
+
+  public HandMaster blacklist(String... places) {
+    return send(List.of(), List.of(places));
+  }
+
+  public HandMaster poll() {
+    return send(List.of(), List.of());
+  }
+
+  public HandMaster after(long ms) {
+    bench.pass(ms);
+    return poll();
+  }
+
+  /** The oldest running containers exit, and the next heartbeat says so. */
+  public HandMaster finish(int count) {
+    granted.stream()
+        .filter(container -> bench.worker(container).running.containsKey(container.id()))
+        .limit(count)
+        .toList()
+        .forEach(container -> bench.worker(container).exit(container.id(), 0));
+    return after(1100);
+  }
+
+  public List<String> hosts() {
+    return granted.stream().map(container -> container.grant().host()).toList();
+  }
+
+  /** How many containers it holds, its own aside. */
+  public int holds() {
+    poll();
+    return granted.size() - ended.size();
+  }
+
+  public Standings.Standing standing() {
+    return ((Standings) bench.ask(Scheduler.ID, new Explain(List.of(id), 10))).byAttempt().get(id);
+  }
+
+  public Wait why() {
+    List<Wait> waits = standing().waits();
+    assertThat(waits).hasSize(1);
+    return waits.get(0);
+  }
+
+  public AppView app() {
+    return (AppView) bench.ask(id.app(), new DescribeApp());
+  }
+
+  public boolean hasMaster() {
+    return ((AttemptView) bench.ask(id, new DescribeAttempt(false))).report().master() != null;
+  }
+
+  private HandMaster send(List<Ask> rows, List<String> blacklisted) {
+    Reply reply =
+        bench.ask(id, new Allocate(responseId, 0, rows, List.of(), blacklisted, List.of(), "", 1));
+    assertThat(reply).isInstanceOf(Delivery.class);
+    last = (Delivery) reply;
+    responseId = last.responseId();
+    granted.addAll(last.granted());
+    ended.addAll(last.ended());
+    last.granted().forEach(container -> bench.worker(container).start(container.id()));
+    return this;
+  }
+}

@@ -1,0 +1,270 @@
+package dev.bobbin.simulation;
+
+import dev.bobbin.app.AppCommand.Kill;
+import dev.bobbin.app.AppCommand.MoveTo;
+import dev.bobbin.app.AppCommand.SetPriority;
+import dev.bobbin.app.AppView;
+import dev.bobbin.demand.Allocation;
+import dev.bobbin.demand.Ask;
+import dev.bobbin.demand.RequestKey;
+import dev.bobbin.model.AppId;
+import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.Caller;
+import dev.bobbin.model.Policy;
+import dev.bobbin.model.Resources;
+import dev.bobbin.node.NodeCommand.Drain;
+import dev.bobbin.node.NodeInfo;
+import dev.bobbin.scheduler.ClusterView;
+import dev.bobbin.scheduler.Scheduler;
+import dev.bobbin.scheduler.SchedulerCommand.DescribeCluster;
+import dev.bobbin.scheduler.SchedulerCommand.Explain;
+import dev.bobbin.scheduler.SchedulerCommand.PlaceApp;
+import dev.bobbin.scheduler.SchedulerCommand.SetQueues;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/** One seed's cluster, applications and faults. */
+final class Scenario {
+  static final String LIMITED_QUEUE = "root.batch.limited";
+
+  private static final Policy POLICY =
+      new Policy(
+          Resources.of(1024, 1),
+          Policy.DEFAULT.maximum(),
+          60_000,
+          40_000,
+          40_000,
+          1000,
+          1000,
+          true,
+          3000,
+          10);
+  private static final List<String> LEAVES =
+      List.of("root.online", "root.batch.capped", LIMITED_QUEUE);
+  private static final int MAX_APPS = 5;
+  private static final long BUSY_MS = 60_000;
+  private static final long TIME_TO_FINISH_MS = 1_800_000;
+
+  final World world;
+  final Promises promises;
+
+  private final Services services;
+  private final Map<AttemptId, SimMaster> masters = new LinkedHashMap<>();
+  private final List<SimWorker> workers = new ArrayList<>();
+  private final boolean faulty;
+  private int appCount;
+
+  Scenario(long seed, boolean faulty) {
+    this.faulty = faulty;
+    world = new World(seed, POLICY);
+    services = new Services(world);
+    promises = new Promises(world, services);
+    world.witness = promises;
+    services.onMasterStarted = this::startMaster;
+  }
+
+  void run() {
+    buildCluster();
+    appCount = 2 + world.random.nextInt(MAX_APPS - 1);
+    for (int i = 0; i < appCount; i++) {
+      world.after(world.random.nextInt(20_000), this::submit);
+    }
+    sprinkle(4, this::actAsUser);
+    if (faulty) {
+      world.weather =
+          new Weather(
+              world.random.nextDouble(0.15),
+              world.random.nextDouble(0.15),
+              world.random.nextDouble(0.2),
+              world.random.nextDouble(0.1));
+      sprinkle(40, this::breakManager);
+      sprinkle(3, this::breakWorker);
+    } else {
+      promises.afterSchedulerStep = new Fairness(world, services, masters, promises.seen)::check;
+    }
+    world.run(BUSY_MS);
+    world.weather = Weather.CALM;
+    world.every(
+        20_000,
+        () ->
+            workers.forEach(
+                worker -> {
+                  worker.healthy = true;
+                  worker.boot();
+                }));
+    Promises.require(
+        world.runUntil(this::isOver, TIME_TO_FINISH_MS),
+        "Work did not end once the faults had stopped",
+        leftOver());
+  }
+
+  /** Each node holds a task beside all the masters, so that no deadlock is the scenario's own. */
+  private void buildCluster() {
+    int plain = 2 + world.random.nextInt(3);
+    for (int i = 0; i <= plain; i++) {
+      Resources capacity =
+          new Resources(
+              (8 + world.random.nextInt(3)) * 1024L,
+              8 + world.random.nextInt(8),
+              i == 0 ? Map.of("gpu", 2L) : Map.of());
+      SimWorker worker =
+          services.addWorker("h" + i, "/r" + i % 2, capacity, i == plain ? "fast" : "");
+      worker.beforeObeying = orders -> promises.ordered(worker, orders);
+      workers.add(worker);
+    }
+    int online = 10 * (1 + world.random.nextInt(8));
+    world.ask(
+        Scheduler.ID,
+        new SetQueues(
+            QueueSpec.tree(
+                QueueSpec.queue("online", online).fifo(world.chance(0.5)),
+                QueueSpec.queue("batch", 100 - online)
+                    .with(
+                        QueueSpec.queue("capped", 50).maximum(50),
+                        QueueSpec.queue("limited", 50).userLimit(1, 50)))));
+    world.run(100);
+  }
+
+  private void sprinkle(int atMost, Runnable action) {
+    for (int i = world.random.nextInt(atMost + 1); i > 0; i--) {
+      world.after(world.random.nextLong(BUSY_MS), action);
+    }
+  }
+
+  private void submit() {
+    Caller user = new Caller(world.anyOf(List.of("ann", "bob")), List.of(), false);
+    List<Ask> master = List.of(Ask.anywhere(RequestKey.MASTER, 1, Resources.of(1024, 1)));
+    services.submit(
+        new PlaceApp(user, world.anyOf(LEAVES), world.random.nextInt(2), master, null, 0),
+        3,
+        world.chance(0.5),
+        reply ->
+            Promises.require(reply instanceof AppView, "A correct submission was refused", reply));
+  }
+
+  private void startMaster(Allocation own) {
+    List<Job> jobs = IntStream.rangeClosed(0, world.random.nextInt(3)).mapToObj(this::job).toList();
+    // The first node has the GPUs, and strict requests need theirs.
+    List<String> blacklist =
+        world.chance(0.2) && jobs.stream().noneMatch(Job::strict) ? List.of("h1") : List.of();
+    masters.put(own.id().attempt(), new SimMaster(world, services, promises, own, jobs, blacklist));
+  }
+
+  private Job job(int number) {
+    RequestKey key = new RequestKey(world.random.nextInt(2), number);
+    Resources size =
+        Resources.of(1024L * (1 + world.random.nextInt(3)), 1 + world.random.nextInt(2));
+    NodeInfo near = workers.get(world.random.nextInt(workers.size() - 1)).info;
+    return switch (world.random.nextInt(8)) {
+      case 0 -> new Job(key, null, null, false, false, size, "fast");
+      case 1 ->
+          new Job(key, null, null, false, false, new Resources(1024, 1, Map.of("gpu", 1L)), "");
+      case 2, 3 -> new Job(key, null, null, false, false, size, "");
+      default ->
+          new Job(
+              key,
+              world.chance(0.6) ? near.host() : null,
+              near.rack(),
+              world.chance(0.3),
+              world.chance(0.5),
+              size,
+              "");
+    };
+  }
+
+  private void actAsUser() {
+    if (masters.isEmpty()) {
+      return;
+    }
+    SimMaster master = world.anyOf(List.copyOf(masters.values()));
+    AppId app = master.own.id().attempt().app();
+    switch (world.random.nextInt(6)) {
+      case 0 -> {
+        promises.excuseEndOf(app);
+        world.call(app, new Kill("killed"), done -> promises.killAcknowledged(app));
+      }
+      case 1 -> world.call(app, new MoveTo(world.anyOf(LEAVES)), reply -> {});
+      case 2 -> world.call(app, new SetPriority(world.random.nextInt(3)), reply -> {});
+      default -> master.die(1);
+    }
+  }
+
+  private void breakManager() {
+    Incarnation<?, ?, ?> scheduler = world.scheduler();
+    List<Incarnation<?, ?, ?>> running = world.running();
+    switch (world.random.nextInt(10)) {
+      case 0, 1 -> world.deposeScheduler(world.random.nextInt(15_000));
+      case 2 -> {
+        long byMs = world.random.nextInt(15_000, 120_000);
+        running.stream()
+            .filter(entity -> world.chance(0.5))
+            .forEach(entity -> entity.jumpClock(byMs));
+      }
+      case 3 -> running.stream().filter(entity -> world.chance(0.5)).forEach(Incarnation::crash);
+      default -> {
+        Incarnation<?, ?, ?> victim = world.anyOf(running);
+        victim.crash();
+        if (world.chance(0.5)) {
+          world.restartSoon(victim);
+        }
+      }
+    }
+    world.restartSoon(scheduler);
+  }
+
+  private void breakWorker() {
+    SimWorker worker = world.anyOf(workers);
+    switch (world.random.nextInt(4)) {
+      case 0 -> worker.healthy = false;
+      case 1 -> world.call(worker.info.id(), new Drain(world.random.nextInt(20_000)), reply -> {});
+      default -> {
+        worker.halt();
+        if (world.chance(0.3)) {
+          // The machine lost its disk, and with it all memory of its containers.
+          worker.running.keySet().forEach(promises::excuseStopOf);
+          worker.running.clear();
+          worker.ended.clear();
+        }
+        world.after(world.random.nextInt(70_000), worker::boot);
+      }
+    }
+  }
+
+  private boolean isOver() {
+    return services.table.size() == appCount
+        && promises.live.isEmpty()
+        && services.table.values().stream().allMatch(app -> app.retired() && !app.collecting())
+        && workers.stream()
+            .allMatch(
+                worker ->
+                    worker.running.isEmpty()
+                        && worker.ended.isEmpty()
+                        && worker.apps.isEmpty()
+                        && worker.collectors.isEmpty())
+        && world.running().stream()
+            .allMatch(
+                entity ->
+                    entity.name.equals(Scheduler.ID) || services.workers.containsKey(entity.name))
+        && world.scheduler().isAtRest()
+        && world.scheduler().peek(new DescribeCluster(false, true)) instanceof ClusterView cluster
+        && cluster.queues().stream()
+            .allMatch(queue -> queue.apps() == 0 && queue.used().equals(Resources.NONE));
+  }
+
+  private String leftOver() {
+    List<AttemptId> attempts =
+        services.table.values().stream()
+            .filter(app -> !app.retired())
+            .map(AppView::currentAttempt)
+            .toList();
+    return "attempts %s, containers %s, entities %s, %s"
+        .formatted(
+            attempts,
+            promises.live.keySet(),
+            world.running().stream().map(entity -> entity.name).toList(),
+            world.ask(Scheduler.ID, new Explain(attempts, 3)));
+  }
+}
