@@ -32,6 +32,9 @@ class CommandsTest {
   @BeforeAll
   static void start(@TempDir Path directory) throws Exception {
     cluster = new Cluster(Files.createDirectory(directory.resolve("it's a \"dir\" $HOME")));
+    // Applications put these two paths in their commands unquoted, so a worker wants plain ones.
+    cluster.set("yarn.nodemanager.local-dirs", directory.resolve("local").toString());
+    cluster.set("yarn.nodemanager.log-dirs", directory.resolve("logs").toString());
     up = cluster.startServer("up");
     // Without waiting, as after `bobbin up &`.
     exports = cluster.bobbin("env").assertSuccess();
@@ -90,7 +93,7 @@ class CommandsTest {
   void appsAndStatusShowTheOutcomeAndKeepNamesAsText() throws Exception {
     assertThat(cluster.bobbin("apps").assertSuccess().out())
         .containsPattern(
-            failed + " +FAILED +100% .* default +BOBBIN .*red\\\\u001b\\[31m\\\\u000aname\n");
+            failed + " +FAILED +100% .*default +BOBBIN .*red\\\\u001b\\[31m\\\\u000aname\n");
     assertThat(cluster.bobbin("status", failed).assertSuccess().out())
         .containsPattern("State +FAILED")
         .contains("exited with code 3")

@@ -34,6 +34,8 @@ class FullDiskTest {
   }
 
   private static void fillAndFree(Cluster cluster) throws Exception {
+    cluster.set("yarn.nodemanager.disk-health-checker.min-free-space-per-disk-mb", "1");
+    cluster.set("yarn.nodemanager.disk-health-checker.interval-ms", "500");
     Child up = cluster.up();
     String before = Output.appIn(cluster.bobbin("run", "true").assertSuccess().err());
     Path filler = cluster.data().root().resolve("filler");

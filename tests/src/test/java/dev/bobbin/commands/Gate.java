@@ -1,5 +1,6 @@
 package dev.bobbin.commands;
 
+import dev.bobbin.cli.text.Shell;
 import dev.bobbin.harness.Child;
 import dev.bobbin.harness.Cluster;
 import java.io.IOException;
@@ -19,7 +20,8 @@ final class Gate {
 
   /** Shell code that prints "waiting PID" and returns when the gate opens. */
   String script() {
-    return "echo waiting $$; until [ -e '%s' ]; do sleep 0.05; done; ".formatted(file);
+    return "echo waiting $$; until [ -e %s ]; do sleep 0.05; done; "
+        .formatted(Shell.word(file.toString()));
   }
 
   void open() throws IOException {

@@ -84,7 +84,7 @@ public final class Watch {
     String why = requireNonNullElse(report.getDiagnostics(), "").strip();
     return switch (report.getFinalApplicationStatus()) {
       case SUCCEEDED -> app + " succeeded.";
-      case KILLED -> app + " was killed: " + why;
+      case KILLED -> why.contains(app + " was killed") ? why : app + " was killed. " + why;
       // Below the first line of a master's own summary are notes that have been shown.
       default ->
           app
@@ -100,9 +100,11 @@ public final class Watch {
       explainAt = new Deadline(WORTH_EXPLAINING);
     }
     diagnostics = now;
-    if (!now.isEmpty() && !now.equals(explained) && explainAt.hasPassed()) {
+    // A reason whose numbers change, as tasks take their turns, is still the same reason.
+    String reason = now.replaceAll("\\d+", "");
+    if (!now.isEmpty() && !reason.equals(explained) && explainAt.hasPassed()) {
       screen.note(now);
-      explained = now;
+      explained = reason;
       explainAt = new Deadline(WORTH_EXPLAINING);
     }
   }
