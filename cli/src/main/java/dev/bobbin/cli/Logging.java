@@ -35,7 +35,7 @@ final class Logging {
     // Users' text reaches the log in names and diagnostics, and the log may be a terminal.
     encoder.setPattern(
         "%d{yyyy-MM-dd HH:mm:ss.SSS} %-5level %logger{0}: "
-            + "%replace(%msg%n%ex){'[\\p{Cc}&&[^\\n\\t]]', '?'}%nopex");
+            + "%replace(%msg%n%rEx{12}){'[\\p{Cc}&&[^\\n\\t]]', '?'}%nopex");
     encoder.start();
     ConsoleAppender<ILoggingEvent> stderr = new ConsoleAppender<>();
     stderr.setContext(context);

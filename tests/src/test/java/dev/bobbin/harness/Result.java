@@ -18,7 +18,8 @@ public record Result(int exitCode, String out, String err) {
   /** Fails unless the exit code is not 0 and stderr has these words and no stack trace. */
   public Result assertFailure(String... words) {
     assertThat(exitCode).as("exit code of %s", this).isNotZero();
-    assertThat(err).contains(words).doesNotContain("\tat ");
+    assertThat(err).isNotBlank().doesNotContain("\tat ");
+    List.of(words).forEach(assertThat(err)::contains);
     return this;
   }
 
