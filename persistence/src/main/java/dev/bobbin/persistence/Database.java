@@ -86,11 +86,30 @@ public final class Database implements AutoCloseable {
     // The pool rolls back what was not committed.
     try (Connection connection = writers.getConnection()) {
       connection.setAutoCommit(false);
-      T result = work.run(new Sql(connection));
-      connection.commit();
-      return result;
+      try {
+        T result = work.run(new Sql(connection));
+        connection.commit();
+        return result;
+      } catch (SQLException | RuntimeException e) {
+        if (!isShared()) {
+          rollBackSqlite(connection);
+        }
+        throw e;
+      }
     } catch (SQLException e) {
       throw failure("write to", e);
+    }
+  }
+
+  /**
+   * On a full disk SQLite ends the transaction by itself, and its driver does not notice. Without a
+   * new one, each later statement would be stored alone, and each later commit would fail.
+   */
+  private static void rollBackSqlite(Connection connection) throws SQLException {
+    try {
+      connection.rollback();
+    } catch (SQLException alreadyEnded) {
+      new Sql(connection).update("BEGIN");
     }
   }
 

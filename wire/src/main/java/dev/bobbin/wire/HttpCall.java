@@ -11,6 +11,7 @@ import java.net.URI;
 import java.net.URLEncoder;
 import java.util.List;
 import java.util.Map;
+import org.apache.hadoop.security.UserGroupInformation;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,7 +57,9 @@ public record HttpCall(
   public Answer sendTo(String address) throws IOException {
     HttpURLConnection http =
         (HttpURLConnection)
-            URI.create("http://" + address + target).toURL().openConnection(Proxy.NO_PROXY);
+            URI.create("http://" + address + target + callersWord())
+                .toURL()
+                .openConnection(Proxy.NO_PROXY);
     http.setRequestMethod(method);
     http.setConnectTimeout(CONNECT_TIMEOUT_MS);
     http.setReadTimeout(READ_TIMEOUT_MS);
@@ -72,6 +75,15 @@ public record HttpCall(
     try (InputStream in = status < 400 ? http.getInputStream() : http.getErrorStream()) {
       return new Answer(status, in == null ? new byte[0] : in.readAllBytes());
     }
+  }
+
+  /** Without a token, a server under simple auth needs the caller's name, as on its RPC ports. */
+  private String callersWord() throws IOException {
+    if (headers.containsKey("Authorization")) {
+      return "";
+    }
+    String user = UserGroupInformation.getCurrentUser().getShortUserName();
+    return (target.contains("?") ? "&" : "?") + "user.name=" + escape(user);
   }
 
   /** Tries the managers in turn, until one is able to answer. */
