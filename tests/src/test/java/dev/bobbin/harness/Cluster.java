@@ -189,6 +189,8 @@ public final class Cluster implements AutoCloseable {
   public YarnClient yarn(UserGroupInformation user) {
     YarnConfiguration conf = conf();
     conf.setLong(YarnConfiguration.RESOURCEMANAGER_CONNECT_MAX_WAIT_MS, 20_000);
+    // The timeline reader's client needs Jersey, which this JVM does not have.
+    conf.setBoolean(YarnConfiguration.TIMELINE_SERVICE_ENABLED, false);
     YarnClient client = YarnClient.createYarnClient();
     clients.add(client);
     client.init(conf);
