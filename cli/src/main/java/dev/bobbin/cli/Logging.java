@@ -17,7 +17,13 @@ final class Logging {
           "org.apache.hadoop.conf.Configuration",
           "org.apache.hadoop.util.NativeCodeLoader",
           "org.apache.hadoop.metrics2.impl.MetricsConfig",
-          "io.javalin.Javalin");
+          "io.javalin.Javalin",
+          // While a manager is away these repeat, several times a second, what Membership says
+          // once.
+          "akka.cluster.sharding.DDataShardCoordinator",
+          "akka.cluster.ClusterHeartbeat",
+          "akka.stream.Materializer",
+          "akka.remote.artery.compress.InboundActorRefCompression");
 
   private Logging() {}
 

@@ -20,7 +20,7 @@ final class Eviction {
   static final long WITHOUT_DATABASE_MS = 10_000;
 
   /** Beating but unreachable: a partition. The smaller side waits twice as long, and so loses. */
-  static final long PARTITIONED_MS = 6000;
+  static final long PARTITIONED_MS = 10_000;
 
   /** {@code silent}: the eviction holds only if the member has not beaten since. */
   record Verdict(Member member, boolean silent, String reason) {}

@@ -1,6 +1,5 @@
 package dev.bobbin.cluster;
 
-import akka.actor.Address;
 import akka.actor.AddressFromURIString;
 import akka.cluster.Cluster;
 import akka.cluster.ClusterEvent;
@@ -28,8 +27,8 @@ final class Membership implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
   private static final long BEAT_MS = 200;
 
-  /** Seeds that answer take well under a second. */
-  private static final long JOIN_TIMEOUT_MS = 10_000;
+  /** Seeds that answer take under a second, unless their machine is overloaded. */
+  private static final long JOIN_TIMEOUT_MS = 60_000;
 
   private final Cluster cluster;
   private final MemberTable table;
@@ -40,6 +39,7 @@ final class Membership implements AutoCloseable {
   private final Thread thread = new Thread(this::run, "bobbin-membership");
   private volatile boolean closed;
   private long enteredAt = -1;
+  private List<String> seeds = List.of();
   private boolean databaseDown;
 
   /** {@code giveUp} ends this actor system, so that a new one can join. */
@@ -93,7 +93,10 @@ final class Membership implements AutoCloseable {
         quit("This manager was evicted from the cluster.");
       } else if (!state.getMembers().iterator().hasNext()) {
         // The managers that it was joining may have died meanwhile.
-        if (now - enteredAt > JOIN_TIMEOUT_MS || members.stream().noneMatch(Member::joined)) {
+        if (now - enteredAt > JOIN_TIMEOUT_MS
+            || (!seeds.isEmpty()
+                && others.stream()
+                    .noneMatch(member -> member.joined() && seeds.contains(member.address())))) {
           quit(
               "Cannot join the managers at %s. Check the network, and that all have the same certificate."
                   .formatted(others.stream().map(Member::address).toList()));
@@ -125,8 +128,7 @@ final class Membership implements AutoCloseable {
       return;
     }
     String own = cluster.selfAddress().toString();
-    List<Address> seeds =
-        table.enter(uid, own, webAddress).stream().map(AddressFromURIString::parse).toList();
+    seeds = table.enter(uid, own, webAddress);
     enteredAt = now;
     if (seeds.isEmpty()) {
       LOG.info("Founding the cluster.");
@@ -134,7 +136,10 @@ final class Membership implements AutoCloseable {
     } else {
       // A node that finds itself first among its seeds would found a cluster of its own.
       cluster.joinSeedNodes(
-          seeds.stream().filter(seed -> !seed.equals(cluster.selfAddress())).toList());
+          seeds.stream()
+              .filter(seed -> !seed.equals(own))
+              .map(AddressFromURIString::parse)
+              .toList());
     }
   }
 

@@ -9,8 +9,10 @@ import java.net.HttpURLConnection;
 import java.net.Proxy;
 import java.net.URI;
 import java.net.URLEncoder;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +23,9 @@ public record HttpCall(
     String method, String target, Map<String, String> headers, @Nullable String body) {
   private static final int CONNECT_TIMEOUT_MS = 3000;
   private static final int READ_TIMEOUT_MS = 40_000;
+
+  /** When each manager last failed. A paused one must not cost every call its time-out. */
+  private static final Map<String, Long> FAILED_AT = new ConcurrentHashMap<>();
 
   /** A server's answer, whatever its status. */
   public static final class Answer {
@@ -55,6 +60,10 @@ public record HttpCall(
   }
 
   public Answer sendTo(String address) throws IOException {
+    return send(address, READ_TIMEOUT_MS);
+  }
+
+  private Answer send(String address, int timeoutMs) throws IOException {
     HttpURLConnection http =
         (HttpURLConnection)
             URI.create("http://" + address + target + callersWord())
@@ -62,7 +71,7 @@ public record HttpCall(
                 .openConnection(Proxy.NO_PROXY);
     http.setRequestMethod(method);
     http.setConnectTimeout(CONNECT_TIMEOUT_MS);
-    http.setReadTimeout(READ_TIMEOUT_MS);
+    http.setReadTimeout(timeoutMs);
     http.setInstanceFollowRedirects(false);
     headers.forEach(http::setRequestProperty);
     if (body != null) {
@@ -88,16 +97,21 @@ public record HttpCall(
 
   /** Tries the managers in turn, until one is able to answer. */
   public Answer sendToAny(List<String> addresses) throws IOException {
-    for (String address : addresses.subList(0, addresses.size() - 1)) {
+    List<String> inOrder =
+        addresses.stream()
+            .sorted(Comparator.comparing(address -> FAILED_AT.getOrDefault(address, 0L)))
+            .toList();
+    for (String address : inOrder.subList(0, inOrder.size() - 1)) {
       try {
-        Answer answer = sendTo(address);
+        Answer answer = send(address, RpcServers.CLIENT_TIMEOUT_MS);
         if (answer.status != HttpURLConnection.HTTP_UNAVAILABLE) {
           return answer;
         }
       } catch (IOException down) {
         // The last one's failure is the one reported.
       }
+      FAILED_AT.put(address, System.currentTimeMillis());
     }
-    return sendTo(addresses.get(addresses.size() - 1));
+    return sendTo(inOrder.get(inOrder.size() - 1));
   }
 }

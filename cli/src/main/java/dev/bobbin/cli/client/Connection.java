@@ -12,6 +12,7 @@ import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import dev.bobbin.wire.HttpCall;
+import dev.bobbin.wire.RpcServers;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -81,7 +82,7 @@ public final class Connection implements AutoCloseable {
     conf.setInt("ipc.client.connect.max.retries", 0);
     conf.setInt("ipc.client.connect.max.retries.on.timeouts", 0);
     conf.setInt("ipc.client.connect.timeout", 5_000);
-    conf.setInt("ipc.client.rpc-timeout.ms", 20_000);
+    conf.setInt("ipc.client.rpc-timeout.ms", RpcServers.CLIENT_TIMEOUT_MS);
     if (Managers.ids(settings).isEmpty()) {
       conf.set(Endpoint.CLIENT.key(), address());
     }
