@@ -4,12 +4,11 @@ import dev.bobbin.harness.Child;
 import dev.bobbin.harness.Cluster;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 
@@ -21,16 +20,13 @@ final class Hdfs {
 
   private final Cluster cluster;
   private final Path conf;
-  private final String uri;
 
   Hdfs(Cluster cluster) throws IOException, InterruptedException {
     this.cluster = cluster;
     conf = Files.createDirectories(cluster.root().resolve("hdfs/conf"));
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      uri = "hdfs://127.0.0.1:" + free.getLocalPort();
-    }
+
     Configuration core = new Configuration(false);
-    core.set("fs.defaultFS", uri);
+    core.set("fs.defaultFS", "hdfs://127.0.0.1:0");
     core.set("hadoop.tmp.dir", cluster.root() + "/hdfs/data");
     write(core, "core-site.xml");
     Configuration site = new Configuration(false);
@@ -60,7 +56,16 @@ final class Hdfs {
     }
 
     start(NAME_NODE, "-format").finish().assertSuccess();
-    Child nameNode = start(NAME_NODE).awaitOutput("NameNode RPC up");
+    Child nameNode = start(NAME_NODE).awaitOutput("Starting services required for active state");
+    String port =
+        Pattern.compile("RPC up at: \\S+:(\\d+)")
+            .matcher(nameNode.err())
+            .results()
+            .findFirst()
+            .orElseThrow()
+            .group(1);
+    core.set("fs.defaultFS", "hdfs://127.0.0.1:" + port);
+    write(core, "core-site.xml");
     start(DATA_NODE).awaitOutput("successfully registered with NN");
     nameNode.awaitOutput("Adding new storage ID");
   }

@@ -22,6 +22,7 @@ class MapReduceTest {
       hdfs.shell("-get", "/counts", root.resolve("counts").toString());
       words.assertCountedIn(root.resolve("counts"), Jobs.MAPREDUCE_PARTS);
       jobs.assertSucceededAndCleanedUp("MAPREDUCE");
+      assertThat(jobs.timesLogged("Moved tmp to done")).as("the job's history files").isEqualTo(3);
       assertThat(jobs.containers()).as("a master, two maps and two reducers").hasSize(5);
     }
   }

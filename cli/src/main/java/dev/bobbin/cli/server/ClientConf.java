@@ -43,7 +43,10 @@ public final class ClientConf {
           Map.entry("mapreduce.reduce.shuffle.fetch.retry.enabled", "true"),
           // With an empty address, a client takes an ended job's outcome from the manager and
           // waits for no history server. Hadoop drops an empty value, but not one that expands so.
-          Map.entry("mapreduce.jobhistory.address", "${env.BOBBIN_HISTORY_SERVER:-}"));
+          Map.entry("mapreduce.jobhistory.address", "${env.BOBBIN_HISTORY_SERVER:-}"),
+          // A job's master needs some address, or it fails to finish writing the job's history.
+          Map.entry(
+              "yarn.app.mapreduce.am.admin.user.env", "BOBBIN_HISTORY_SERVER=localhost:10020"));
 
   /** Keys that would send clients elsewhere, or that describe one server process. */
   private static final Pattern FOR_SERVERS =
