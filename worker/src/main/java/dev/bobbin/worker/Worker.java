@@ -129,6 +129,7 @@ public final class Worker implements AutoCloseable {
     chores.repeat("measure containers", sampling, () -> usage.add(containers.measure(limitMemory)));
     chores.repeat(
         "publish containers' usage", sampling.multipliedBy(SAMPLES_PER_WRITE), usage::send);
+    chores.repeat("trim the cache", disks.checkInterval(), cache::trim);
     LogRetention.schedule(settings, store, disks, chores);
 
     Keys keys = new Keys(store, containers::lastNodeKey);

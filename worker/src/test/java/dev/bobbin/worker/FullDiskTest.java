@@ -11,6 +11,7 @@ import java.util.List;
 import org.apache.hadoop.yarn.api.protocolrecords.GetContainerStatusesRequest;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.ContainerStatus;
+import org.apache.hadoop.yarn.api.records.LocalResource;
 import org.apache.hadoop.yarn.api.records.LocalResourceType;
 import org.junit.jupiter.api.Test;
 
@@ -36,6 +37,12 @@ class FullDiskTest extends WorkerTestBase {
     try {
       ContainerId running = rig.script("echo >$T/ready; await go; exit 7").start();
       rig.line("ready");
+
+      // Far below the cache's size, but more than would be left free.
+      LocalResource most =
+          Rig.resource(Files.write(dir.resolve("most"), new byte[3 << 20]), LocalResourceType.FILE);
+      assertThat(rig.command("test -s most").with("most", most).run().getExitStatus()).isZero();
+      Rig.until(() -> seen.resolve("local/filecache").toFile().list().length == 0);
 
       ContainerStatus tooBig =
           rig.command("true")

@@ -9,6 +9,7 @@ import dev.bobbin.settings.Settings;
 import dev.bobbin.worker.process.Supervisors;
 import dev.bobbin.worker.store.WorkerStore;
 import java.io.IOException;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.ipc.RPC;
@@ -77,7 +79,7 @@ final class Rig implements AutoCloseable {
             Endpoint.WORKER.key(),
             Endpoint.WORKER_WEB.key(),
             "mapreduce.shuffle.port")) {
-      ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+      ServerSocket socket = freePort();
       held.add(socket);
       keys.put(key, (key.endsWith("port") ? "" : "localhost:") + socket.getLocalPort());
     }
@@ -87,6 +89,22 @@ final class Rig implements AutoCloseable {
     keys.put("fs.gated.impl", GatedFileSystem.class.getName());
     FakeManager.writeToken(data().workerToken(), "secret");
     manager = new FakeManager(Settings.load(null, keys));
+  }
+
+  /** Below the kernel's ephemeral range, where no connection takes it while a server is down. */
+  private static ServerSocket freePort() throws IOException {
+    for (int tries = 1; ; tries++) {
+      try {
+        return new ServerSocket(
+            ThreadLocalRandom.current().nextInt(10_000, 30_000),
+            1,
+            InetAddress.getLoopbackAddress());
+      } catch (BindException e) {
+        if (tries == 100) {
+          throw e;
+        }
+      }
+    }
   }
 
   static void until(Callable<Boolean> condition) {

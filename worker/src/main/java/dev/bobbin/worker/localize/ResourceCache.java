@@ -231,8 +231,11 @@ public final class ResourceCache implements AutoCloseable {
     }
   }
 
-  private void trim() {
-    while (sharedBytes > limitBytes && !idle.isEmpty()) {
+  /** The cache also gives way on a disk that fills up: it keeps no more than is still free. */
+  public synchronized void trim() {
+    long freeBytes =
+        disks.localDirs().stream().mapToLong(local -> local.toFile().getUsableSpace()).sum();
+    while (sharedBytes > Math.min(limitBytes, freeBytes) && !idle.isEmpty()) {
       evict(idle.iterator().next());
     }
   }
