@@ -34,7 +34,10 @@ public final class ClientConf {
           Map.entry(YarnConfiguration.CLIENT_NM_CONNECT_RETRY_INTERVAL_MS, "200"),
           Map.entry("ipc.client.rpc-timeout.ms", String.valueOf(RpcServers.CLIENT_TIMEOUT_MS)),
           Map.entry("ipc.client.connect.timeout", "3000"),
-          Map.entry(YarnConfiguration.TIMELINE_SERVICE_ENABLED, "true"),
+          // On only for a MapReduce job that publishes. Spark's shaded Hadoop lacks the timeline
+          // reader's classes, so with "true" it cannot submit.
+          Map.entry(
+              YarnConfiguration.TIMELINE_SERVICE_ENABLED, "${mapreduce.job.emit-timeline-data}"),
           Map.entry(YarnConfiguration.TIMELINE_SERVICE_VERSION, "2.0"),
           Map.entry(YarnConfiguration.YARN_APPLICATION_CLASSPATH, CLASS_PATH),
           Map.entry("mapreduce.application.classpath", CLASS_PATH),

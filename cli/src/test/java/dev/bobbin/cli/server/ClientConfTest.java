@@ -9,6 +9,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,6 +36,15 @@ class ClientConfTest {
     assertThat(read("yarn"))
         .containsEntry("yarn.application.classpath", "/opt/<a&b>/${user.name}/*")
         .containsEntry("yarn.resourcemanager.scheduler.address", "localhost:8030");
+  }
+
+  @Test
+  void timelineClientIsOnOnlyForAJobThatPublishes() throws IOException {
+    write(Map.of());
+    Configuration client = Settings.load(directory, Map.of()).hadoop();
+    assertThat(YarnConfiguration.timelineServiceV2Enabled(client)).isFalse();
+    client.setBoolean("mapreduce.job.emit-timeline-data", true);
+    assertThat(YarnConfiguration.timelineServiceV2Enabled(client)).isTrue();
   }
 
   @Test
