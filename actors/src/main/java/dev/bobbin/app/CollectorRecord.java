@@ -4,7 +4,7 @@ import dev.bobbin.app.AppEvent.CollectorStamped;
 import dev.bobbin.collector.CollectorData;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +21,7 @@ final class CollectorRecord {
   /**
    * For stock nodes, whose records have no generation: the last number that each one's actor gave.
    */
-  final Map<String, Long> foreignNumbers = new TreeMap<>();
+  final SortedMap<String, Long> foreignNumbers = new TreeMap<>();
 
   final List<CollectorData> discarded = new ArrayList<>();
   boolean ended;

@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -29,8 +30,8 @@ final class Holdings {
   /** Every node that has had one, and so may hold files of the application. */
   final SortedSet<String> nodes = new TreeSet<>();
 
-  private final Map<String, Double> seconds = new TreeMap<>();
-  private final Map<String, Double> preemptedSeconds = new TreeMap<>();
+  private final SortedMap<String, Double> seconds = new TreeMap<>();
+  private final SortedMap<String, Double> preemptedSeconds = new TreeMap<>();
 
   void add(Allocation allocation, boolean running, long at) {
     live.put(allocation.id(), new HeldContainer(allocation, at, running, null));

@@ -88,7 +88,7 @@ final class NodeLink {
       acknowledge(observed, strays, decision);
     }
     inbox.clear();
-    expired.removeIf(ended::containsKey);
+    expired.removeIf(container -> ended.containsKey(container) || started.contains(container));
     if (!started.isEmpty() || !ended.isEmpty()) {
       decision.persist(new ContainersChanged(List.copyOf(started), List.copyOf(ended.values())));
     }

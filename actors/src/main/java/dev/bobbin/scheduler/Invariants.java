@@ -36,11 +36,17 @@ public final class Invariants {
             .map(seat -> requireNonNull(seat.reservation))
             .filter(held -> node.equals(held.node()))
             .map(Reservation::size));
+    // During a handover, the earlier attempt's copy may count containers that are now its heir's.
+    Resources held =
+        Views.sum(
+            node.holdings.stream()
+                .filter(holding -> ledger.heirOf(holding.tenant) == null)
+                .map(Holding::size));
     require(
-        node.partition == null || node.used.fitsIn(node.capacity),
+        node.partition == null || held.fitsIn(node.capacity),
         "node %s holds %s but has only %s",
         node.id,
-        node.used,
+        held,
         node.capacity);
     require(
         node.holdings.stream()

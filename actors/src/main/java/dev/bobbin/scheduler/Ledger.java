@@ -85,6 +85,10 @@ final class Ledger {
         queue.path(), capped(maxContainer, cap), queue.labels(), queue.defaultLabel());
   }
 
+  @Nullable Tenant heirOf(Tenant tenant) {
+    return tenants.get(tenant.id.app().attempt(tenant.id.number() + 1));
+  }
+
   Seat seat(Tenant tenant, String label) {
     Seat seat = tenant.seats.get(label);
     if (seat == null) {

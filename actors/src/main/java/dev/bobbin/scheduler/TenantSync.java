@@ -118,7 +118,7 @@ final class TenantSync {
       return;
     }
     // During a handover two attempts report the container. It belongs to the later one.
-    Tenant heir = ledger.tenants.get(tenant.id.app().attempt(tenant.id.number() + 1));
+    Tenant heir = ledger.heirOf(tenant);
     if (heir != null && heir.containers.containsKey(id)) {
       return;
     }

@@ -19,6 +19,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import org.apache.hadoop.conf.Configuration;
 
@@ -40,7 +41,7 @@ public record QueueFile(Queues queues, List<String> unsupported) {
             .directory()
             .map(directory -> directory.resolve("capacity-scheduler.xml"))
             .filter(Files::exists);
-    Map<String, String> values = new TreeMap<>(file.map(SiteFiles::read).orElse(Map.of()));
+    SortedMap<String, String> values = new TreeMap<>(file.map(SiteFiles::read).orElse(Map.of()));
     if (file.isPresent() && values.isEmpty()) {
       throw new QueueKeys(file.get().toString(), values).refuse("it holds no property");
     }
@@ -245,7 +246,7 @@ public record QueueFile(Queues queues, List<String> unsupported) {
       throw keys.invalid(at + "ordering-policy", "fifo or fair");
     }
     return new QueueLimits(
-        policy.equals("fair"),
+        policy.endsWith("utilization") ? parent.fair() : policy.equals("fair"),
         keys.number(at + "user-limit-factor", parent.userLimitFactor(), -1, 1e6),
         keys.number(at + "minimum-user-limit-percent", parent.minimumUserPercent(), 0, 100),
         keys.number(at + "maximum-am-resource-percent", parent.masterShare(), 0, 1),

@@ -14,6 +14,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -27,11 +28,14 @@ final class QueueKeys {
       Pattern.compile(
           "\\s*([\\w./-]+)\\s*=\\s*(\\d{1,12})\\s*([mgt]?)i?b?\\s*", Pattern.CASE_INSENSITIVE);
 
+  /** Far above any cluster, and far enough below overflow that sums over all queues are safe. */
+  private static final long MAX_AMOUNT = 1_000_000_000_000L;
+
   private final String source;
-  private final Map<String, String> values;
+  private final SortedMap<String, String> values;
   private final Set<String> used = new HashSet<>();
 
-  QueueKeys(String source, Map<String, String> values) {
+  QueueKeys(String source, SortedMap<String, String> values) {
     this.source = source;
     this.values = values;
   }
@@ -42,8 +46,8 @@ final class QueueKeys {
 
   /** The names that follow a prefix in the keys, up to the next dot. */
   Set<String> namesAfter(String prefix) {
-    return values.keySet().stream()
-        .filter(key -> key.startsWith(PREFIX + prefix))
+    return values.tailMap(PREFIX + prefix).keySet().stream()
+        .takeWhile(key -> key.startsWith(PREFIX + prefix))
         .map(key -> key.substring((PREFIX + prefix).length()).replaceFirst("\\..*", ""))
         .collect(Collectors.toCollection(TreeSet::new));
   }
@@ -112,11 +116,18 @@ final class QueueKeys {
       }
       String name = parts.group(1).toLowerCase(Locale.ROOT);
       boolean memory = name.equals("memory") || name.equals(Resources.MEMORY);
-      int shift =
-          memory ? 10 * Math.max(0, "mgt".indexOf(parts.group(3).toLowerCase(Locale.ROOT))) : 0;
+      String unit = parts.group(3).toLowerCase(Locale.ROOT);
+      if (!memory && !unit.isEmpty()) {
+        throw invalid(key, "amounts of which only memory has a unit");
+      }
+      int shift = 10 * "mgt".indexOf(unit);
+      long amount = Long.parseLong(parts.group(2)) << shift;
+      if (amount > MAX_AMOUNT) {
+        throw invalid(key, "amounts of at most " + MAX_AMOUNT);
+      }
       amounts.put(
           memory ? Resources.MEMORY : name.equals(Resources.VCORES) ? name : parts.group(1),
-          Long.parseLong(parts.group(2)) << shift);
+          amount);
     }
     return new Resources(
         requireNonNullElse(amounts.remove(Resources.MEMORY), 0L),

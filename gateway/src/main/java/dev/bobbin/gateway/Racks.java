@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import org.apache.hadoop.net.DNSToSwitchMapping;
 import org.apache.hadoop.net.NetUtils;
 import org.apache.hadoop.net.NetworkTopology;
@@ -28,6 +29,7 @@ import org.apache.hadoop.util.ReflectionUtils;
 public final class Racks {
   private static final String IMPL_KEY = "net.topology.node.switch.mapping.impl";
   private static final String TABLE_KEY = "net.topology.table.file.name";
+  private static final Pattern HOST_NAME = Pattern.compile("[\\w\\[][\\w.:\\]-]*");
   private static final int MAX_CACHED = 100_000;
 
   private final UnaryOperator<List<String>> mapping;
@@ -60,6 +62,10 @@ public final class Racks {
   /** The rack of each host. Hosts that the mapping does not know are in the default rack. */
   public Map<String, String> of(Collection<String> hosts) {
     Map<String, String> racks = new HashMap<>(cache.getAllPresent(hosts));
+    // The names come from users and become a script's arguments, so only host names pass.
+    hosts.stream()
+        .filter(host -> !HOST_NAME.matcher(host).matches())
+        .forEach(host -> racks.put(host, NetworkTopology.DEFAULT_RACK));
     List<String> unknown =
         hosts.stream().filter(host -> !racks.containsKey(host)).distinct().toList();
     List<String> found = unknown.isEmpty() ? List.of() : mapping.apply(unknown);
@@ -82,12 +88,7 @@ public final class Racks {
               Class.forName(type).asSubclass(DNSToSwitchMapping.class), settings.hadoop());
       return hosts -> {
         synchronized (hadoop) {
-          // The names come from users and become a script's arguments, so only host names pass.
-          List<String> racks =
-              hadoop.resolve(
-                  hosts.stream()
-                      .map(host -> host.matches("\\w[\\w.:-]*") ? host : "invalid")
-                      .toList());
+          List<String> racks = hadoop.resolve(hosts);
           hadoop.reloadCachedMappings();
           return racks == null || racks.stream().anyMatch(Objects::isNull) ? List.of() : racks;
         }
@@ -106,7 +107,13 @@ public final class Racks {
             "Cannot read %s: \"%s\" must be a host and its rack."
                 .formatted(file, String.join(" ", words)));
       }
-      table.put(words.get(0).toLowerCase(Locale.ROOT), words.get(1));
+      String host = words.get(0).toLowerCase(Locale.ROOT);
+      String earlier = table.put(host, words.get(1));
+      if (earlier != null && !earlier.equals(words.get(1))) {
+        throw new SetupException(
+            "Cannot read %s: %s is in both %s and %s. Keep one line."
+                .formatted(file, host, earlier, words.get(1)));
+      }
     }
     boolean hasAddresses = table.keySet().stream().anyMatch(InetAddresses::isInetAddress);
     return hosts ->

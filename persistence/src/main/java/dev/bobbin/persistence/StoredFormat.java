@@ -3,6 +3,7 @@ package dev.bobbin.persistence;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import com.fasterxml.jackson.annotation.PropertyAccessor;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
@@ -14,6 +15,7 @@ import dev.bobbin.attempt.AttemptState;
 import dev.bobbin.collector.CollectorEvent;
 import dev.bobbin.collector.CollectorState;
 import dev.bobbin.entity.Journaled;
+import dev.bobbin.entity.Portable;
 import dev.bobbin.entity.Snapshot;
 import dev.bobbin.entity.State;
 import dev.bobbin.node.NodeEvent;
@@ -50,6 +52,7 @@ public final class StoredFormat {
           .visibility(PropertyAccessor.FIELD, JsonAutoDetect.Visibility.ANY)
           .visibility(PropertyAccessor.IS_GETTER, JsonAutoDetect.Visibility.NONE)
           .disable(SerializationFeature.FAIL_ON_EMPTY_BEANS)
+          .addMixIn(Portable.class, WithoutClassName.class)
           .build();
 
   private static final Map<String, Class<?>> TYPES = new TreeMap<>();
@@ -64,6 +67,10 @@ public final class StoredFormat {
     }
     TYPES.forEach((name, type) -> NAMES.put(type, name));
   }
+
+  /** Some stored values are also messages, which carry their Java class name when they travel. */
+  @JsonTypeInfo(use = JsonTypeInfo.Id.NONE)
+  private interface WithoutClassName {}
 
   private record StoredEvent<E>(long at, long order, String cause, E event) {}
 
