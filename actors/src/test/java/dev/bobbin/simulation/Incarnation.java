@@ -169,8 +169,9 @@ final class Incarnation<C extends Command, E, S extends State<E>> {
       }
       agenda.wakeAt(lastCommandAt + LINGER_MS);
     }
-    if (agenda.wakeAt() < alarmAt) {
-      alarmAt = agenda.wakeAt();
+    long wakeAt = agenda.wakeAt() <= now ? 0 : agenda.wakeAt();
+    if (wakeAt < alarmAt) {
+      alarmAt = wakeAt;
       int started = ++timer;
       world.after(
           Math.max(0, alarmAt - now),

@@ -1,0 +1,187 @@
+package dev.bobbin.node;
+
+import static dev.bobbin.entity.EntityKit.RESTART;
+import static dev.bobbin.entity.EntityKit.then;
+import static dev.bobbin.entity.Samples.APP;
+import static dev.bobbin.entity.Samples.ATTEMPT;
+import static dev.bobbin.entity.Samples.COLLECTOR;
+import static dev.bobbin.entity.Samples.INFO;
+import static dev.bobbin.entity.Samples.NODE;
+import static dev.bobbin.entity.Samples.VIEW;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.bobbin.attempt.AttemptCommand.Observed;
+import dev.bobbin.entity.Command;
+import dev.bobbin.entity.EntityKit;
+import dev.bobbin.model.ContainerKey;
+import dev.bobbin.model.Exit;
+import dev.bobbin.model.Policy;
+import dev.bobbin.node.NodeCommand.CancelDrain;
+import dev.bobbin.node.NodeCommand.CleanUpApp;
+import dev.bobbin.node.NodeCommand.CollectorKnown;
+import dev.bobbin.node.NodeCommand.CollectorReported;
+import dev.bobbin.node.NodeCommand.Drain;
+import dev.bobbin.node.NodeCommand.Heartbeat;
+import dev.bobbin.node.NodeCommand.MasterStarted;
+import dev.bobbin.node.NodeCommand.NodeTick;
+import dev.bobbin.node.NodeCommand.RegisterNode;
+import dev.bobbin.node.NodeCommand.Settled;
+import dev.bobbin.node.NodeCommand.StopContainers;
+import dev.bobbin.node.NodeCommand.UnregisterNode;
+import dev.bobbin.node.NodeCommand.VerifyContainers;
+import dev.bobbin.node.NodeCommand.ViewNoted;
+import dev.bobbin.node.NodeCommand.WakeNode;
+import dev.bobbin.scheduler.SchedulerCommand.UpdateNode;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
+
+class NodeManagerTest {
+  private static final List<ContainerKey> ONE = List.of(ATTEMPT.container(2));
+  private static final RegisterNode REGISTER =
+      new RegisterNode(INFO, List.of(), List.of(), List.of());
+  private static final List<Object> RUNNING = List.of(REGISTER, beat(0, true));
+  private static final List<Object> LOST =
+      then(RUNNING, Duration.ofMinutes(10), new NodeTick(), Duration.ofSeconds(10), new NodeTick());
+
+  private static EntityKit kit;
+
+  @BeforeAll
+  static void start() {
+    kit = new EntityKit(shell -> new NodeManager(NODE, shell, Policy.DEFAULT));
+  }
+
+  @AfterAll
+  static void stop() {
+    kit.close();
+  }
+
+  @TestFactory
+  Stream<DynamicTest> everyCommandInEveryState() {
+    return kit.everyCase(
+        NodeCommand.class,
+        Map.of(
+            "NEW",
+            List.of(),
+            "RUNNING",
+            RUNNING,
+            "UNHEALTHY",
+            List.of(REGISTER, beat(0, false)),
+            "DRAINING",
+            then(RUNNING, new Drain(60_000)),
+            "DRAINED",
+            then(RUNNING, new Drain(0)),
+            "LOST",
+            LOST,
+            "SHUTDOWN",
+            then(RUNNING, new UnregisterNode())),
+        EntityKit.named(
+            List.of(
+                REGISTER,
+                beat(1, true),
+                new UnregisterNode(),
+                new Drain(60_000),
+                new CancelDrain(),
+                new Settled(ONE, ONE),
+                new StopContainers(ONE),
+                new VerifyContainers(ONE, ONE),
+                new CleanUpApp(APP),
+                new ViewNoted(VIEW, 0),
+                new MasterStarted(ATTEMPT, "ann"),
+                new CollectorReported(APP, 1, COLLECTOR),
+                new CollectorKnown(APP, COLLECTOR, null),
+                new WakeNode(),
+                new NodeTick()),
+            "unhealthy",
+            beat(1, false)),
+        """
+        RegisterNode      | RUNNING UNHEALTHY DRAINING | > Done
+        RegisterNode      | *                          | NodeRegistered > Done
+        Heartbeat         | UNHEALTHY                  | HealthChanged > NodeOrders
+        Heartbeat         | *                          | > NodeOrders
+        unhealthy         | RUNNING DRAINING           | HealthChanged > NodeOrders
+        unhealthy         | *                          | > NodeOrders
+        UnregisterNode    | RUNNING UNHEALTHY DRAINING | NodeLeft > Done
+        UnregisterNode    | *                          | > Done
+        Drain             | RUNNING UNHEALTHY DRAINING | DrainStarted > Done
+        Drain             | *                          | > INVALID
+        CancelDrain       | DRAINING                   | DrainCancelled > Done
+        CancelDrain       | RUNNING UNHEALTHY          | > Done
+        CancelDrain       | *                          | > INVALID
+        MasterStarted     | *                          | CollectorWanted
+        CollectorReported | *                          | CollectorRegistering
+        CollectorKnown    | *                          | CollectorLearned
+        """);
+  }
+
+  @Test
+  void aRepeatedHeartbeatGetsTheSameOrdersAndAnyOtherIdResynchronises() {
+    kit.given(then(RUNNING, new StopContainers(ONE)));
+    NodeOrders orders = orders(beat(1, true));
+    assertThat(orders.stop()).isEqualTo(ONE);
+    assertThat(orders(beat(1, true))).isEqualTo(orders);
+    assertThat(orders(beat(7, true)).action()).isEqualTo(NodeOrders.Action.RESYNC);
+  }
+
+  @Test
+  void afterRecoveryTheWorkerRegistersAgainAndADrainedOneShutsDown() {
+    kit.given(then(RUNNING, RESTART));
+    assertThat(orders(beat(1, true)).action()).isEqualTo(NodeOrders.Action.RESYNC);
+    kit.given(then(RUNNING, new Drain(0), RESTART));
+    assertThat(orders(beat(1, true)).action()).isEqualTo(NodeOrders.Action.SHUTDOWN);
+  }
+
+  @Test
+  void aCompletionIsAcknowledgedOnlyOnceItsAttemptHasJournaledIt() {
+    List<Exit> ended = List.of(new Exit(ONE.get(0), 3, ""));
+    kit.given(RUNNING);
+    assertThat(orders(new Heartbeat(1, true, "", List.of(), ended)).forget()).isEmpty();
+    assertThat(kit.sent).contains(new Observed(NODE, List.of(), ended, List.of()));
+    kit.step(new Settled(List.of(), ONE));
+    assertThat(orders(new Heartbeat(2, true, "", List.of(), ended)).forget()).isEqualTo(ONE);
+  }
+
+  @Test
+  void aContainerIsAbsentOnlyWhenTwoListsInARowLackIt() {
+    Observed absent = new Observed(NODE, List.of(), List.of(), ONE);
+    kit.given(then(RUNNING, new VerifyContainers(ONE, ONE)));
+    kit.step(beat(1, true));
+    assertThat(kit.sent).doesNotContain(absent);
+    kit.step(beat(2, true));
+    assertThat(kit.sent).contains(absent);
+  }
+
+  @Test
+  void aLostNodeReportsItsContainersAbortedAndStopsThemIfItReturns() {
+    kit.given(LOST);
+    kit.step(new VerifyContainers(ONE, List.of()));
+    assertThat(kit.sent)
+        .anyMatch(
+            command ->
+                command instanceof Observed observed
+                    && observed.ended().get(0).status() == Exit.ABORTED);
+    kit.step(new RegisterNode(INFO, ONE, List.of(), List.of()));
+    assertThat(orders(new Heartbeat(0, true, "", ONE, List.of())).stop()).isEqualTo(ONE);
+    assertThat(kit.sent).noneMatch(NodeManagerTest::offersRoom);
+    kit.step(beat(1, true));
+    assertThat(kit.sent).anyMatch(NodeManagerTest::offersRoom);
+  }
+
+  private static boolean offersRoom(Command command) {
+    return command instanceof UpdateNode update && update.view().usable();
+  }
+
+  private static NodeOrders orders(Heartbeat heartbeat) {
+    return (NodeOrders) kit.ask(heartbeat);
+  }
+
+  private static Heartbeat beat(int responseId, boolean healthy) {
+    return new Heartbeat(responseId, healthy, "", List.of(), List.of());
+  }
+}

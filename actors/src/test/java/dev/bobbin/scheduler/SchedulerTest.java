@@ -1,0 +1,205 @@
+package dev.bobbin.scheduler;
+
+import static dev.bobbin.entity.EntityKit.RESTART;
+import static dev.bobbin.entity.EntityKit.START;
+import static dev.bobbin.entity.EntityKit.then;
+import static dev.bobbin.entity.Samples.APP;
+import static dev.bobbin.entity.Samples.ATTEMPT;
+import static dev.bobbin.entity.Samples.INFO;
+import static dev.bobbin.entity.Samples.MASTER_ASK;
+import static dev.bobbin.entity.Samples.NODE;
+import static dev.bobbin.entity.Samples.PLACEMENT;
+import static dev.bobbin.entity.Samples.SIZE;
+import static dev.bobbin.entity.Samples.VIEW;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.bobbin.attempt.AttemptCommand.Offer;
+import dev.bobbin.demand.Ask;
+import dev.bobbin.demand.Request;
+import dev.bobbin.demand.RequestKey;
+import dev.bobbin.entity.EntityKit;
+import dev.bobbin.entity.Samples;
+import dev.bobbin.model.AppId;
+import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.Caller;
+import dev.bobbin.model.Policy;
+import dev.bobbin.node.NodeInfo;
+import dev.bobbin.node.NodePhase;
+import dev.bobbin.node.NodeView;
+import dev.bobbin.queue.Queues;
+import dev.bobbin.scheduler.SchedulerCommand.CheckInvariants;
+import dev.bobbin.scheduler.SchedulerCommand.CheckMove;
+import dev.bobbin.scheduler.SchedulerCommand.DescribeCluster;
+import dev.bobbin.scheduler.SchedulerCommand.Explain;
+import dev.bobbin.scheduler.SchedulerCommand.GetEpoch;
+import dev.bobbin.scheduler.SchedulerCommand.GetQueues;
+import dev.bobbin.scheduler.SchedulerCommand.NodesCalled;
+import dev.bobbin.scheduler.SchedulerCommand.PlaceApp;
+import dev.bobbin.scheduler.SchedulerCommand.RefreshOutlook;
+import dev.bobbin.scheduler.SchedulerCommand.RemoveNode;
+import dev.bobbin.scheduler.SchedulerCommand.SchedulerTick;
+import dev.bobbin.scheduler.SchedulerCommand.SetQueues;
+import dev.bobbin.scheduler.SchedulerCommand.UpdateAttempt;
+import dev.bobbin.scheduler.SchedulerCommand.UpdateNode;
+import dev.bobbin.scheduler.SchedulerEvent.Dismissed;
+import dev.bobbin.scheduler.SchedulerEvent.EpochStarted;
+import dev.bobbin.simulation.QueueSpec;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
+
+class SchedulerTest {
+  private static final Caller ANN = new Caller("ann", List.of(), false);
+  private static final AttemptId OTHER = new AppId(START, 2).attempt(1);
+  private static final NodesCalled CALLED = new NodesCalled(List.of(NODE));
+  private static final List<Object> READY = List.of(CALLED, new UpdateNode(VIEW));
+  private static final List<Object> BUSY = then(READY, update(ATTEMPT, START, 1, false));
+  private static final List<Object> RECOVERING = then(BUSY, RESTART, CALLED, new UpdateNode(VIEW));
+
+  private static EntityKit kit;
+
+  @BeforeAll
+  static void start() {
+    kit = new EntityKit(shell -> new Scheduler(shell, Policy.DEFAULT));
+  }
+
+  @AfterAll
+  static void stop() {
+    kit.close();
+  }
+
+  @TestFactory
+  Stream<DynamicTest> everyCommandInEveryState() {
+    return kit.everyCase(
+        SchedulerCommand.class,
+        Map.of("STARTING", List.of(), "READY", READY, "BUSY", BUSY, "RECOVERING", RECOVERING),
+        EntityKit.named(
+            List.of(
+                update(ATTEMPT, START, 2, false),
+                new RefreshOutlook(ATTEMPT),
+                new UpdateNode(VIEW),
+                new GetEpoch(APP),
+                new RemoveNode(NODE),
+                CALLED,
+                new SetQueues(QueueSpec.tree(QueueSpec.queue("a", 100))),
+                new PlaceApp(ANN, "default", null, List.of(MASTER_ASK), null, 0),
+                new CheckMove(ANN, ATTEMPT, "default"),
+                new GetQueues(),
+                new DescribeCluster(true, true),
+                new Explain(List.of(ATTEMPT), 1),
+                new CheckInvariants(),
+                new SchedulerTick()),
+            "settled",
+            update(ATTEMPT, START, 2, true),
+            "same queues",
+            new SetQueues(Queues.DEFAULT)),
+        """
+        UpdateAttempt   | STARTING READY  | Admitted
+        settled         | BUSY RECOVERING | Dismissed
+        UpdateNode      | STARTING        | LargestNodeChanged
+        SetQueues       | *               | QueuesChanged > Done
+        same queues     | *               | > Done
+        PlaceApp        | STARTING        | > Busy
+        PlaceApp        | *               | > Placed
+        CheckMove       | STARTING        | > Busy
+        CheckMove       | *               | > Placed
+        DescribeCluster | STARTING        | > Busy
+        DescribeCluster | *               | > ClusterView
+        GetQueues       | *               | > Queues
+        Explain         | *               | > Standings
+        CheckInvariants | *               | > Violations
+        """);
+  }
+
+  @Test
+  void eachStartJournalsAHigherEpochWhateverTheClockSays() {
+    kit.given(List.of(Duration.ofDays(-1), RESTART, Duration.ofDays(2), RESTART));
+    assertThat(kit.events())
+        .containsExactly(
+            new EpochStarted(START),
+            new EpochStarted(START + 1),
+            new EpochStarted(START + 86_400_000));
+  }
+
+  @Test
+  void nothingIsGrantedUntilEveryAdmittedAttemptHasSynced() {
+    kit.given(RECOVERING);
+    kit.step(update(OTHER, START + 1, 1, false));
+    assertThat(kit.sent).doesNotHaveAnyElementsOfTypes(Offer.class);
+    assertThat(
+            ((Standings) kit.ask(new Explain(List.of(OTHER), 1)))
+                .byAttempt()
+                .get(OTHER)
+                .waits()
+                .get(0)
+                .oneLine())
+        .isEqualTo(
+            "Waiting for the master's container (1 GB, 1 vcore): the scheduler has just started, and is collecting the state of running applications. It resumes by itself.");
+    kit.step(update(ATTEMPT, START + 1, 2, false));
+    assertThat(kit.sent).filteredOn(Offer.class::isInstance).hasSize(2);
+  }
+
+  @Test
+  void anUnansweredOfferIsSentAgain() {
+    kit.given(then(BUSY, Duration.ofMillis(400)));
+    kit.step(Duration.ofMillis(600));
+    kit.step(new SchedulerTick());
+    assertThat(kit.sent).contains(new Offer(START, 1, List.of(Samples.grant(RequestKey.MASTER))));
+  }
+
+  @Test
+  void aLateReportDoesNotBringADismissedAttemptBack() {
+    kit.given(then(BUSY, update(ATTEMPT, START, 2, true), update(ATTEMPT, START, 1, false)));
+    assertThat(kit.events()).last().isEqualTo(new Dismissed(ATTEMPT));
+  }
+
+  @Test
+  void aNodeThatHasNotReportedYetStillSetsTheLargestSize() {
+    NodeInfo small = new NodeInfo("h2:1", 2, "/r1", SIZE, "", "test");
+    kit.given(
+        then(
+            READY,
+            RESTART,
+            new NodesCalled(List.of(NODE, small.id())),
+            new UpdateNode(new NodeView(1, small, NodePhase.RUNNING, true, "", START, START, 0)),
+            Duration.ofSeconds(5)));
+    assertThat(
+            kit.ask(
+                new PlaceApp(
+                    ANN,
+                    "default",
+                    null,
+                    List.of(Ask.anywhere(RequestKey.MASTER, 1, INFO.capacity())),
+                    null,
+                    0)))
+        .isInstanceOf(Placed.class);
+    kit.step(new RemoveNode(NODE));
+    assertThat(((ClusterView) kit.ask(new DescribeCluster(false, false))).maxContainer())
+        .isEqualTo(SIZE);
+  }
+
+  private static UpdateAttempt update(AttemptId id, long epoch, long version, boolean settled) {
+    Request request = new Request(Map.of());
+    request.update(List.of(MASTER_ASK), START);
+    return new UpdateAttempt(
+        id,
+        epoch,
+        -1,
+        version,
+        0,
+        "ann",
+        PLACEMENT,
+        true,
+        Map.of(RequestKey.MASTER, request),
+        List.of(),
+        List.of(),
+        List.of(),
+        settled);
+  }
+}

@@ -1,0 +1,118 @@
+package dev.bobbin.persistence;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.dataformat.cbor.databind.CBORMapper;
+import dev.bobbin.entity.Journaled;
+import dev.bobbin.entity.Snapshot;
+import dev.bobbin.entity.State;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.junit.jupiter.api.Test;
+
+/**
+ * What is stored must open in every later release. {@code stored-format.txt} pins it, one type a
+ * line, with the CBOR shown as JSON.
+ */
+class StoredFormatTest {
+  private static final ObjectMapper CBOR = new CBORMapper();
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  @Test
+  void everyEventAndEveryStateOnTheWayComesBackAsItWas() throws IOException {
+    for (Histories.History<?> history : Histories.all()) {
+      for (int i = 0; i < history.events().size(); i++) {
+        Journaled event = journaled(history.events().get(i));
+        assertThat(roundTrip(event)).isEqualTo(event);
+        Snapshot snapshot = new Snapshot(7, history.after(i + 1));
+        assertThat(roundTrip(snapshot)).usingRecursiveComparison().isEqualTo(snapshot);
+      }
+    }
+  }
+
+  @Test
+  void aSnapshotAndTheEventsAfterItGiveTheSameStateAsAllTheEvents() throws IOException {
+    for (Histories.History<?> history : Histories.all()) {
+      assertResumes(history);
+    }
+  }
+
+  @Test
+  void theStoredNamesAndShapesAreThePinnedOnes() throws IOException {
+    Map<String, String> current = new TreeMap<>();
+    for (Histories.History<?> history : Histories.all()) {
+      List<Object> stored =
+          new ArrayList<>(history.events().stream().map(StoredFormatTest::journaled).toList());
+      // Before the last events, which clear much of it.
+      stored.add(new Snapshot(7, history.after(history.events().size() - 2)));
+      for (Object value : stored) {
+        current.putIfAbsent(
+            StoredFormat.typeName(value), CBOR.readTree(StoredFormat.write(value)).toString());
+      }
+    }
+    assertThat(current.keySet()).as("the types in Histories").isEqualTo(StoredFormat.typeNames());
+    List<String> lines =
+        current.entrySet().stream().map(entry -> entry.getKey() + " " + entry.getValue()).toList();
+    assertThat(lines)
+        .as("no Java name is stored, so that classes can move")
+        .noneMatch(line -> line.contains("dev.bobbin"));
+    Path written = Files.write(Path.of("target", "stored-format.txt"), lines);
+    assertThat(pinned())
+        .as(
+            "If the change keeps old data readable, add the new lines from %s",
+            written.toAbsolutePath())
+        .containsAll(lines);
+  }
+
+  @Test
+  void everyShapeThatWasEverPinnedStillOpens() throws IOException {
+    assertThat(pinned()).isNotEmpty();
+    for (String line : pinned()) {
+      String[] parts = line.split(" ", 2);
+      assertThat(
+              StoredFormat.typeName(
+                  StoredFormat.read(CBOR.writeValueAsBytes(JSON.readTree(parts[1])), parts[0])))
+          .isEqualTo(parts[0]);
+    }
+  }
+
+  @Test
+  void anUnknownTypeIsRefusedByName() {
+    assertThatThrownBy(() -> StoredFormat.read(new byte[0], "app/FromTheFuture"))
+        .hasMessage("The stored type \"app/FromTheFuture\" is unknown to this release.");
+  }
+
+  @SuppressWarnings("unchecked") // The copy has the type of the state that it was made from.
+  private static <E> void assertResumes(Histories.History<E> history) throws IOException {
+    int length = history.events().size();
+    for (int i = 1; i < length; i++) {
+      State<E> resumed =
+          (State<E>) ((Snapshot) roundTrip(new Snapshot(7, history.after(i)))).state();
+      history.events().subList(i, length).forEach(event -> resumed.apply(event, Histories.AT));
+      assertThat(StoredFormat.write(resumed)).isEqualTo(StoredFormat.write(history.after(length)));
+    }
+  }
+
+  private static List<String> pinned() throws IOException {
+    try (InputStream file = StoredFormatTest.class.getResourceAsStream("/stored-format.txt")) {
+      return new String(file.readAllBytes(), StandardCharsets.UTF_8).lines().toList();
+    }
+  }
+
+  private static Journaled journaled(Object event) {
+    return new Journaled(Histories.AT, 7, "Cause", event);
+  }
+
+  private static Object roundTrip(Object stored) throws IOException {
+    return StoredFormat.read(StoredFormat.write(stored), StoredFormat.typeName(stored));
+  }
+}
