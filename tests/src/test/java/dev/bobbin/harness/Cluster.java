@@ -117,7 +117,10 @@ public final class Cluster implements AutoCloseable {
     builder.environment().keySet().removeIf(name -> name.matches("(HADOOP|YARN|BOBBIN|SPARK)_.*"));
     builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
     builder.environment().put("BOBBIN_DATA", data().root().toString());
-    builder.environment().put("BOBBIN_OPTS", "-XX:TieredStopAtLevel=1");
+    // A killed server leaves its unpacked native libraries in the temporary directory.
+    Path scratch = root.resolve("output");
+    String tmpdir = scratch.toString().contains(" ") ? "" : " -Djava.io.tmpdir=" + scratch;
+    builder.environment().put("BOBBIN_OPTS", "-XX:TieredStopAtLevel=1" + tmpdir);
     builder.environment().putAll(environment);
     return launch(builder);
   }
