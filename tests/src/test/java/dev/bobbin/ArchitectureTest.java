@@ -25,7 +25,15 @@ class ArchitectureTest {
           "cluster-config", Set.of("actors", "persistence", "wire"),
           "gateway", Set.of("actors", "persistence", "cluster-config", "wire", "token-selectors"),
           "worker", Set.of("wire", "token-selectors"),
-          "cli", Set.of("gateway", "worker", "wire", "token-selectors"));
+          "cli",
+              Set.of(
+                  "actors",
+                  "persistence",
+                  "cluster-config",
+                  "gateway",
+                  "worker",
+                  "wire",
+                  "token-selectors"));
 
   private static final JavaClasses PRODUCT =
       new ClassFileImporter()

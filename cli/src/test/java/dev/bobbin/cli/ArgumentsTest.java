@@ -4,7 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.bobbin.cli.master.Job;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -57,6 +61,25 @@ class ArgumentsTest {
     assertThatThrownBy(() -> job("--env", "NOT_SET_HERE", "true")).hasMessageContaining("no value");
     assertThatThrownBy(() -> job("echo", "x".repeat(120_000)))
         .hasMessageContaining("limit is 120000");
+  }
+
+  @Test
+  void everyCommandTakesHelpAndVersion() {
+    Set<String> commands = new TreeSet<>(Bobbin.commandLine().getSubcommands().keySet());
+    commands.remove("help");
+    assertThat(commands)
+        .contains("run", "up")
+        .allSatisfy(
+            command -> {
+              assertThat(printed(command, "--help")).startsWith("Usage: bobbin " + command);
+              assertThat(printed(command, "--version")).startsWith("bobbin ");
+            });
+  }
+
+  private static String printed(String... arguments) {
+    StringWriter out = new StringWriter();
+    assertThat(Bobbin.commandLine().setOut(new PrintWriter(out)).execute(arguments)).isZero();
+    return out.toString();
   }
 
   private static Job job(String... arguments) {
