@@ -215,7 +215,6 @@ public final class Cluster implements AutoCloseable {
 
   @Override
   public void close() {
-    clients.forEach(YarnClient::stop);
     // Surefire keeps this with the test's report.
     children.forEach(child -> System.out.println("=== " + child));
     patiently()
@@ -225,6 +224,8 @@ public final class Cluster implements AutoCloseable {
               left.forEach(ProcessHandle::destroyForcibly);
               return left.isEmpty();
             });
+    // Last, so that a client that fails to stop leaves no process behind.
+    clients.forEach(YarnClient::stop);
   }
 
   private Child launch(ProcessBuilder builder) throws IOException {
