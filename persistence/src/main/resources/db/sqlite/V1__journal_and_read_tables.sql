@@ -82,6 +82,14 @@ CREATE TABLE application_tags (
   PRIMARY KEY (tag, number)
 );
 
+CREATE TABLE log_uploads (
+  app INTEGER NOT NULL,
+  node TEXT NOT NULL,
+  status TEXT NOT NULL,
+  message TEXT NOT NULL,
+  PRIMARY KEY (app, node)
+);
+
 CREATE TABLE nodes (
   id TEXT PRIMARY KEY,
   registered_at BIGINT NOT NULL

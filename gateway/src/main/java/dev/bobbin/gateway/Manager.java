@@ -12,6 +12,8 @@ import dev.bobbin.gateway.admin.HostLists;
 import dev.bobbin.gateway.apps.Apps;
 import dev.bobbin.gateway.apps.MasterLauncher;
 import dev.bobbin.gateway.apps.Submissions;
+import dev.bobbin.gateway.logs.Aggregation;
+import dev.bobbin.gateway.logs.LogsApi;
 import dev.bobbin.gateway.rpc.AdminService;
 import dev.bobbin.gateway.rpc.AppCalls;
 import dev.bobbin.gateway.rpc.AppReports;
@@ -108,7 +110,8 @@ public final class Manager implements AutoCloseable {
     Access access = new Access(own, settings.hadoop(), actors);
     Asks asks = new Asks(racks);
     Apps apps = new Apps(actors, access, appTable, own);
-    AppReports reports = new AppReports(tokens, access);
+    Aggregation aggregation = new Aggregation(settings, database);
+    AppReports reports = new AppReports(tokens, access, aggregation);
     Admin admin = new Admin(settings, own.drainTimeout(), actors, access, hosts);
     Timeline timeline = new Timeline(database, appTable, own, auth, actors, apps, access, tokens);
     parts.register(timeline::close);
@@ -116,6 +119,8 @@ public final class Manager implements AutoCloseable {
         Duration.ofMillis(Math.min(own.timelineRetention().toMillis(), 60_000)),
         "remove old timeline data",
         timeline::purge);
+    LogsApi logs = new LogsApi(settings, apps, admin, aggregation);
+    parts.register(logs::close);
     WebUsers webUsers = new WebUsers(auth, tokens);
     Javalin web =
         WebServer.start(
@@ -124,6 +129,7 @@ public final class Manager implements AutoCloseable {
             List.of(
                 new BobbinApi(actors, apps, admin),
                 new HealthApi(cluster, database, actors, access),
+                logs,
                 timeline.api()));
     parts.register(web::stop);
 
@@ -142,7 +148,14 @@ public final class Manager implements AutoCloseable {
             Endpoint.TRACKER,
             ResourceTracker.class,
             new TrackerService(
-                own.policy(), ids.firstEpoch(), actors, tokens, racks, hosts, nodeTable),
+                own.policy(),
+                ids.firstEpoch(),
+                actors,
+                tokens,
+                racks,
+                hosts,
+                nodeTable,
+                aggregation),
             tokens.workers(),
             workersOnly,
             threads));

@@ -1,7 +1,9 @@
 package dev.bobbin.wire;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -46,6 +48,20 @@ public record HttpCall(
     }
   }
 
+  /** An answer whose body has not been read yet. {@code length} is -1 if the server gave none. */
+  public record Download(int status, long length, InputStream body) implements Closeable {
+    public Answer whole() throws IOException {
+      try (body) {
+        return new Answer(status, body.readAllBytes());
+      }
+    }
+
+    @Override
+    public void close() throws IOException {
+      body.close();
+    }
+  }
+
   public static HttpCall of(String method, String target, @Nullable String bearerToken) {
     return new HttpCall(
         method,
@@ -60,10 +76,10 @@ public record HttpCall(
   }
 
   public Answer sendTo(String address) throws IOException {
-    return send(address, READ_TIMEOUT_MS);
+    return open(address, READ_TIMEOUT_MS).whole();
   }
 
-  private Answer send(String address, int timeoutMs) throws IOException {
+  public Download open(String address, int timeoutMs) throws IOException {
     HttpURLConnection http =
         (HttpURLConnection)
             URI.create("http://" + address + target + callersWord())
@@ -81,9 +97,9 @@ public record HttpCall(
       }
     }
     int status = http.getResponseCode();
-    try (InputStream in = status < 400 ? http.getInputStream() : http.getErrorStream()) {
-      return new Answer(status, in == null ? new byte[0] : in.readAllBytes());
-    }
+    InputStream in = status < 400 ? http.getInputStream() : http.getErrorStream();
+    return new Download(
+        status, http.getContentLengthLong(), requireNonNullElse(in, InputStream.nullInputStream()));
   }
 
   /** Without a token, a server under simple auth needs the caller's name, as on its RPC ports. */
@@ -95,23 +111,28 @@ public record HttpCall(
     return (target.contains("?") ? "&" : "?") + "user.name=" + escape(user);
   }
 
-  /** Tries the managers in turn, until one is able to answer. */
   public Answer sendToAny(List<String> addresses) throws IOException {
+    return openAny(addresses).whole();
+  }
+
+  /** Tries the managers in turn, until one is able to answer. */
+  public Download openAny(List<String> addresses) throws IOException {
     List<String> inOrder =
         addresses.stream()
             .sorted(Comparator.comparing(address -> FAILED_AT.getOrDefault(address, 0L)))
             .toList();
     for (String address : inOrder.subList(0, inOrder.size() - 1)) {
       try {
-        Answer answer = send(address, RpcServers.CLIENT_TIMEOUT_MS);
-        if (answer.status != HttpURLConnection.HTTP_UNAVAILABLE) {
+        Download answer = open(address, RpcServers.CLIENT_TIMEOUT_MS);
+        if (answer.status() != HttpURLConnection.HTTP_UNAVAILABLE) {
           return answer;
         }
+        answer.close();
       } catch (IOException down) {
         // The last one's failure is the one reported.
       }
       FAILED_AT.put(address, System.currentTimeMillis());
     }
-    return sendTo(inOrder.get(inOrder.size() - 1));
+    return open(inOrder.get(inOrder.size() - 1), READ_TIMEOUT_MS);
   }
 }

@@ -12,6 +12,7 @@ import dev.bobbin.worker.container.Containers;
 import dev.bobbin.worker.container.LaunchScript;
 import dev.bobbin.worker.container.Machine;
 import dev.bobbin.worker.localize.ResourceCache;
+import dev.bobbin.worker.logs.LogAggregator;
 import dev.bobbin.worker.logs.LogRetention;
 import dev.bobbin.worker.logs.LogServer;
 import dev.bobbin.worker.node.Chores;
@@ -130,6 +131,9 @@ public final class Worker implements AutoCloseable {
     chores.repeat(
         "publish containers' usage", sampling.multipliedBy(SAMPLES_PER_WRITE), usage::send);
     chores.repeat("trim the cache", disks.checkInterval(), cache::trim);
+    LogAggregator aggregator = new LogAggregator(settings, store, containers, news::release);
+    closers.push(aggregator::close);
+    aggregator.start();
     LogRetention.schedule(settings, store, disks, chores);
 
     Keys keys = new Keys(store, containers::lastNodeKey);
@@ -146,7 +150,14 @@ public final class Worker implements AutoCloseable {
     closers.push(new LogServer(settings, containers)::close);
     Tracker tracker =
         new Tracker(
-            new ManagerConnection(settings, data), node, health, keys, containers, usage, news);
+            new ManagerConnection(settings, data),
+            node,
+            health,
+            keys,
+            containers,
+            usage,
+            aggregator,
+            news);
     closers.push(tracker::close);
     tracker.start();
     return tracker;

@@ -1,13 +1,14 @@
 package dev.bobbin.cli.client;
 
-import dev.bobbin.cli.client.LogSource.ContainerLogs;
-import dev.bobbin.cli.client.LogSource.Location;
-import dev.bobbin.cli.client.LogSource.LogFile;
+import dev.bobbin.cli.client.LogSource.Listing;
 import dev.bobbin.cli.time.Deadline;
 import dev.bobbin.cli.time.Pace;
 import dev.bobbin.settings.Causes;
+import dev.bobbin.wire.logs.ContainerLogs;
+import dev.bobbin.wire.logs.ContainerLogs.LogFile;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
@@ -49,7 +50,7 @@ public final class LogFollower {
 
   // What the latest pass found.
   private final List<String> failures = new ArrayList<>();
-  private Location location = new Location(false, List.of(), List.of());
+  private Listing listing = new Listing(false, List.of(), false, List.of());
   private boolean progressed;
 
   public LogFollower(LogSource source, Destinations destinations) {
@@ -74,11 +75,12 @@ public final class LogFollower {
     Pace pace = new Pace();
     pass(Long.MAX_VALUE);
     Deadline deadline = new Deadline(LAST_WAIT);
-    while ((!location.ended() || !failures.isEmpty()) && !deadline.hasPassed()) {
+    while ((!listing.ended() || listing.worthRetrying() || !failures.isEmpty())
+        && !deadline.hasPassed()) {
       pace.pause(progressed);
       pass(Long.MAX_VALUE);
     }
-    if (!location.ended() && failures.isEmpty()) {
+    if (!listing.ended() && failures.isEmpty()) {
       failures.add("Containers are still stopping, and may write more.");
     }
     return finish();
@@ -87,9 +89,7 @@ public final class LogFollower {
   private List<String> finish() {
     cursors.values().forEach(cursor -> cursor.ifPresent(open -> open.lines.end()));
     List<String> gaps = new ArrayList<>(failures);
-    location.unreachableHosts().stream()
-        .map("The logs on %s are missing: its worker is not connected."::formatted)
-        .forEach(gaps::add);
+    gaps.addAll(listing.gaps());
     return gaps;
   }
 
@@ -97,26 +97,19 @@ public final class LogFollower {
     failures.clear();
     progressed = false;
     try {
-      location = source.locate();
-    } catch (IOException e) {
-      failures.add("Cannot ask the manager where the logs are: " + Causes.describe(e));
-    }
-    for (String server : location.servers()) {
-      try {
-        // Masters last: what one says about a container follows that container's output.
-        List<ContainerLogs> containers = new ArrayList<>(source.list(server));
-        containers.sort(
-            Comparator.comparing(ContainerLogs::master).thenComparing(ContainerLogs::id));
-        for (ContainerLogs container : containers) {
-          read(server, container, bytesPerFile);
-        }
-      } catch (IOException e) {
-        failures.add("Cannot read the logs on %s: %s".formatted(server, Causes.describe(e)));
+      listing = source.list();
+      // Masters last: what one says about a container follows that container's output.
+      List<ContainerLogs> containers = new ArrayList<>(listing.containers());
+      containers.sort(Comparator.comparing(ContainerLogs::master).thenComparing(ContainerLogs::id));
+      for (ContainerLogs container : containers) {
+        read(container, bytesPerFile);
       }
+    } catch (IOException e) {
+      failures.add("Cannot read the logs from the manager: " + Causes.describe(e));
     }
   }
 
-  private void read(String server, ContainerLogs container, long bytesPerFile) throws IOException {
+  private void read(ContainerLogs container, long bytesPerFile) throws IOException {
     for (LogFile file : container.files()) {
       String key = container.id() + "/" + file.name();
       Optional<Cursor> cursor =
@@ -124,18 +117,17 @@ public final class LogFollower {
               key, unused -> destinations.of(container, file.name()).map(Cursor::new));
       try {
         if (cursor.isPresent()) {
-          advance(cursor.get(), server, container, file, bytesPerFile);
+          advance(cursor.get(), container, file, bytesPerFile);
         }
-      } catch (SocketException | SocketTimeoutException workerIsDown) {
-        throw workerIsDown;
+      } catch (SocketException | SocketTimeoutException managerIsDown) {
+        throw managerIsDown;
       } catch (IOException e) {
-        failures.add("Cannot read %s on %s: %s".formatted(key, server, Causes.describe(e)));
+        failures.add("Cannot read %s: %s".formatted(key, Causes.describe(e)));
       }
     }
   }
 
-  private void advance(
-      Cursor cursor, String server, ContainerLogs container, LogFile file, long limit)
+  private void advance(Cursor cursor, ContainerLogs container, LogFile file, long limit)
       throws IOException {
     if (file.size() < cursor.offset) {
       // The container has rolled or truncated the file.
@@ -144,14 +136,24 @@ public final class LogFollower {
     }
     long end = cursor.offset + Math.min(file.size() - cursor.offset, limit);
     while (cursor.offset < end) {
-      int size = (int) Math.min(end - cursor.offset, CHUNK_BYTES);
-      byte[] bytes = source.read(server, container.id(), file.name(), cursor.offset, size);
-      if (bytes.length == 0) {
+      long before = cursor.offset;
+      try (InputStream bytes = source.open(container.id(), file.name(), before, end - before)) {
+        for (byte[] chunk = bytes.readNBytes(CHUNK_BYTES);
+            chunk.length > 0;
+            chunk = bytes.readNBytes(CHUNK_BYTES)) {
+          cursor.lines.add(chunk);
+          cursor.offset += chunk.length;
+          progressed = true;
+        }
+      } catch (IOException e) {
+        // A server hangs up on a reader that pauses, as one behind a pager does.
+        if (cursor.offset == before) {
+          throw e;
+        }
+      }
+      if (cursor.offset == before) {
         throw new EOFException("the file is shorter than it was");
       }
-      cursor.lines.add(bytes);
-      cursor.offset += bytes.length;
-      progressed = true;
     }
     if (container.ended() && cursor.offset == file.size()) {
       cursor.lines.end();

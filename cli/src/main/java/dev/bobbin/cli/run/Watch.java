@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.cli.client.Connection;
 import dev.bobbin.cli.client.LogFollower;
-import dev.bobbin.cli.client.LogSource.ContainerLogs;
 import dev.bobbin.cli.text.Screen;
 import dev.bobbin.cli.text.Units;
 import dev.bobbin.cli.time.Deadline;
 import dev.bobbin.cli.time.Pace;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.logs.ContainerLogs;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;

@@ -3,7 +3,10 @@ package dev.bobbin.cli.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.bobbin.wire.logs.ContainerLogs;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.ConnectException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,26 +24,28 @@ class LogFollowerTest {
     byte[] content = new byte[0];
     boolean ended;
     boolean down;
-    List<String> unreachable = List.of();
+    List<String> gaps = List.of();
 
     @Override
-    public Location locate() {
-      return new Location(ended, List.of("worker:1"), unreachable);
+    public Listing list() {
+      List<ContainerLogs.LogFile> files =
+          List.of(new ContainerLogs.LogFile("stdout", content.length));
+      return new Listing(
+          ended,
+          gaps,
+          false,
+          List.of(
+              new ContainerLogs(
+                  "container_1_0001_01_000002", "worker:1", false, ended, null, "", files)));
     }
 
     @Override
-    public List<ContainerLogs> list(String server) {
-      LogFile file = new LogFile("stdout", content.length);
-      return List.of(new ContainerLogs("container_1_0001_01_000002", false, ended, List.of(file)));
-    }
-
-    @Override
-    public byte[] read(String server, String container, String file, long start, int size)
+    public InputStream open(String container, String file, long start, long size)
         throws IOException {
       if (down) {
         throw new ConnectException("Connection refused");
       }
-      return Arrays.copyOfRange(content, (int) start, (int) start + size);
+      return new ByteArrayInputStream(content, (int) start, (int) size);
     }
   }
 
@@ -89,10 +94,10 @@ class LogFollowerTest {
   void whatCannotBeReadIsNamed() {
     logs.content = new byte[1];
     logs.down = true;
-    logs.unreachable = List.of("node7");
+    logs.gaps = List.of("The logs on node7 are missing: its worker is not connected.");
     assertThat(follower.readOnce())
         .containsExactly(
-            "Cannot read the logs on worker:1: Connection refused",
+            "Cannot read the logs from the manager: Connection refused",
             "The logs on node7 are missing: its worker is not connected.");
   }
 }

@@ -16,6 +16,7 @@ import dev.bobbin.demand.Grant;
 import dev.bobbin.gateway.Access;
 import dev.bobbin.gateway.Convert;
 import dev.bobbin.gateway.apps.AppStatus;
+import dev.bobbin.gateway.logs.Aggregation;
 import dev.bobbin.gateway.tokens.Tokens;
 import dev.bobbin.model.Exit;
 import dev.bobbin.model.Resources;
@@ -33,7 +34,6 @@ import org.apache.hadoop.yarn.api.records.ApplicationTimeoutType;
 import org.apache.hadoop.yarn.api.records.ContainerReport;
 import org.apache.hadoop.yarn.api.records.ContainerState;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
-import org.apache.hadoop.yarn.api.records.LogAggregationStatus;
 import org.apache.hadoop.yarn.api.records.NodeLabel;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.YarnApplicationAttemptState;
@@ -48,8 +48,10 @@ public final class AppReports {
 
   private final Tokens tokens;
   private final Access access;
+  private final Aggregation aggregation;
 
-  public AppReports(Tokens tokens, Access access) {
+  public AppReports(Tokens tokens, Access access, Aggregation aggregation) {
+    this.aggregation = aggregation;
     this.tokens = tokens;
     this.access = access;
   }
@@ -97,7 +99,7 @@ public final class AppReports {
         labelName(submission.masterAsks().stream().findFirst().map(Ask::label).orElse(null)));
     report.setApplicationTimeouts(Map.of(ApplicationTimeoutType.LIFETIME, lifetime(app)));
     if (visible) {
-      report.setLogAggregationStatus(LogAggregationStatus.DISABLED);
+      report.setLogAggregationStatus(aggregation.status(app));
     }
     if (submission.unmanaged()
         && user.equals(submission.user())

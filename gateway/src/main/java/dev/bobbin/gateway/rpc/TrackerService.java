@@ -10,6 +10,7 @@ import dev.bobbin.gateway.Actors;
 import dev.bobbin.gateway.Convert;
 import dev.bobbin.gateway.Racks;
 import dev.bobbin.gateway.admin.HostLists;
+import dev.bobbin.gateway.logs.Aggregation;
 import dev.bobbin.gateway.tokens.KeyRing;
 import dev.bobbin.gateway.tokens.Tokens;
 import dev.bobbin.model.AppId;
@@ -73,6 +74,7 @@ public final class TrackerService {
   private final Racks racks;
   private final HostLists hosts;
   private final NodeTable nodes;
+  private final Aggregation aggregation;
 
   public TrackerService(
       Policy policy,
@@ -81,7 +83,9 @@ public final class TrackerService {
       Tokens tokens,
       Racks racks,
       HostLists hosts,
-      NodeTable nodes) {
+      NodeTable nodes,
+      Aggregation aggregation) {
+    this.aggregation = aggregation;
     this.policy = policy;
     this.firstEpoch = firstEpoch;
     this.actors = actors;
@@ -176,6 +180,8 @@ public final class TrackerService {
           running,
           ended);
     }
+    // First, so that an application cannot end before its nodes with logs are known.
+    aggregation.record(nodeId(node.getNodeId()), request.getLogAggregationReportsForApps());
     NodeHealthStatus health = node.getNodeHealthStatus();
     NodeOrders orders =
         actors.ask(

@@ -7,9 +7,6 @@ import dev.bobbin.gateway.Actors;
 import dev.bobbin.gateway.admin.Admin;
 import dev.bobbin.gateway.apps.AppStatus;
 import dev.bobbin.gateway.apps.Apps;
-import dev.bobbin.node.NodeInfo;
-import dev.bobbin.node.NodePhase;
-import dev.bobbin.node.NodeView;
 import dev.bobbin.scheduler.ClusterView;
 import dev.bobbin.scheduler.SchedulerCommand.DescribeCluster;
 import io.javalin.config.RoutesConfig;
@@ -20,18 +17,13 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.jspecify.annotations.Nullable;
 
 /** Bobbin's own endpoints, for what YARN's protocols have no call. */
 public final class BobbinApi implements Consumer<RoutesConfig> {
   private static final int MAX_WAITS = 100;
-
-  private record LogServers(boolean ended, List<String> servers, List<String> unreachableHosts) {}
 
   private record Why(
       String application,
@@ -53,7 +45,7 @@ public final class BobbinApi implements Consumer<RoutesConfig> {
 
   @Override
   public void accept(RoutesConfig routes) {
-    routes.get("/api/v1/apps/{app}/logs", context -> context.json(logServers(app(context))));
+
     routes.get(
         "/api/v1/apps/{app}/why",
         context -> context.json(why(apps.status(app(context), MAX_WAITS))));
@@ -90,33 +82,6 @@ public final class BobbinApi implements Consumer<RoutesConfig> {
 
   private AppView app(Context context) throws YarnException, IOException {
     return apps.viewable(WebUsers.of(context), WebServer.appId(context.pathParam("app")));
-  }
-
-  /** A worker that came back on another port still has its host's logs. */
-  private LogServers logServers(AppView app) throws YarnException, IOException {
-    Set<String> used = new TreeSet<>();
-    apps.attempts(app).forEach(attempt -> used.addAll(attempt.report().nodes()));
-    List<NodeView> present = admin.presentNodes();
-    Map<String, NodeView> byId =
-        present.stream().collect(Collectors.toMap(node -> node.info().id(), node -> node));
-    Set<String> servers = new TreeSet<>();
-    Set<String> unreachable = new TreeSet<>();
-    for (String id : used) {
-      NodeView own = byId.get(id);
-      List<NodeView> onHost =
-          own != null && own.usable()
-              ? List.of(own)
-              : present.stream()
-                  .filter(node -> node.info().host().equalsIgnoreCase(NodeInfo.hostOf(id)))
-                  .toList();
-      List<NodeView> usable = onHost.stream().filter(NodeView::usable).toList();
-      (usable.isEmpty() || (own != null && own.phase() != NodePhase.RUNNING) ? onHost : usable)
-          .forEach(node -> servers.add(node.info().httpAddress()));
-      if (onHost.isEmpty()) {
-        unreachable.add(NodeInfo.hostOf(id));
-      }
-    }
-    return new LogServers(app.retired(), List.copyOf(servers), List.copyOf(unreachable));
   }
 
   private static Why why(AppStatus status) {

@@ -43,6 +43,11 @@ import org.slf4j.LoggerFactory;
 public final class Containers implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Containers.class);
 
+  /** Hears that an application has ended. If it fails, it hears so again after a restart. */
+  public interface Ending {
+    void of(ApplicationId app) throws IOException;
+  }
+
   private static final class App {
     StoredApp stored;
     final Set<ContainerRun> busy = new HashSet<>();
@@ -64,11 +69,17 @@ public final class Containers implements AutoCloseable {
 
   private final Map<ApplicationId, App> apps = new HashMap<>();
 
+  private volatile Ending ending = app -> {};
+
   /** {@code onEnd} is called whenever a container has ended. */
   public Containers(Machine machine, Runnable onEnd) {
     this.machine = machine;
     this.store = machine.store();
     this.onEnd = onEnd;
+  }
+
+  public void beforeForgetting(Ending listener) {
+    ending = listener;
   }
 
   /** Takes over what an earlier worker left. */
@@ -328,6 +339,7 @@ public final class Containers implements AutoCloseable {
         .localDirs()
         .forEach(local -> FileTrees.delete(Disks.appDir(local, app.stored.user(), id)));
     try {
+      ending.of(id);
       store.end(id);
     } catch (IOException e) {
       LOG.warn("Cannot record the end of {}: {}", id, Causes.describe(e));

@@ -1,5 +1,7 @@
 package dev.bobbin.worker.logs;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import dev.bobbin.settings.Causes;
@@ -20,6 +22,8 @@ import org.apache.hadoop.yarn.api.records.ApplicationId;
 /** Decides who may read an application's logs. Only the manager can judge a user's token. */
 final class LogAccess {
 
+  private static final int PROBE_TIMEOUT_MS = 1000;
+
   private record Permit(String token, ApplicationId app) {}
 
   private final Auth auth;
@@ -36,6 +40,26 @@ final class LogAccess {
     if (HttpServers.bearerToken(context).isEmpty()) {
       HttpServers.requireTrustedNetwork(context, auth);
     }
+  }
+
+  boolean isBrowserWithoutToken(Context context) {
+    return !auth.isSimple()
+        && context.header("Authorization") == null
+        && requireNonNullElse(context.header("Accept"), "").contains("text/html");
+  }
+
+  /** The HTTP address of a manager that serves, or else of the last. */
+  String liveManager() {
+    for (String manager : managers.subList(0, managers.size() - 1)) {
+      try {
+        if (HttpCall.of("GET", "/readyz", null).open(manager, PROBE_TIMEOUT_MS).whole().isOk()) {
+          return manager;
+        }
+      } catch (IOException down) {
+        // Try the next.
+      }
+    }
+    return managers.get(managers.size() - 1);
   }
 
   void require(Context context, ApplicationId app) {

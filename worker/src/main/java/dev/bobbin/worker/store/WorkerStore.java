@@ -22,19 +22,24 @@ import org.apache.hadoop.yarn.api.records.ContainerId;
  * containers/ID.process          written by the container's supervisor
  * history/APP/ID.json            from then on, as long as its logs are kept
  * history/APP/ID.refused         the manager took the container back before it was started
+ * uploads/APP                    from its end until the manager knows that its logs are aggregated
  * </pre>
  */
 public final class WorkerStore {
+  private static final String APP_ID = "application_\\d{1,18}_\\d{1,9}";
+
   private final Path keys;
   private final Path apps;
   private final Path containers;
   private final Path history;
+  private final Path uploads;
 
   public WorkerStore(Path root) throws IOException {
     keys = PrivateFiles.directory(root).resolve("keys.json");
     apps = Files.createDirectories(root.resolve("apps"));
     containers = Files.createDirectories(root.resolve("containers"));
     history = Files.createDirectories(root.resolve("history"));
+    uploads = Files.createDirectories(root.resolve("uploads"));
   }
 
   public Optional<StoredKeys> keys() {
@@ -97,12 +102,30 @@ public final class WorkerStore {
         Files.createDirectories(historyOf(app)), FileTime.from(Instant.now()));
   }
 
+  public void markForUpload(ApplicationId app) throws IOException {
+    PrivateFiles.write(uploads.resolve(app.toString()), new byte[0]);
+  }
+
+  public void markUploaded(ApplicationId app) throws IOException {
+    Files.deleteIfExists(uploads.resolve(app.toString()));
+  }
+
+  public List<ApplicationId> awaitingUpload() throws IOException {
+    return FileTrees.list(uploads).stream()
+        .map(file -> file.getFileName().toString())
+        .filter(name -> name.matches(APP_ID))
+        .map(ApplicationId::fromString)
+        .toList();
+  }
+
+  /** Leaves out those whose logs have yet to be aggregated. */
   public List<ApplicationId> endedBefore(Instant limit) throws IOException {
     List<ApplicationId> ended = new ArrayList<>();
     for (Path directory : FileTrees.list(history)) {
       String name = directory.getFileName().toString();
-      if (name.matches("application_\\d{1,18}_\\d{1,9}")
+      if (name.matches(APP_ID)
           && !Files.exists(apps.resolve(name + ".json"))
+          && !Files.exists(uploads.resolve(name))
           && Files.getLastModifiedTime(directory).toInstant().isBefore(limit)) {
         ended.add(ApplicationId.fromString(name));
       }

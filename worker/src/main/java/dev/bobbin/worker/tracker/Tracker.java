@@ -9,6 +9,7 @@ import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.SetupException;
 import dev.bobbin.worker.container.ContainerView;
 import dev.bobbin.worker.container.Containers;
+import dev.bobbin.worker.logs.LogAggregator;
 import dev.bobbin.worker.node.NodeHealth;
 import dev.bobbin.worker.node.NodeOffer;
 import dev.bobbin.worker.rpc.Keys;
@@ -30,6 +31,7 @@ import org.apache.hadoop.yarn.api.protocolrecords.SignalContainerRequest;
 import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.server.api.protocolrecords.LogAggregationReport;
 import org.apache.hadoop.yarn.server.api.protocolrecords.NodeHeartbeatRequest;
 import org.apache.hadoop.yarn.server.api.protocolrecords.NodeHeartbeatResponse;
 import org.apache.hadoop.yarn.server.api.protocolrecords.RegisterNodeManagerRequest;
@@ -53,6 +55,7 @@ public final class Tracker implements AutoCloseable {
   private final Keys keys;
   private final Containers containers;
   private final UsagePublisher usage;
+  private final LogAggregator aggregator;
   private final Semaphore news;
   private final Thread thread = new Thread(this::run, "tracker");
   private final CompletableFuture<Boolean> firstRegistration = new CompletableFuture<>();
@@ -72,7 +75,9 @@ public final class Tracker implements AutoCloseable {
       Keys keys,
       Containers containers,
       UsagePublisher usage,
+      LogAggregator aggregator,
       Semaphore news) {
+    this.aggregator = aggregator;
     this.usage = usage;
     this.manager = manager;
     this.node = node;
@@ -186,15 +191,7 @@ public final class Tracker implements AutoCloseable {
 
   /** Returns the time until the next one. */
   private long heartbeat() throws IOException, YarnException, InterruptedException {
-    NodeHeartbeatResponse reply =
-        manager
-            .get()
-            .nodeHeartbeat(
-                NodeHeartbeatRequest.newInstance(
-                    status(containers.reports()),
-                    keys.newestContainerKey(),
-                    keys.newestNodeKey(),
-                    null));
+    NodeHeartbeatResponse reply = sendHeartbeat();
     if (reply.getNodeAction() == NodeAction.SHUTDOWN) {
       shutDown(reply.getDiagnosticsMessage());
       return 0;
@@ -220,6 +217,29 @@ public final class Tracker implements AutoCloseable {
     return acted ? 0 : interval > 0 ? interval : DEFAULT_INTERVAL_MILLIS;
   }
 
+  private NodeHeartbeatResponse sendHeartbeat() throws IOException, YarnException {
+    NodeHeartbeatRequest request =
+        NodeHeartbeatRequest.newInstance(
+            status(containers.reports()), keys.newestContainerKey(), keys.newestNodeKey(), null);
+    List<LogAggregationReport> uploads = aggregator.news();
+    request.setLogAggregationReportsForApps(uploads);
+    NodeHeartbeatResponse reply = manager.get().nodeHeartbeat(request);
+    aggregator.acknowledge(uploads);
+    return reply;
+  }
+
+  /** This worker will not be there when its applications end. */
+  private void leaveLogsBehind() throws InterruptedException {
+    try {
+      aggregator.uploadAll();
+      if (registered && !aggregator.news().isEmpty()) {
+        sendHeartbeat();
+      }
+    } catch (IOException | YarnException e) {
+      LOG.warn("Cannot tell the manager about the aggregated logs: {}", Causes.describe(e));
+    }
+  }
+
   private NodeStatus status(List<ContainerView> reports) {
     return NodeStatus.newInstance(
         node.id(),
@@ -239,6 +259,7 @@ public final class Tracker implements AutoCloseable {
             .formatted(manager.address(), requireNonNullElse(diagnostics, "it gave no reason."));
     closed = true;
     containers.stopAll(new Outcome(ContainerExitStatus.ABORTED, reason));
+    leaveLogsBehind();
     firstRegistration.completeExceptionally(new SetupException(reason));
     stopped.complete(reason);
   }

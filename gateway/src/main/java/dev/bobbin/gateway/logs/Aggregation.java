@@ -1,0 +1,112 @@
+package dev.bobbin.gateway.logs;
+
+import dev.bobbin.app.AppView;
+import dev.bobbin.app.Outcome;
+import dev.bobbin.gateway.Convert;
+import dev.bobbin.gateway.Refusals;
+import dev.bobbin.model.AppId;
+import dev.bobbin.model.Diagnostics;
+import dev.bobbin.persistence.Database;
+import dev.bobbin.persistence.LogUploadTable;
+import dev.bobbin.persistence.LogUploadTable.Upload;
+import dev.bobbin.persistence.StorageException;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.wire.logs.RemoteLogs;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.hadoop.ipc.StandbyException;
+import org.apache.hadoop.yarn.api.records.LogAggregationStatus;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.server.api.protocolrecords.LogAggregationReport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far the aggregation of each application's logs has come. A worker reports an application with
+ * its first container, so the nodes to wait for are known before the application ends.
+ */
+public final class Aggregation {
+  private final Optional<RemoteLogs> remote;
+  private final Duration timeout;
+  private final LogUploadTable table;
+
+  public Aggregation(Settings settings, Database database) {
+    remote = RemoteLogs.of(settings);
+    timeout =
+        settings.duration(
+            YarnConfiguration.LOG_AGGREGATION_STATUS_TIME_OUT_MS,
+            ChronoUnit.MILLIS,
+            Duration.ofMinutes(10));
+    table = new LogUploadTable(database);
+  }
+
+  /** Stores the news in a heartbeat, whose answer acknowledges it. */
+  public void record(String node, @Nullable List<LogAggregationReport> reports)
+      throws StandbyException {
+    if (remote.isEmpty() || reports == null || reports.isEmpty()) {
+      return;
+    }
+    try {
+      table.record(
+          reports.stream()
+              .filter(
+                  report ->
+                      report.getApplicationId() != null && report.getLogAggregationStatus() != null)
+              .map(
+                  report ->
+                      new Upload(
+                          Convert.app(report.getApplicationId()),
+                          node,
+                          report.getLogAggregationStatus().name(),
+                          Diagnostics.bounded(report.getDiagnosticMessage())))
+              .toList());
+    } catch (StorageException e) {
+      throw new StandbyException(String.valueOf(e.getMessage()));
+    }
+  }
+
+  public LogAggregationStatus status(AppView app) throws YarnException, StandbyException {
+    if (remote.isEmpty()) {
+      return LogAggregationStatus.DISABLED;
+    }
+    Outcome outcome = app.outcome();
+    if (outcome == null || app.attempts().stream().allMatch(attempt -> attempt.nodes().isEmpty())) {
+      return LogAggregationStatus.NOT_START;
+    }
+    Set<LogAggregationStatus> open = EnumSet.noneOf(LogAggregationStatus.class);
+    Refusals.storing(() -> table.of(app.id()))
+        .forEach(upload -> open.add(LogAggregationStatus.valueOf(upload.status())));
+    if (open.isEmpty() && app.retired()) {
+      return LogAggregationStatus.NOT_START;
+    }
+    open.remove(LogAggregationStatus.SUCCEEDED);
+    boolean late = System.currentTimeMillis() - outcome.at() > timeout.toMillis();
+    if (open.isEmpty() && app.retired()) {
+      return LogAggregationStatus.SUCCEEDED;
+    }
+    if (open.contains(LogAggregationStatus.FAILED)) {
+      return LogAggregationStatus.FAILED;
+    }
+    if (open.contains(LogAggregationStatus.RUNNING_WITH_FAILURE)) {
+      return LogAggregationStatus.RUNNING_WITH_FAILURE;
+    }
+    return late ? LogAggregationStatus.TIME_OUT : LogAggregationStatus.RUNNING;
+  }
+
+  Optional<RemoteLogs> remote() {
+    return remote;
+  }
+
+  /** By node. */
+  Map<String, Upload> uploads(AppId app) {
+    return remote.isEmpty()
+        ? Map.of()
+        : table.of(app).stream().collect(Collectors.toMap(Upload::node, upload -> upload));
+  }
+}

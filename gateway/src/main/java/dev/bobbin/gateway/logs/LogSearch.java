@@ -1,0 +1,131 @@
+package dev.bobbin.gateway.logs;
+
+import dev.bobbin.app.AppView;
+import dev.bobbin.app.Outcome;
+import dev.bobbin.gateway.Convert;
+import dev.bobbin.node.NodeInfo;
+import dev.bobbin.persistence.LogUploadTable.Upload;
+import dev.bobbin.settings.Causes;
+import dev.bobbin.wire.logs.AggregateFile;
+import dev.bobbin.wire.logs.ContainerLogs;
+import dev.bobbin.wire.logs.RemoteLogs;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.yarn.api.records.LogAggregationStatus;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.jspecify.annotations.Nullable;
+
+/** One look for an application's logs: on each node's worker or, failing that, in its aggregate. */
+final class LogSearch {
+  record Found(ContainerLogs logs, LogPlace place) {}
+
+  /** What a worker said. {@code failure} is null if it answered. */
+  record Answer(
+      String node, String server, List<ContainerLogs> containers, @Nullable String failure) {}
+
+  final SortedMap<String, Found> found = new TreeMap<>();
+  final Set<String> gaps = new LinkedHashSet<>();
+
+  /** Whether a gap comes from a failure that may pass. */
+  boolean worthRetrying;
+
+  private final AppView app;
+  private final Aggregation aggregation;
+  private final Map<String, Upload> uploads;
+  private final boolean pastRetention;
+
+  LogSearch(AppView app, Aggregation aggregation, Duration retention) {
+    this.app = app;
+    this.aggregation = aggregation;
+    uploads = aggregation.uploads(app.id());
+    Outcome outcome = app.outcome();
+    pastRetention =
+        outcome != null && System.currentTimeMillis() - outcome.at() > retention.toMillis();
+  }
+
+  /** {@code answers} are those of the workers that may hold this node's logs. */
+  void add(String node, List<Answer> answers) {
+    boolean onAWorker = false;
+    for (Answer answer : answers) {
+      for (ContainerLogs logs : answer.containers()) {
+        found.put(logs.id(), new Found(logs, new LogPlace.OnWorker(answer.server(), logs.id())));
+      }
+      // Another worker on the host cannot speak for this node's disk.
+      onAWorker |= answer.containers().stream().anyMatch(logs -> node.equals(logs.node()));
+    }
+    if (onAWorker || addAggregate(node)) {
+      return;
+    }
+    Upload upload = uploads.get(node);
+    String why =
+        upload == null || upload.message().isEmpty()
+            ? ""
+            : " They are not aggregated: " + upload.message();
+    List<Answer> failed = answers.stream().filter(answer -> answer.failure() != null).toList();
+    for (Answer answer : failed) {
+      gaps.add(
+          "Cannot read the logs on %s: %s%s".formatted(answer.server(), answer.failure(), why));
+      worthRetrying = true;
+    }
+    if (failed.isEmpty() && answers.stream().noneMatch(answer -> answer.node().equals(node))) {
+      gaps.add(
+          "The logs on %s are missing: its worker is not connected.%s"
+              .formatted(NodeInfo.hostOf(node), why));
+    } else if (failed.isEmpty() && (pastRetention || upload != null || ranAMaster(node))) {
+      // Otherwise the application was granted containers there, and started none.
+      gaps.add(
+          "The worker on %s no longer has this application's logs. It keeps them for %s."
+              .formatted(NodeInfo.hostOf(node), YarnConfiguration.NM_LOG_RETAIN_SECONDS));
+    }
+  }
+
+  private boolean ranAMaster(String node) {
+    return app.attempts().stream()
+        .anyMatch(
+            attempt ->
+                attempt.launchedAt() > 0
+                    && attempt.master() != null
+                    && attempt.master().grant().node().equals(node));
+  }
+
+  private boolean addAggregate(String node) {
+    RemoteLogs remote = aggregation.remote().orElse(null);
+    if (remote == null) {
+      return false;
+    }
+    String owner = app.submission().user();
+    Path path = remote.file(owner, Convert.yarn(app.id()), node);
+    try (FileSystem files = remote.open(owner);
+        AggregateFile aggregate = new AggregateFile(files, path)) {
+      AggregateFile.Index index = aggregate.index();
+      for (int place = 0; place < index.containers().size(); place++) {
+        ContainerLogs logs = index.containers().get(place);
+        found.put(
+            logs.id(),
+            new Found(logs, new LogPlace.InAggregate(remote, owner, path, place, logs.id())));
+      }
+      Upload upload = uploads.get(node);
+      if (!index.afterEnd()
+          && (upload == null || !upload.status().equals(LogAggregationStatus.SUCCEEDED.name()))) {
+        gaps.add(
+            "The logs on %s were aggregated before the application ended, so later ones may be missing."
+                .formatted(NodeInfo.hostOf(node)));
+      }
+      return true;
+    } catch (FileNotFoundException notWritten) {
+      return false;
+    } catch (IOException e) {
+      gaps.add("Cannot read the aggregated logs in %s: %s".formatted(path, Causes.describe(e)));
+      return false;
+    }
+  }
+}

@@ -1,0 +1,225 @@
+package dev.bobbin.gateway.logs;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import dev.bobbin.app.AppView;
+import dev.bobbin.gateway.Threads;
+import dev.bobbin.gateway.admin.Admin;
+import dev.bobbin.gateway.apps.Apps;
+import dev.bobbin.gateway.logs.LogSearch.Answer;
+import dev.bobbin.gateway.logs.LogSearch.Found;
+import dev.bobbin.gateway.web.WebServer;
+import dev.bobbin.gateway.web.WebUsers;
+import dev.bobbin.model.AppId;
+import dev.bobbin.model.ContainerKey;
+import dev.bobbin.node.NodeInfo;
+import dev.bobbin.settings.Causes;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.wire.HttpServers;
+import dev.bobbin.wire.logs.ContainerLogs;
+import dev.bobbin.wire.logs.LogRange;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.BadGatewayResponse;
+import io.javalin.http.BadRequestResponse;
+import io.javalin.http.Context;
+import io.javalin.http.Handler;
+import io.javalin.http.HttpResponseException;
+import io.javalin.http.NotFoundResponse;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.function.Consumer;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.jspecify.annotations.Nullable;
+
+/** Serves an application's logs from wherever they are, and names what is missing. */
+public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
+  private static final int THREADS = 64;
+  private static final int MAX_REMEMBERED_CONTAINERS = 20_000;
+
+  private record Servers(boolean ended, Set<String> servers, Set<String> unreachableHosts) {}
+
+  private record Listing(
+      boolean ended, Set<String> gaps, boolean worthRetrying, List<ContainerLogs> containers) {}
+
+  private final Apps apps;
+  private final Admin admin;
+  private final Aggregation aggregation;
+  private final Duration retention;
+
+  /**
+   * Workers call back to check the token, so no request may wait for them on the port's threads.
+   */
+  private final ExecutorService requests = Threads.pool("log-request", THREADS);
+
+  private final ExecutorService workerCalls = Threads.pool("log-listing", THREADS);
+
+  /** Saves a search of every node for each file that is read. */
+  private final Cache<String, LogPlace> places =
+      CacheBuilder.newBuilder()
+          .maximumSize(MAX_REMEMBERED_CONTAINERS)
+          .expireAfterAccess(Duration.ofMinutes(1))
+          .build();
+
+  public LogsApi(Settings settings, Apps apps, Admin admin, Aggregation aggregation) {
+    this.apps = apps;
+    this.admin = admin;
+    this.aggregation = aggregation;
+    retention =
+        settings.duration(
+            YarnConfiguration.NM_LOG_RETAIN_SECONDS, ChronoUnit.SECONDS, Duration.ofDays(30));
+  }
+
+  @Override
+  public void accept(RoutesConfig routes) {
+    routes.get("/api/v1/apps/{app}/logs", this::servers);
+    routes.get("/api/v1/apps/{app}/log-files", aside(this::list));
+    routes.get("/api/v1/apps/{app}/log-files/{container}/{file}", aside(this::send));
+  }
+
+  @Override
+  public void close() {
+    requests.shutdownNow();
+    workerCalls.shutdownNow();
+  }
+
+  private Handler aside(Handler handler) {
+    return context ->
+        context.async(config -> config.executor = requests, () -> handler.handle(context));
+  }
+
+  private void servers(Context context) throws YarnException, IOException {
+    AppView app = app(context);
+    Servers answer = new Servers(app.retired(), new TreeSet<>(), new TreeSet<>());
+    workersOf(app)
+        .forEach(
+            (node, workers) -> {
+              workers.forEach(worker -> answer.servers().add(worker.httpAddress()));
+              if (workers.isEmpty()) {
+                answer.unreachableHosts().add(NodeInfo.hostOf(node));
+              }
+            });
+    context.json(answer);
+  }
+
+  private void list(Context context) throws YarnException, IOException {
+    // The state is read before the sizes, so those of an ended application are final.
+    AppView app = app(context);
+    LogSearch search = search(app, context);
+    context.json(
+        new Listing(
+            app.retired(),
+            search.gaps,
+            search.worthRetrying,
+            search.found.values().stream().map(Found::logs).toList()));
+  }
+
+  private void send(Context context) throws YarnException, IOException {
+    AppView app = app(context);
+    String container = container(context, app);
+    String file = context.pathParam("file");
+    LogRange range = LogRange.of(context);
+    LogPlace known = places.getIfPresent(container);
+    if (known != null && trySend(context, known, file, range).isEmpty()) {
+      return;
+    }
+    LogSearch search = search(app, context);
+    Found found = search.found.get(container);
+    if (found == null) {
+      throw new HttpResponseException(
+          search.worthRetrying ? 502 : 404,
+          "Found no logs of %s. %s".formatted(container, String.join(" ", search.gaps)).strip());
+    }
+    Optional<IOException> failure =
+        trySend(context, found.place(), found.logs().file(file).name(), range);
+    if (failure.isPresent()) {
+      throw new BadGatewayResponse(
+          "Cannot read %s of %s: %s".formatted(file, container, Causes.describe(failure.get())));
+    }
+  }
+
+  /** Gives the failure if nothing has gone out yet. After that, the reader sees a short reply. */
+  private static Optional<IOException> trySend(
+      Context context, LogPlace place, String file, LogRange range) {
+    try {
+      place.send(context, file, range);
+      return Optional.empty();
+    } catch (IOException e) {
+      if (context.res().isCommitted()) {
+        return Optional.empty();
+      }
+      context.res().resetBuffer();
+      context.res().setContentLengthLong(-1);
+      return Optional.of(e);
+    }
+  }
+
+  private LogSearch search(AppView app, Context context) throws YarnException, IOException {
+    String token = HttpServers.bearerToken(context).orElse(null);
+    Map<String, List<NodeInfo>> workers = workersOf(app);
+    Map<String, CompletableFuture<Answer>> answers = new HashMap<>();
+    workers.values().stream()
+        .flatMap(List::stream)
+        .forEach(
+            worker ->
+                answers.computeIfAbsent(
+                    worker.id(),
+                    unused ->
+                        CompletableFuture.supplyAsync(
+                            () -> ask(worker, app.id(), token), workerCalls)));
+    LogSearch search = new LogSearch(app, aggregation, retention);
+    workers.forEach(
+        (node, own) ->
+            search.add(
+                node,
+                own.stream()
+                    .map(worker -> requireNonNull(answers.get(worker.id())).join())
+                    .toList()));
+    search.found.forEach((id, found) -> places.put(id, found.place()));
+    return search;
+  }
+
+  private static Answer ask(NodeInfo worker, AppId app, @Nullable String token) {
+    try {
+      return new Answer(
+          worker.id(),
+          worker.httpAddress(),
+          LogPlace.OnWorker.list(worker.httpAddress(), app, token),
+          null);
+    } catch (IOException e) {
+      return new Answer(worker.id(), worker.httpAddress(), List.of(), Causes.describe(e));
+    }
+  }
+
+  private Map<String, List<NodeInfo>> workersOf(AppView app) throws YarnException, IOException {
+    return LogServers.byNode(apps.attempts(app), admin.presentNodes());
+  }
+
+  private AppView app(Context context) throws YarnException, IOException {
+    return apps.viewable(WebUsers.of(context), WebServer.appId(context.pathParam("app")));
+  }
+
+  private static String container(Context context, AppView app) {
+    try {
+      ContainerKey key = ContainerKey.parse(context.pathParam("container"));
+      if (!key.attempt().app().equals(app.id())) {
+        throw new NotFoundResponse("%s is not a container of %s.".formatted(key, app.id()));
+      }
+      return key.toString();
+    } catch (IllegalArgumentException e) {
+      throw new BadRequestResponse(
+          "\"%s\" is not a container id.".formatted(context.pathParam("container")));
+    }
+  }
+}

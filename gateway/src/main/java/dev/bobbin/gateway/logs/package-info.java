@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.gateway.logs;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,41 @@
+package dev.bobbin.wire.logs;
+
+import io.javalin.http.NotFoundResponse;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** A container and its log files, as workers, aggregates and managers list them. */
+public record ContainerLogs(
+    String id,
+    String node,
+    boolean master,
+    boolean ended,
+    @Nullable Integer exitCode,
+    String diagnostics,
+    List<LogFile> files) {
+  public record LogFile(String name, long size) {}
+
+  /** An application's containers on one worker. */
+  public record Listing(List<ContainerLogs> containers) {}
+
+  /** The attempt's and the container's numbers, which end the id. */
+  public String shortId() {
+    return id.substring(id.lastIndexOf('_', id.lastIndexOf('_') - 1) + 1);
+  }
+
+  /** Answers 404 if there is no such file. */
+  public LogFile file(String name) {
+    return files.stream()
+        .filter(file -> file.name().equals(name))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new NotFoundResponse(
+                    "%s has no log \"%s\". It has: %s."
+                        .formatted(
+                            id,
+                            name,
+                            files.stream().map(LogFile::name).collect(Collectors.joining(", ")))));
+  }
+}

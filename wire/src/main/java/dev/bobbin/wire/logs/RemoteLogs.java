@@ -1,0 +1,116 @@
+package dev.bobbin.wire.logs;
+
+import dev.bobbin.settings.Settings;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.security.PrivilegedExceptionAction;
+import java.util.List;
+import java.util.Optional;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.LocalFileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.NodeId;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.logaggregation.LogAggregationUtils;
+
+/** The remote log directory, in YARN's layout: one file for each application and node. */
+public final class RemoteLogs {
+  private static final String FORMAT = "TFile";
+  private static final FsPermission SHARED = FsPermission.createImmutable((short) 01777);
+  private static final FsPermission OWNER_AND_GROUP = FsPermission.createImmutable((short) 0770);
+
+  private final Configuration conf;
+  private final Path root;
+  private final String suffix;
+
+  private RemoteLogs(Settings settings) {
+    if (!settings
+        .list(YarnConfiguration.LOG_AGGREGATION_FILE_FORMATS, List.of(FORMAT))
+        .contains(FORMAT)) {
+      throw settings.invalid(
+          YarnConfiguration.LOG_AGGREGATION_FILE_FORMATS,
+          "a list that includes TFile, the format that Bobbin writes");
+    }
+    conf = settings.hadoop();
+    String ownKey = YarnConfiguration.LOG_AGGREGATION_REMOTE_APP_LOG_DIR_FMT.formatted(FORMAT);
+    String key =
+        settings.text(ownKey).isPresent() ? ownKey : YarnConfiguration.NM_REMOTE_APP_LOG_DIR;
+    try {
+      root = new Path(settings.text(key).orElse(YarnConfiguration.DEFAULT_NM_REMOTE_APP_LOG_DIR));
+    } catch (IllegalArgumentException e) {
+      throw settings.invalid(key, "a directory, such as hdfs://namenode:8020/logs");
+    }
+    String common = settings.text(YarnConfiguration.NM_REMOTE_APP_LOG_DIR_SUFFIX).orElse("logs");
+    suffix =
+        settings
+            .text(YarnConfiguration.LOG_AGGREGATION_REMOTE_APP_LOG_DIR_SUFFIX_FMT.formatted(FORMAT))
+            .orElse(common + "-tfile");
+  }
+
+  /** Empty unless aggregation is on. */
+  public static Optional<RemoteLogs> of(Settings settings) {
+    return settings.flag(YarnConfiguration.LOG_AGGREGATION_ENABLED, false)
+        ? Optional.of(new RemoteLogs(settings))
+        : Optional.empty();
+  }
+
+  public Path file(String user, ApplicationId app, String node) {
+    return LogAggregationUtils.getRemoteNodeLogFileForApp(
+        root, app, user, NodeId.fromString(node), suffix);
+  }
+
+  /** The file system as this user sees it. The caller closes it. */
+  public FileSystem open(String user) throws IOException {
+    return open(UserGroupInformation.createRemoteUser(user));
+  }
+
+  /**
+   * Makes the directories above a file. The root is the server's and open to every user; its group,
+   * which HDFS hands down, lets a history server read what is below.
+   */
+  public void createParents(FileSystem asUser, Path file) throws IOException {
+    if (!asUser.exists(root)) {
+      try (FileSystem asServer = open(UserGroupInformation.getLoginUser())) {
+        create(asServer, root, SHARED);
+      }
+    }
+    createMissing(asUser, file.getParent());
+  }
+
+  private static void createMissing(FileSystem files, Path directory) throws IOException {
+    if (!files.exists(directory)) {
+      createMissing(files, directory.getParent());
+      create(files, directory, OWNER_AND_GROUP);
+    }
+  }
+
+  private static void create(FileSystem files, Path directory, FsPermission permission)
+      throws IOException {
+    if (!FileSystem.mkdirs(files, directory, permission)) {
+      throw new IOException("Cannot create the directory " + directory);
+    }
+  }
+
+  private FileSystem open(UserGroupInformation user) throws IOException {
+    try {
+      FileSystem files =
+          user.doAs(
+              (PrivilegedExceptionAction<FileSystem>)
+                  () -> FileSystem.newInstance(root.toUri(), conf));
+      if (files instanceof LocalFileSystem) {
+        // A checksum file beside each aggregate could not be replaced in the same step.
+        files.setWriteChecksum(false);
+      }
+      return files;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("The server is stopping.");
+    } catch (IllegalArgumentException unknownHost) {
+      throw new IOException(unknownHost);
+    }
+  }
+}

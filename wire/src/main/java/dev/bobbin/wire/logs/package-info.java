@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.wire.logs;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,57 @@
+package dev.bobbin.worker.logs;
+
+import dev.bobbin.wire.logs.ContainerLogs;
+import dev.bobbin.wire.logs.ContainerLogs.LogFile;
+import dev.bobbin.worker.container.ContainerTokens;
+import dev.bobbin.worker.store.Bytes;
+import dev.bobbin.worker.store.FileTrees;
+import dev.bobbin.worker.store.Outcome;
+import dev.bobbin.worker.store.StoredContainer;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.Channels;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
+
+/** Containers' log files. Regular files only: a link could lead to what its viewer may not read. */
+final class LocalLogs {
+  private LocalLogs() {}
+
+  /** The sizes are read after the state, so those of an ended container are final. */
+  static ContainerLogs describe(StoredContainer container) throws IOException {
+    Outcome outcome = container.outcome();
+    return new ContainerLogs(
+        container.id(),
+        grant(container).getNmHostAddress(),
+        container.master(),
+        outcome != null,
+        outcome == null ? null : outcome.exitCode(),
+        outcome == null ? "" : outcome.diagnostics(),
+        files(container));
+  }
+
+  static ContainerTokenIdentifier grant(StoredContainer container) throws IOException {
+    return ContainerTokens.parse(Bytes.decode(container.grant()));
+  }
+
+  /** {@code name} is one that {@link #describe} gave. */
+  static InputStream open(StoredContainer container, String name, long start) throws IOException {
+    return Channels.newInputStream(
+        Files.newByteChannel(Path.of(container.logDir(), name), LinkOption.NOFOLLOW_LINKS)
+            .position(start));
+  }
+
+  private static List<LogFile> files(StoredContainer container) throws IOException {
+    Path directory = Path.of(container.logDir());
+    if (!Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS)) {
+      return List.of();
+    }
+    return FileTrees.list(directory).stream()
+        .filter(file -> Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS))
+        .map(file -> new LogFile(file.getFileName().toString(), file.toFile().length()))
+        .toList();
+  }
+}

@@ -1,0 +1,88 @@
+package dev.bobbin.worker.logs;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.bobbin.settings.Settings;
+import dev.bobbin.wire.logs.AggregateFile;
+import dev.bobbin.wire.logs.ContainerLogs;
+import dev.bobbin.wire.logs.RemoteLogs;
+import dev.bobbin.worker.store.StoredContainer;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.hadoop.fs.FSDataOutputStream;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.hadoop.io.file.tfile.TFile;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.logaggregation.LogAggregationUtils;
+
+/** Copies an application's logs to the remote directory. A reader sees all of a file, or none. */
+final class Uploader {
+  private static final FsPermission OWNER_AND_GROUP = FsPermission.createImmutable((short) 0640);
+  private static final int BUFFER_BYTES = 64 << 10;
+
+  private final RemoteLogs remote;
+  private final String compression;
+
+  Uploader(Settings settings, RemoteLogs remote) {
+    this.remote = remote;
+    compression =
+        settings
+            .text(YarnConfiguration.NM_LOG_AGG_COMPRESSION_TYPE)
+            .orElse(TFile.COMPRESSION_NONE)
+            .toLowerCase(Locale.ROOT);
+    if (!Set.of(TFile.COMPRESSION_NONE, TFile.COMPRESSION_GZ).contains(compression)) {
+      throw settings.invalid(YarnConfiguration.NM_LOG_AGG_COMPRESSION_TYPE, "none or gz");
+    }
+  }
+
+  void upload(List<StoredContainer> containers, boolean afterEnd) throws IOException {
+    if (containers.isEmpty()) {
+      return;
+    }
+    Map<String, StoredContainer> byId = new HashMap<>();
+    // There are several if the worker has changed its port since it started some.
+    Map<String, List<ContainerLogs>> byNode = new TreeMap<>();
+    for (StoredContainer container : containers) {
+      ContainerLogs logs = LocalLogs.describe(container);
+      byId.put(container.id(), container);
+      byNode.computeIfAbsent(logs.node(), node -> new ArrayList<>()).add(logs);
+    }
+    String owner = LocalLogs.grant(containers.get(0)).getApplicationSubmitter();
+    try (FileSystem files = remote.open(owner)) {
+      for (Map.Entry<String, List<ContainerLogs>> node : byNode.entrySet()) {
+        Path target = remote.file(owner, containers.get(0).applicationId(), node.getKey());
+        Path draft = target.suffix(LogAggregationUtils.TMP_FILE_SUFFIX);
+        remote.createParents(files, target);
+        try (FSDataOutputStream out =
+            files.create(
+                draft,
+                OWNER_AND_GROUP,
+                true,
+                BUFFER_BYTES,
+                files.getDefaultReplication(draft),
+                files.getDefaultBlockSize(draft),
+                null)) {
+          AggregateFile.write(
+              out,
+              files.getConf(),
+              compression,
+              owner,
+              AggregateFile.Index.of(afterEnd, node.getValue()),
+              (container, file) -> LocalLogs.open(requireNonNull(byId.get(container)), file, 0));
+        }
+        files.delete(target, false);
+        if (!files.rename(draft, target)) {
+          throw new IOException("Cannot rename %s to %s".formatted(draft, target.getName()));
+        }
+      }
+    }
+  }
+}
