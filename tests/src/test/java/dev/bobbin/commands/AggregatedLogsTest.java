@@ -1,0 +1,93 @@
+package dev.bobbin.commands;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.bobbin.harness.Child;
+import dev.bobbin.harness.Cluster;
+import dev.bobbin.harness.Distribution;
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.wire.HttpCall;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.LogAggregationStatus;
+import org.apache.hadoop.yarn.client.api.YarnClient;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Logs with a remote directory, read by {@code bobbin logs} and by the stock {@code yarn logs}. */
+class AggregatedLogsTest {
+  @TempDir Path directory;
+
+  @Test
+  void logsAreReadLiveAndOutliveTheWorkerThoughTheFirstUploadsFail() throws Exception {
+    try (Cluster cluster = new Cluster(directory)) {
+      // A file in the way fails every upload.
+      Path obstacle = Files.createFile(cluster.root().resolve("remote"));
+      cluster
+          .set("yarn.log-aggregation-enable", "true")
+          .set("yarn.nodemanager.remote-app-log-dir", "file://" + obstacle + "/logs")
+          .set("yarn.nodemanager.log-aggregation.compression-type", "gz");
+      cluster.manager("--auth", "simple");
+      Child worker = cluster.worker("--auth", "simple");
+      YarnClient yarn = cluster.yarn();
+      Gate gate = new Gate(cluster);
+      Child run =
+          cluster.startBobbin(
+              "run", "--", "bash", "-c", gate.script() + "seq 300000; echo last words >&2");
+      Gate.awaitTasks(run, 1);
+      ApplicationId app = yarn.getApplications().get(0).getApplicationId();
+      Callable<LogAggregationStatus> status =
+          () -> yarn.getApplicationReport(app).getLogAggregationStatus();
+
+      assertThat(yarnLogs(cluster, app)).contains("waiting ");
+      assertThat(status.call()).isEqualTo(LogAggregationStatus.NOT_START);
+
+      gate.open();
+      run.finish().assertSuccess();
+      Cluster.patiently().until(status, LogAggregationStatus.RUNNING_WITH_FAILURE::equals);
+      String fromTheWorker = cluster.bobbin("logs", app.toString()).assertSuccess().out();
+      assertThat(fromTheWorker).contains("stdout] 300000\n", "stderr] last words\n");
+
+      worker.kill();
+      cluster
+          .bobbin("logs", app.toString())
+          .assertFailure("Cannot read the logs on localhost:", "They are not aggregated");
+
+      Files.delete(obstacle);
+      worker = cluster.restart(worker);
+      Cluster.patiently().until(status, LogAggregationStatus.SUCCEEDED::equals);
+      worker.kill();
+      assertThat(cluster.bobbin("logs", app.toString()).assertSuccess().out().equals(fromTheWorker))
+          .isTrue();
+      assertThat(yarnLogs(cluster, app))
+          .contains("LogAggregationType: AGGREGATED", "\n299999\n300000\n", "last words");
+
+      String files =
+          "/api/v1/apps/%s/log-files/container_%s_01_000002/"
+              .formatted(app, app.toString().replace("application_", ""));
+      assertThat(get(cluster, files + "stdout?start=-14&size=6").text()).isEqualTo("299999");
+      assertThat(get(cluster, files + "absent").text()).contains("has no log \"absent\". It has: ");
+      assertThat(get(cluster, files.replace("000002", "000009") + "stdout").status).isEqualTo(404);
+    }
+  }
+
+  private static HttpCall.Answer get(Cluster cluster, String target) throws IOException {
+    return HttpCall.of("GET", target, cluster.bearerToken())
+        .sendTo(cluster.conf().get(Endpoint.WEB.key()));
+  }
+
+  private static String yarnLogs(Cluster cluster, ApplicationId app) throws Exception {
+    return cluster
+        .startClient(
+            Distribution.HADOOP_CLASS_PATH,
+            "org.apache.hadoop.yarn.client.cli.LogsCLI",
+            "-applicationId",
+            app.toString())
+        .finish()
+        .assertSuccess()
+        .out();
+  }
+}
