@@ -3,6 +3,7 @@ package dev.bobbin.gateway.timeline;
 import dev.bobbin.cluster.ManagerSettings;
 import dev.bobbin.gateway.Access;
 import dev.bobbin.gateway.Actors;
+import dev.bobbin.gateway.Threads;
 import dev.bobbin.gateway.apps.Apps;
 import dev.bobbin.gateway.tokens.Tokens;
 import dev.bobbin.persistence.AppTable;
@@ -12,10 +13,15 @@ import dev.bobbin.persistence.timeline.TimelineTables;
 import dev.bobbin.wire.Auth;
 import io.javalin.config.RoutesConfig;
 import java.time.Duration;
+import java.util.concurrent.ExecutorService;
 import java.util.function.Consumer;
 
 /** Puts the timeline service together: its writer, its reader and its retention. */
 public final class Timeline implements AutoCloseable {
+  /** How many writes one commit can serve. */
+  private static final int WRITER_THREADS = 32;
+
+  private final ExecutorService writers = Threads.pool("timeline-write", WRITER_THREADS);
   private final TimelineTables tables;
   private final BatchWriter writer;
   private final Duration retention;
@@ -43,7 +49,7 @@ public final class Timeline implements AutoCloseable {
             name,
             appTable.cluster());
     api =
-        new TimelineWrites(auth, tokens, actors, apps, access, writer)
+        new TimelineWrites(auth, tokens, actors, apps, access, writer, writers)
             .andThen(
                 new TimelineReads(entities, new FlowReads(appTable, entities, access, name), name));
   }
@@ -58,6 +64,7 @@ public final class Timeline implements AutoCloseable {
 
   @Override
   public void close() {
+    writers.shutdownNow();
     writer.close();
   }
 }

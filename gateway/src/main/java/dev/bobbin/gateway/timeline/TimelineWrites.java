@@ -1,6 +1,6 @@
 package dev.bobbin.gateway.timeline;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.io.ByteStreams;
@@ -11,7 +11,9 @@ import dev.bobbin.gateway.Access;
 import dev.bobbin.gateway.Actors;
 import dev.bobbin.gateway.apps.Apps;
 import dev.bobbin.gateway.tokens.Tokens;
+import dev.bobbin.gateway.web.NameCookie;
 import dev.bobbin.gateway.web.WebServer;
+import dev.bobbin.gateway.web.WebUsers;
 import dev.bobbin.model.AppId;
 import dev.bobbin.wire.Auth;
 import dev.bobbin.wire.HttpServers;
@@ -25,22 +27,23 @@ import io.javalin.http.HttpResponseException;
 import io.javalin.http.ServiceUnavailableResponse;
 import io.javalin.http.UnauthorizedResponse;
 import java.io.IOException;
-import java.net.URLDecoder;
-import java.net.URLEncoder;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.hadoop.ipc.StandbyException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.security.client.TimelineDelegationTokenIdentifier;
+import org.jspecify.annotations.Nullable;
 
 /** The collector's HTTP endpoint. Any manager serves it for any application. */
 public final class TimelineWrites implements Consumer<RoutesConfig> {
   public static final int MAX_BYTES = 8 << 20;
   private static final String PATH = "/ws/v2/timeline/entities";
-  private static final String TOKEN_HEADER = "X-Hadoop-Delegation-Token";
-  private static final String COOKIE = "hadoop.auth";
+  private static final String TOKEN_HEADER = WebUsers.HADOOP_TOKEN_HEADER;
 
   /**
    * The bodies in memory at once. Further writers wait, which is how a slow database pushes back.
@@ -49,16 +52,28 @@ public final class TimelineWrites implements Consumer<RoutesConfig> {
 
   private static final long MAX_WAIT_S = 30;
 
+  /** A write that waits costs only its connection. */
+  private static final int MAX_WRITES_WAITING = 10_000;
+
   private final Auth auth;
   private final Tokens tokens;
   private final Actors actors;
   private final Apps apps;
   private final Access access;
   private final BatchWriter writer;
+  private final Executor threads;
+  private final Semaphore places = new Semaphore(MAX_WRITES_WAITING);
   private final Semaphore room = new Semaphore(MAX_BYTES_IN_FLIGHT, true);
 
   TimelineWrites(
-      Auth auth, Tokens tokens, Actors actors, Apps apps, Access access, BatchWriter writer) {
+      Auth auth,
+      Tokens tokens,
+      Actors actors,
+      Apps apps,
+      Access access,
+      BatchWriter writer,
+      Executor threads) {
+    this.threads = threads;
     this.auth = auth;
     this.tokens = tokens;
     this.actors = actors;
@@ -68,30 +83,38 @@ public final class TimelineWrites implements Consumer<RoutesConfig> {
   }
 
   public static boolean handles(Context context) {
-    return context.path().equals(PATH)
-        && (context.method().equals(HandlerType.PUT)
-            || context.method().equals(HandlerType.OPTIONS));
+    return context.path().equals(PATH) && context.method().equals(HandlerType.PUT);
   }
 
   @Override
   public void accept(RoutesConfig routes) {
-    routes.options(PATH, this::handshake);
-    routes.put(PATH, this::put);
+    routes.options("/ws/v2/timeline/*", NameCookie::handshake);
+    routes.put(PATH, context -> context.future(() -> putLater(context)));
   }
 
-  /** Without a token, the stock client gives its name here and expects it back in a cookie. */
-  private void handshake(Context context) {
-    requireSimple(context);
-    String user = context.queryParam("user.name");
-    if (user != null) {
-      context.header(
-          "Set-Cookie",
-          "%s=\"%s\"; Path=/ws/v2/timeline; HttpOnly"
-              .formatted(COOKIE, URLEncoder.encode(user, UTF_8)));
+  /** Off the server's threads, which waiting writers would otherwise take from every other call. */
+  private CompletableFuture<Void> putLater(Context context) {
+    if (!places.tryAcquire()) {
+      return CompletableFuture.failedFuture(tooSlow());
     }
+    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(MAX_WAIT_S);
+    return CompletableFuture.runAsync(
+        () -> {
+          try {
+            put(context, deadline);
+          } catch (YarnException | IOException e) {
+            throw new CompletionException(e);
+          } catch (InterruptedException e) {
+            throw new ServiceUnavailableResponse("The manager is stopping.");
+          } finally {
+            places.release();
+          }
+        },
+        threads);
   }
 
-  private void put(Context context) throws YarnException, IOException, InterruptedException {
+  private void put(Context context, long deadline)
+      throws YarnException, IOException, InterruptedException {
     String header = context.header(TOKEN_HEADER);
     if (header == null) {
       requireSimple(context);
@@ -100,7 +123,10 @@ public final class TimelineWrites implements Consumer<RoutesConfig> {
       throw new BadRequestResponse("The parameter appid is missing.");
     }
     AppId app = WebServer.appId(context.queryParam("appid"));
-    String user = header == null ? authorizeName(context, app) : authorizeToken(header, app);
+    String user =
+        auth.isSimple()
+            ? authorizeName(context, header, app)
+            : authorizeToken(requireNonNull(header), app);
     long declared = context.req().getContentLengthLong();
     if (declared > MAX_BYTES) {
       // A client that is still sending would see a broken connection, and never this answer.
@@ -108,9 +134,9 @@ public final class TimelineWrites implements Consumer<RoutesConfig> {
       throw tooLarge();
     }
     int reserved = declared < 0 ? MAX_BYTES : (int) declared;
-    if (!room.tryAcquire(reserved, MAX_WAIT_S, TimeUnit.SECONDS)) {
-      throw new ServiceUnavailableResponse(
-          "The database is too slow to take more timeline data. Try again.");
+    long patience = deadline - System.nanoTime();
+    if (patience < 0 || !room.tryAcquire(reserved, patience, TimeUnit.NANOSECONDS)) {
+      throw tooSlow();
     }
     try {
       byte[] body = context.bodyInputStream().readNBytes(MAX_BYTES + 1);
@@ -155,12 +181,13 @@ public final class TimelineWrites implements Consumer<RoutesConfig> {
     return token.getOwner().toString();
   }
 
-  private String authorizeName(Context context, AppId app) throws YarnException, IOException {
-    String cookie = context.cookie(COOKIE);
+  /** A client that holds a user's token sends that, and no name. */
+  private String authorizeName(Context context, @Nullable String header, AppId app)
+      throws YarnException, IOException {
     String user =
-        cookie != null && cookie.matches("([^%]|%\\p{XDigit}{2}){1,500}")
-            ? URLDecoder.decode(cookie.replace("\"", ""), UTF_8)
-            : context.queryParam("user.name");
+        header == null
+            ? NameCookie.claimedName(context).orElse(null)
+            : WebUsers.ownerOf(header, tokens, context);
     if (user == null) {
       throw new ForbiddenResponse("The write names no user. Add the parameter user.name.");
     }
@@ -176,6 +203,11 @@ public final class TimelineWrites implements Consumer<RoutesConfig> {
               .formatted(TOKEN_HEADER));
     }
     HttpServers.requireTrustedNetwork(context, auth);
+  }
+
+  private static HttpResponseException tooSlow() {
+    return new ServiceUnavailableResponse(
+        "The database is too slow to take more timeline data. Try again.");
   }
 
   private static HttpResponseException tooLarge() {

@@ -7,7 +7,8 @@ import dev.bobbin.settings.Settings;
 import dev.bobbin.wire.TokenBytes;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.stream.Collectors;
+import java.util.List;
+import org.apache.hadoop.io.Text;
 import org.apache.hadoop.net.NetUtils;
 import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.security.SecurityUtil;
@@ -20,25 +21,30 @@ public final class TokenFiles {
   /** Its service lists every manager, since a client sends it only to those. */
   public static void writeForUser(Path file, Tokens tokens, Settings settings, String user)
       throws IOException {
-    String service =
-        Managers.addresses(settings, Endpoint.CLIENT).stream()
-            .map(NetUtils::createSocketAddr)
-            .map(
-                address ->
-                    address.isUnresolved()
-                        ? address.getHostString() + ":" + address.getPort()
-                        : SecurityUtil.buildTokenService(address).toString())
-            .collect(Collectors.joining(","));
-    write(file, tokens.forUser(user, service));
+    Token<?> token = tokens.forUser(user, String.join(",", services(settings, Endpoint.CLIENT)));
+    // The stock timeline reader's client sends whichever token is filed under the reader's address.
+    write(file, token, services(settings, Endpoint.WEB));
   }
 
   public static void writeForWorkers(Path file, Tokens tokens) throws IOException {
-    write(file, tokens.forWorkers());
+    write(file, tokens.forWorkers(), List.of());
   }
 
-  private static void write(Path file, Token<?> token) throws IOException {
+  private static List<String> services(Settings settings, Endpoint endpoint) {
+    return Managers.addresses(settings, endpoint).stream()
+        .map(NetUtils::createSocketAddr)
+        .map(
+            address ->
+                address.isUnresolved()
+                    ? address.getHostString() + ":" + address.getPort()
+                    : SecurityUtil.buildTokenService(address).toString())
+        .toList();
+  }
+
+  private static void write(Path file, Token<?> token, List<String> aliases) throws IOException {
     Credentials credentials = new Credentials();
     credentials.addToken(token.getKind(), token);
+    aliases.forEach(alias -> credentials.addToken(new Text(alias), token));
     PrivateFiles.write(file, TokenBytes.bytes(credentials));
   }
 }

@@ -1,7 +1,6 @@
 package dev.bobbin.gateway.web;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.gateway.tokens.Tokens;
 import dev.bobbin.wire.Auth;
@@ -16,6 +15,9 @@ import org.apache.hadoop.ipc.StandbyException;
 
 /** Says who is behind an HTTP request. */
 public final class WebUsers {
+  /** Where Hadoop's own HTTP clients put a token. */
+  public static final String HADOOP_TOKEN_HEADER = "X-Hadoop-Delegation-Token";
+
   private static final String ATTRIBUTE = "bobbin.user";
 
   /** YARN's name for a caller that gives none. */
@@ -34,19 +36,26 @@ public final class WebUsers {
   }
 
   void authenticate(Context context) throws StandbyException {
-    Optional<String> bearer = HttpServers.bearerToken(context);
+    Optional<String> bearer =
+        HttpServers.bearerToken(context)
+            .or(() -> Optional.ofNullable(context.header(HADOOP_TOKEN_HEADER)));
     if (bearer.isEmpty()) {
       HttpServers.requireTrustedNetwork(context, auth);
       // Without a token, nothing else keeps another site's page from acting through a browser.
       if (context.header("Origin") != null) {
         throw new ForbiddenResponse("A request from a web page needs a token.");
       }
-      context.attribute(ATTRIBUTE, requireNonNullElse(context.queryParam("user.name"), ANONYMOUS));
+      context.attribute(ATTRIBUTE, NameCookie.claimedName(context).orElse(ANONYMOUS));
       return;
     }
+    context.attribute(ATTRIBUTE, ownerOf(bearer.get(), tokens, context));
+  }
+
+  /** Answers 401 unless this is a user's token. */
+  public static String ownerOf(String token, Tokens tokens, Context context)
+      throws StandbyException {
     try {
-      context.attribute(
-          ATTRIBUTE, tokens.users().verify(TokenBytes.token(bearer.get())).getOwner().toString());
+      return tokens.users().verify(TokenBytes.token(token)).getOwner().toString();
     } catch (StandbyException e) {
       throw e;
     } catch (IOException | IllegalArgumentException e) {
