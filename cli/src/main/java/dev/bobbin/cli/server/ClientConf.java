@@ -27,6 +27,8 @@ public final class ClientConf {
   private static final Logger LOG = LoggerFactory.getLogger(ClientConf.class);
   private static final String CLASS_PATH = "$HADOOP_CONF_DIR,$BOBBIN_HADOOP_LIB/*";
 
+  private static final String EMIT_TIMELINE = "mapreduce.job.emit-timeline-data";
+
   /** The site's own values win over these. */
   private static final Map<String, String> DEFAULTS =
       Map.ofEntries(
@@ -36,8 +38,7 @@ public final class ClientConf {
           Map.entry("ipc.client.connect.timeout", "3000"),
           // On only for a MapReduce job that publishes. Spark's shaded Hadoop lacks the timeline
           // reader's classes, so with "true" it cannot submit.
-          Map.entry(
-              YarnConfiguration.TIMELINE_SERVICE_ENABLED, "${mapreduce.job.emit-timeline-data}"),
+          Map.entry(YarnConfiguration.TIMELINE_SERVICE_ENABLED, "${" + EMIT_TIMELINE + "}"),
           Map.entry(YarnConfiguration.TIMELINE_SERVICE_VERSION, "2.0"),
           Map.entry(YarnConfiguration.YARN_APPLICATION_CLASSPATH, CLASS_PATH),
           Map.entry("mapreduce.application.classpath", CLASS_PATH),
@@ -137,6 +138,10 @@ public final class ClientConf {
               part.set(key, value, "bobbin");
             }
           });
+      // Only MapReduce loads this key's default, and any other client would warn that it is unset.
+      if (file.equals("core")) {
+        part.set(EMIT_TIMELINE, "false", "bobbin");
+      }
       ByteArrayOutputStream xml = new ByteArrayOutputStream();
       part.writeXml(xml);
       StoredFiles.write(directory.resolve(file + "-site.xml"), xml.toByteArray());
