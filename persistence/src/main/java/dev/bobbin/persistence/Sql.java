@@ -70,7 +70,9 @@ public final class Sql {
   private static void bind(PreparedStatement prepared, @Nullable Object[] values)
       throws SQLException {
     for (int i = 0; i < values.length; i++) {
-      prepared.setObject(i + 1, values[i]);
+      // PostgreSQL cannot hold NUL in text, and would fail other callers' rows in the same batch.
+      prepared.setObject(
+          i + 1, values[i] instanceof String text ? text.replace('\0', '\uFFFD') : values[i]);
     }
   }
 }

@@ -48,6 +48,10 @@ import org.apache.hadoop.yarn.proto.YarnProtos.StringLocalResourceMapProto;
 public final class Submissions {
   public static final int MAX_BYTES = 8 << 20;
   private static final int MAX_TEXT_LENGTH = 4096;
+
+  /** The name is part of an index key, whose size PostgreSQL limits. */
+  private static final int MAX_USER_LENGTH = 256;
+
   private static final int MAX_TAGS = 100;
   private static final int MAX_TAG_LENGTH = 500;
   private static final int MAX_MASTER_ROWS = 1000;
@@ -116,6 +120,11 @@ public final class Submissions {
   private Submission place(String user, ApplicationSubmissionContextProto proto)
       throws YarnException, IOException {
     ApplicationSubmissionContext context = new ApplicationSubmissionContextPBImpl(proto);
+    if (user.length() > MAX_USER_LENGTH || user.indexOf('\0') >= 0) {
+      throw new YarnException(
+          "The user's name has %d characters. The limit is %d, and NUL is not allowed."
+              .formatted(user.length(), MAX_USER_LENGTH));
+    }
     if (proto.hasReservationId()) {
       throw Refusals.unsupported("reservations (ApplicationSubmissionContext.reservationID)");
     }
