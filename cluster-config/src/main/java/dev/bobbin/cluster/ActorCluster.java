@@ -9,8 +9,8 @@ import dev.bobbin.entity.Post;
 import dev.bobbin.entity.Reply;
 import dev.bobbin.model.Task;
 import dev.bobbin.persistence.Database;
+import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.Settings;
-import dev.bobbin.settings.SetupException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -140,8 +140,8 @@ public final class ActorCluster implements Post, AutoCloseable {
       current.system.getWhenTerminated().toCompletableFuture().join();
       try {
         replace();
-      } catch (SetupException e) {
-        LOG.warn("{}", e.getMessage());
+      } catch (RuntimeException e) {
+        LOG.warn("Cannot rejoin the cluster yet: {}", Causes.describe(e));
         Uninterruptibles.sleepUninterruptibly(RETRY);
       }
     }

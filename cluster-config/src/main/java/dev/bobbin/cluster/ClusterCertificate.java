@@ -3,6 +3,7 @@ package dev.bobbin.cluster;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.bobbin.settings.Causes;
+import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.PrivateFiles;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
@@ -47,7 +48,8 @@ public final class ClusterCertificate {
   private ClusterCertificate() {}
 
   /**
-   * The configuration directory's. Without one there, the manager has its own, and admits no other.
+   * The configuration directory's. Without one there, a lone manager has its own, and admits no
+   * other.
    */
   public static Path find(Settings settings, Path managerData) throws IOException {
     Path file =
@@ -56,6 +58,11 @@ public final class ClusterCertificate {
             .map(conf -> conf.resolve(FILE_NAME))
             .filter(Files::exists)
             .orElse(managerData.resolve(FILE_NAME));
+    if (Managers.ids(settings).size() > 1 && !Files.exists(file)) {
+      throw new SetupException(
+          "Several managers need the same %s in their configuration directory. Copy it from the \"manager\" directory that \"bobbin init\" wrote."
+              .formatted(FILE_NAME));
+    }
     if (!Files.exists(file)) {
       create(file);
     }

@@ -9,15 +9,22 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Decides whom to evict, from two independent signs: whether Akka reaches a member, and whether its
- * beats reach the database. Both must fail for a quick eviction, so a busy machine causes none.
+ * Decides whom to evict. The more signs a member lacks, the sooner it goes: its beats in the
+ * database, its session there, and its answers to Akka. A machine that is only busy keeps the
+ * session.
  */
 final class Eviction {
-  /** Unreachable and not beating: dead or paused. */
-  static final long SILENT_MS = 1800;
+  /** No beats, no session and no answers. */
+  static final long DEAD_MS = 1200;
 
-  /** Reachable, but without the database, so it cannot serve its shards. */
+  /** Only the session is left: it is paused, or its machine has gone without a word. */
+  static final long PAUSED_MS = 3500;
+
+  /** No beats, but Akka reaches it, or has not met it yet and so cannot say. */
   static final long WITHOUT_DATABASE_MS = 10_000;
+
+  /** Readings further apart than this prove nothing about the time between them. */
+  private static final long MAX_GAP_MS = 900;
 
   /** Beating but unreachable: a partition. The smaller side waits twice as long, and so loses. */
   static final long PARTITIONED_MS = 10_000;
@@ -35,7 +42,7 @@ final class Eviction {
   /** Whether the member's beats have been seen to advance, and lately. */
   boolean isBeating(Member member) {
     Beat beat = beats.get(member.uid());
-    return beat != null && beat.advanced() && observedAt - beat.since() < SILENT_MS / 2;
+    return beat != null && beat.advanced() && observedAt - beat.since() < MAX_GAP_MS;
   }
 
   /**
@@ -43,10 +50,11 @@ final class Eviction {
    *
    * @param others every member but this one
    * @param reachable the members that Akka knows and reaches
+   * @param unreachable those that it knows and does not reach
    */
-  List<Verdict> observe(List<Member> others, Set<Long> reachable, long now) {
+  List<Verdict> observe(List<Member> others, Set<Long> reachable, Set<Long> unreachable, long now) {
     // After a gap, this manager or the database was away, and the others may have been too.
-    if (now - observedAt > SILENT_MS / 2) {
+    if (now - observedAt > MAX_GAP_MS) {
       beats.clear();
       unreachableSince.clear();
     }
@@ -59,7 +67,8 @@ final class Eviction {
         others.stream()
             .filter(member -> member.joined() && !reachable.contains(member.uid()))
             .count();
-    long partitionedMs = 2 * cutOff > others.size() + 1 ? 2 * PARTITIONED_MS : PARTITIONED_MS;
+    long joined = 1 + others.stream().filter(Member::joined).count();
+    long partitionedMs = 2 * cutOff > joined ? 2 * PARTITIONED_MS : PARTITIONED_MS;
     List<Verdict> verdicts = new ArrayList<>();
     for (Member member : others) {
       Beat beat =
@@ -69,10 +78,16 @@ final class Eviction {
               (old, latest) ->
                   old.count() == latest.count() ? old : new Beat(latest.count(), now, true));
       boolean reached = reachable.contains(member.uid());
-      if (now - beat.since() >= (reached ? WITHOUT_DATABASE_MS : SILENT_MS)) {
+      boolean dead = !reached && !member.connected();
+      boolean paused = unreachable.contains(member.uid());
+      if (now - beat.since() >= (dead ? DEAD_MS : paused ? PAUSED_MS : WITHOUT_DATABASE_MS)) {
         verdicts.add(
             new Verdict(
-                member, true, reached ? "it has lost the database" : "it is dead or paused"));
+                member,
+                true,
+                dead
+                    ? "its process has ended"
+                    : reached ? "it has lost the database" : "it is paused or cut off"));
       } else if (!reached
           && member.joined()
           && now - unreachableSince.computeIfAbsent(member.uid(), uid -> now) >= partitionedMs) {

@@ -59,7 +59,9 @@ final class Incarnation {
   }
 
   boolean isUp() {
-    return !cluster.isTerminated() && cluster.selfMember().status().equals(MemberStatus.up());
+    return !cluster.isTerminated()
+        && cluster.selfMember().status().equals(MemberStatus.up())
+        && (membership == null || !membership.isCutOff());
   }
 
   /** Leaves the cluster, if it is still in it, handing its entities over. */

@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,6 +39,7 @@ final class Membership implements AutoCloseable {
   private final Eviction eviction = new Eviction();
   private final Thread thread = new Thread(this::run, "bobbin-membership");
   private volatile boolean closed;
+  private volatile long lastBeatNanos = System.nanoTime();
   private long enteredAt = -1;
   private List<String> seeds = List.of();
   private boolean databaseDown;
@@ -54,6 +56,16 @@ final class Membership implements AutoCloseable {
 
   void start() {
     thread.start();
+  }
+
+  /**
+   * Whether this member may have been evicted without any way to hear of it. It must then serve
+   * nobody: its actors would answer idle heartbeats from stale state, and keep workers and masters
+   * from moving to the real ones.
+   */
+  boolean isCutOff() {
+    return System.nanoTime() - lastBeatNanos > TimeUnit.MILLISECONDS.toNanos(Eviction.PAUSED_MS)
+        && !cluster.state().getUnreachable().isEmpty();
   }
 
   /** Call it once the actor system has ended: until then the member may still write. */
@@ -85,6 +97,7 @@ final class Membership implements AutoCloseable {
         LOG.info("The database answers again.");
       }
       databaseDown = false;
+      lastBeatNanos = System.nanoTime();
       long now = Math.floorDiv(System.nanoTime(), 1_000_000);
       List<Member> others = members.stream().filter(member -> member.uid() != uid).toList();
       if (enteredAt < 0) {
@@ -101,10 +114,7 @@ final class Membership implements AutoCloseable {
               "Cannot join the managers at %s. Check the network, and that all have the same certificate."
                   .formatted(others.stream().map(Member::address).toList()));
         }
-        evict(
-            eviction.observe(others, Set.of(), now).stream()
-                .filter(Eviction.Verdict::silent)
-                .toList());
+        evictSilent(others, now);
       } else {
         watch(state, others, now);
       }
@@ -121,8 +131,7 @@ final class Membership implements AutoCloseable {
    * evicted first.
    */
   private void approach(List<Member> others, long now) {
-    evict(
-        eviction.observe(others, Set.of(), now).stream().filter(Eviction.Verdict::silent).toList());
+    evictSilent(others, now);
     if (others.stream().anyMatch(Member::joined)
         && others.stream().noneMatch(member -> member.joined() && eviction.isBeating(member))) {
       return;
@@ -159,13 +168,21 @@ final class Membership implements AutoCloseable {
             .collect(Collectors.toSet());
     Set<Long> listed =
         others.stream().map(Member::uid).collect(Collectors.toCollection(HashSet::new));
-    listed.removeAll(evict(eviction.observe(others, reachable, now)));
+    listed.removeAll(evict(eviction.observe(others, reachable, unreachable, now)));
     peers.stream()
         .filter(
             peer ->
                 !listed.contains(peer.uniqueAddress().longUid())
                     && !peer.status().equals(MemberStatus.down()))
         .forEach(peer -> cluster.down(peer.address()));
+  }
+
+  /** From outside the cluster, where Akka knows nobody. */
+  private void evictSilent(List<Member> others, long now) {
+    evict(
+        eviction.observe(others, Set.of(), Set.of(), now).stream()
+            .filter(Eviction.Verdict::silent)
+            .toList());
   }
 
   private Set<Long> evict(List<Eviction.Verdict> verdicts) {

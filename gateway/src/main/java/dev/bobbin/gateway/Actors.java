@@ -66,7 +66,9 @@ public final class Actors {
                         current,
                         hold.minusNanos(System.nanoTime() - start).plusMillis(1))
                     .orElseThrow(
-                        () -> new StandbyException("This manager is joining the cluster.")),
+                        () ->
+                            new StandbyException(
+                                "This manager is joining the cluster, or is cut off from it.")),
                 command,
                 start);
         if (reply instanceof Refusal refusal) {

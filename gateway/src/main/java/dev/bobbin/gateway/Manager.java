@@ -83,9 +83,10 @@ public final class Manager implements AutoCloseable {
     ResourceKinds.register(settings);
     LongSupplier clock = new SteadyClock();
 
-    Path certificate = ClusterCertificate.find(settings, PrivateFiles.directory(data.manager()));
+    PrivateFiles.directory(data.manager());
     Database database = Databases.open(settings, data);
     parts.register(database::close);
+    Path certificate = ClusterCertificate.find(settings, data.manager());
     ClusterTable ids = new ClusterTable(database, clock.getAsLong());
     appTable = new AppTable(database, ids.firstEpoch());
     NodeTable nodeTable = new NodeTable(database);

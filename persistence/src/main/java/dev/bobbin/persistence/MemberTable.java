@@ -12,14 +12,17 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MemberTable implements AutoCloseable {
   private static final int TIMEOUT_MS = 3000;
+  private static final String SESSION_NAME = "bobbin member ";
 
   /**
    * One incarnation of a manager.
    *
    * @param joined it is in the actor cluster, and not only trying to join
    * @param beats grows while it reaches the database
+   * @param connected the server still has its session, which ends at once when a process dies
    */
-  public record Member(long uid, String address, String webAddress, boolean joined, long beats) {}
+  public record Member(
+      long uid, String address, String webAddress, boolean joined, long beats, boolean connected) {}
 
   private final Database database;
   private @Nullable Connection connection;
@@ -37,6 +40,8 @@ public final class MemberTable implements AutoCloseable {
   public List<Member> beat(long uid, boolean joined) {
     return run(
         sql -> {
+          sql.query(
+              "SELECT set_config('application_name', ?, false)", row -> true, SESSION_NAME + uid);
           sql.update(
               "UPDATE managers SET beats = beats + 1, joined = joined OR ? WHERE uid = ?",
               joined,
@@ -111,14 +116,18 @@ public final class MemberTable implements AutoCloseable {
 
   private static List<Member> all(Sql sql) throws SQLException {
     return sql.query(
-        "SELECT uid, address, web_address, joined, beats FROM managers ORDER BY address",
+        """
+        SELECT uid, address, web_address, joined, beats, ? || uid IN (SELECT application_name FROM pg_stat_activity WHERE application_name IS NOT NULL)
+        FROM managers ORDER BY address""",
         row ->
             new Member(
                 row.getLong(1),
                 row.getString(2),
                 row.getString(3),
                 row.getBoolean(4),
-                row.getLong(5)));
+                row.getLong(5),
+                row.getBoolean(6)),
+        SESSION_NAME);
   }
 
   private <T> T locked(Sql.Work<T> work) {
