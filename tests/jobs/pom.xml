@@ -17,6 +17,13 @@
       <version>4.2.1</version>
       <scope>provided</scope>
     </dependency>
+    <!-- The annotations on the timeline's records, without which the compiler warns. -->
+    <dependency>
+      <groupId>jakarta.xml.bind</groupId>
+      <artifactId>jakarta.xml.bind-api</artifactId>
+      <version>2.3.3</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>

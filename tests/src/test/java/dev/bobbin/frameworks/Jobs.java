@@ -22,8 +22,8 @@ import org.apache.hadoop.yarn.client.api.YarnClient;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 
 /** Submits the word counts with stock clients, as after {@code eval "$(bobbin env)"}. */
-final class Jobs implements AutoCloseable {
-  static final int SPARK_PARTS = 6;
+public final class Jobs implements AutoCloseable {
+  public static final int SPARK_PARTS = 6;
   static final int MAPREDUCE_PARTS = 2;
   static final Path MODULES = Distribution.CHECKOUT.resolve("tests");
 
@@ -32,14 +32,14 @@ final class Jobs implements AutoCloseable {
 
   private final Cluster cluster;
 
-  Jobs(Cluster cluster) {
+  public Jobs(Cluster cluster) {
     this.cluster = cluster;
     // The default is shared by everything on the machine.
     cluster.set("yarn.app.mapreduce.am.staging-dir", cluster.root() + "/staging");
   }
 
   /** Does what bin/spark-submit does: asks Spark's launcher for a command, and runs that. */
-  Child spark(String deployMode, Path input, Path output, Path gate)
+  public Child spark(String deployMode, Path input, Path output, Path gate)
       throws IOException, InterruptedException {
     Map<String, String> environment = new HashMap<>(cluster.env());
     environment.put("SPARK_HOME", SPARK_HOME.toString());

@@ -13,13 +13,13 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** A text in two files, "first" and "last", and how often each word is in it. */
-final class Words {
+public final class Words {
   private static final int LINES_PER_FILE = 2000;
 
   private final Map<String, Integer> counts = new TreeMap<>();
   private final Path directory;
 
-  Words(Path parent) throws IOException {
+  public Words(Path parent) throws IOException {
     directory = Files.createDirectory(parent.resolve("words"));
     Random random = new Random(1);
     for (String file : List.of("first", "last")) {
@@ -33,12 +33,12 @@ final class Words {
     }
   }
 
-  Path directory() {
+  public Path directory() {
     return directory;
   }
 
   /** The output must be this many files, none empty, which together count every word once. */
-  void assertCountedIn(Path output, int parts) throws IOException {
+  public void assertCountedIn(Path output, int parts) throws IOException {
     assertThat(output.resolve("_SUCCESS")).exists();
     List<String> lines = new ArrayList<>();
     try (Stream<Path> files = Files.list(output)) {

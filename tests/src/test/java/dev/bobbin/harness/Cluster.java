@@ -147,12 +147,14 @@ public final class Cluster implements AutoCloseable {
     return start(command, environment);
   }
 
-  /** What {@code bobbin env} exports. */
-  public Map<String, String> env() throws IOException, InterruptedException {
+  /** What {@code bobbin env} exports. The first call's options hold for all later ones. */
+  public Map<String, String> env(String... options) throws IOException, InterruptedException {
     if (exports.isEmpty()) {
+      String[] arguments =
+          Stream.concat(Stream.of("env"), Stream.of(options)).toArray(String[]::new);
       exports =
           EXPORT
-              .matcher(bobbin("env").assertSuccess().out())
+              .matcher(bobbin(arguments).assertSuccess().out())
               .results()
               .collect(
                   Collectors.toUnmodifiableMap(

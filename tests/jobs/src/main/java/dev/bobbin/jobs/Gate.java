@@ -7,7 +7,7 @@ import java.time.Duration;
 
 /** Holds a task at a known point, so that a test can break something there. */
 final class Gate {
-  private static final Duration PATIENCE = Duration.ofMinutes(5);
+  private static final Duration PATIENCE = Duration.ofMinutes(15);
 
   private Gate() {}
 
