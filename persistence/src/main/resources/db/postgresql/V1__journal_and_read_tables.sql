@@ -1,6 +1,6 @@
 -- The first three tables are akka-persistence-jdbc's.
 CREATE TABLE event_journal (
-  ordering BIGSERIAL,
+  ordering BIGSERIAL UNIQUE,
   deleted BOOLEAN NOT NULL DEFAULT FALSE,
   persistence_id TEXT COLLATE "C" NOT NULL,
   sequence_number BIGINT NOT NULL,
@@ -21,6 +21,7 @@ CREATE TABLE event_tag (
   tag TEXT NOT NULL,
   PRIMARY KEY (event_id, tag)
 );
+CREATE INDEX event_tag_by_tag ON event_tag (tag);
 
 CREATE TABLE snapshot (
   persistence_id TEXT COLLATE "C" NOT NULL,
@@ -81,6 +82,7 @@ CREATE TABLE application_tags (
   number INTEGER NOT NULL,
   PRIMARY KEY (tag, number)
 );
+CREATE INDEX application_tags_by_number ON application_tags (number);
 
 CREATE TABLE log_uploads (
   app INTEGER NOT NULL,

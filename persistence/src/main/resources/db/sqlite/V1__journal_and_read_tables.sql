@@ -21,6 +21,7 @@ CREATE TABLE event_tag (
   tag TEXT NOT NULL,
   PRIMARY KEY (event_id, tag)
 );
+CREATE INDEX event_tag_by_tag ON event_tag (tag);
 
 CREATE TABLE snapshot (
   persistence_id TEXT NOT NULL,
@@ -81,6 +82,7 @@ CREATE TABLE application_tags (
   number INTEGER NOT NULL,
   PRIMARY KEY (tag, number)
 );
+CREATE INDEX application_tags_by_number ON application_tags (number);
 
 CREATE TABLE log_uploads (
   app INTEGER NOT NULL,

@@ -71,6 +71,11 @@ public final class AppState implements State<AppEvent> {
     }
   }
 
+  @Override
+  public String summary() {
+    return submission == null ? "NEW" : phase().name();
+  }
+
   public AppPhase phase() {
     if (outcome != null) {
       return outcome.phase();

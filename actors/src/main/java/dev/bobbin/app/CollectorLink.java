@@ -1,6 +1,7 @@
 package dev.bobbin.app;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.app.AppCommand.CollectorDelivered;
 import dev.bobbin.app.AppCommand.CollectorEnded;
@@ -13,6 +14,7 @@ import dev.bobbin.app.AppEvent.CollectorStamped;
 import dev.bobbin.attempt.AttemptCommand;
 import dev.bobbin.attempt.AttemptPhase;
 import dev.bobbin.attempt.AttemptReport;
+import dev.bobbin.collector.AppCollector;
 import dev.bobbin.collector.CollectorCommand.EndCollector;
 import dev.bobbin.collector.CollectorCommand.GenerationNoted;
 import dev.bobbin.collector.CollectorCommand.StartCollector;
@@ -25,6 +27,7 @@ import dev.bobbin.model.AppId;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.node.NodeCommand;
 import dev.bobbin.node.NodeCommand.CleanUpApp;
+import dev.bobbin.node.NodeManager;
 import dev.bobbin.scheduler.Scheduler;
 import dev.bobbin.scheduler.SchedulerCommand;
 import java.util.LinkedHashMap;
@@ -127,6 +130,10 @@ final class CollectorLink {
     CollectorRecord record = state.collector;
     CollectorData offered = report.data();
     CollectorData kept = record.current;
+    decision.because(
+        report,
+        report.node() == null ? AppCollector.TYPE : NodeManager.TYPE,
+        requireNonNullElse(report.node(), id.toString()));
     boolean unstamped = offered.stamp().equals(Stamp.NONE);
     boolean repeated =
         unstamped

@@ -97,6 +97,15 @@ public final class AttemptState implements State<AttemptEvent> {
     }
   }
 
+  @Override
+  public String summary() {
+    return spec == null
+        ? "NEW"
+        : containers.live.isEmpty()
+            ? phase().name()
+            : phase() + ", holding " + containers.live.size();
+  }
+
   public AttemptPhase phase() {
     if (outcome != null) {
       return switch (outcome.phase()) {

@@ -16,7 +16,9 @@ import dev.bobbin.model.Policy;
 import dev.bobbin.node.NodeCommand.Settled;
 import dev.bobbin.node.NodeCommand.StopContainers;
 import dev.bobbin.node.NodeCommand.VerifyContainers;
+import dev.bobbin.node.NodeManager;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -87,6 +89,14 @@ final class NodeLink {
       }
       acknowledge(observed, strays, decision);
     }
+    inbox.stream()
+        .filter(
+            observed ->
+                observed.ended().stream().anyMatch(exit -> ended.containsKey(exit.container()))
+                    || !Collections.disjoint(observed.running(), started))
+        .findFirst()
+        .or(() -> inbox.stream().findFirst())
+        .ifPresent(observed -> decision.because(observed, NodeManager.TYPE, observed.node()));
     inbox.clear();
     expired.removeIf(container -> ended.containsKey(container) || started.contains(container));
     if (!started.isEmpty() || !ended.isEmpty()) {

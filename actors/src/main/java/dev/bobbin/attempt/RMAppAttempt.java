@@ -1,6 +1,7 @@
 package dev.bobbin.attempt;
 
 import dev.bobbin.entity.PersistentEntity;
+import dev.bobbin.entity.Rules;
 import dev.bobbin.entity.Shell;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Policy;
@@ -27,5 +28,11 @@ public final class RMAppAttempt
   @Override
   protected AttemptRules newRules(long now) {
     return new AttemptRules(id, policy, now);
+  }
+
+  @Override
+  protected Rules<AttemptCommand, AttemptEvent, AttemptState> stoppedRules(
+      String damage, long now) {
+    return new DamagedAttempt(id, policy, damage);
   }
 }

@@ -60,6 +60,15 @@ public final class CollectorState implements State<CollectorEvent> {
     }
   }
 
+  @Override
+  public String summary() {
+    return stopped
+        ? "STOPPED"
+        : attempt == 0
+            ? "NEW"
+            : (stopAt == 0 ? "RUNNING" : "STOPPING") + ", generation " + generation;
+  }
+
   public boolean isRunning() {
     return attempt > 0 && !stopped;
   }

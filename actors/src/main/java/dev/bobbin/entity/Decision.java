@@ -9,6 +9,7 @@ public final class Decision<E> {
   private final List<E> events = new ArrayList<>();
   private final List<Message> messages = new ArrayList<>();
   private @Nullable Reply reply;
+  private @Nullable String cause;
 
   public static <E> Decision<E> none() {
     return new Decision<>();
@@ -35,6 +36,16 @@ public final class Decision<E> {
   public Decision<E> reply(Reply answer) {
     reply = answer;
     return this;
+  }
+
+  /** Names an earlier command as the cause, when the present one only finishes its work. */
+  public Decision<E> because(Command command, String senderType, String sender) {
+    cause = command.getClass().getSimpleName() + " from " + senderType + "|" + sender;
+    return this;
+  }
+
+  public @Nullable String cause() {
+    return cause;
   }
 
   public List<E> events() {

@@ -1,6 +1,7 @@
 package dev.bobbin.entity;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
 
 import akka.actor.typed.SupervisorStrategy;
 import akka.persistence.typed.PersistenceId;
@@ -39,6 +40,7 @@ public abstract class PersistentEntity<C extends Command, E, S extends State<E>>
   private long alarmAt = Agenda.NEVER;
   private long lastCommandAt;
   private long order;
+  private @Nullable String damage;
 
   protected PersistentEntity(
       String type, String id, Shell shell, Class<C> commands, Class<E> events, Class<S> states) {
@@ -55,6 +57,16 @@ public abstract class PersistentEntity<C extends Command, E, S extends State<E>>
 
   protected abstract Rules<C, E, S> newRules(long now);
 
+  /** The rules once the journal has turned out to be damaged. */
+  protected Rules<C, E, S> stoppedRules(String damage, long now) {
+    return new StoppedRules<>(damage, newRules(now).tick());
+  }
+
+  /** Whether it can work from what is left of a journal without its start. */
+  protected boolean survivesLostHistory() {
+    return false;
+  }
+
   /** Null, because Akka would hand the same mutable state to a restarted actor. */
   @Override
   public final @Nullable Snapshot emptyState() {
@@ -64,8 +76,16 @@ public abstract class PersistentEntity<C extends Command, E, S extends State<E>>
   @Override
   public final EventHandler<@Nullable Snapshot, Journaled> eventHandler() {
     return (current, journaled) -> {
+      long sequence = lastSequenceNumber(shell.context());
+      if (current == null && sequence > 1 && !survivesLostHistory()) {
+        throw new IllegalStateException(
+            "The journal of %s starts at event %d, and its snapshot did not load."
+                .formatted(persistenceId().id(), sequence));
+      }
       S state = stateOf(current);
-      state.apply(events.cast(journaled.event()), journaled.at());
+      if (damage == null) {
+        apply(state, journaled, sequence);
+      }
       return new Snapshot(journaled.order(), state);
     };
   }
@@ -85,12 +105,31 @@ public abstract class PersistentEntity<C extends Command, E, S extends State<E>>
   @Override
   public final boolean shouldSnapshot(
       @Nullable Snapshot state, Journaled event, long sequenceNumber) {
-    return sequenceNumber % EVENTS_PER_SNAPSHOT == 0;
+    return sequenceNumber % EVENTS_PER_SNAPSHOT == 0 && damage == null;
+  }
+
+  private void apply(S state, Journaled journaled, long sequence) {
+    try {
+      state.apply(events.cast(journaled.event()), journaled.at());
+    } catch (RuntimeException e) {
+      damage =
+          "The journal of %s is damaged at event %d: %s. \"bobbin replay\" shows the rest."
+              .formatted(
+                  persistenceId().id(),
+                  sequence,
+                  journaled.event() instanceof Damaged damaged
+                      ? damaged.reason()
+                      : "it does not fit the state before it ("
+                          + e.getClass().getSimpleName()
+                          + ")");
+      shell.context().getLog().error(damage);
+      rules = stoppedRules(damage, shell.clock().getAsLong());
+    }
   }
 
   private void recovered(@Nullable Snapshot current) {
     lastCommandAt = shell.clock().getAsLong();
-    rules = newRules(lastCommandAt);
+    rules = damage == null ? newRules(lastCommandAt) : stoppedRules(damage, lastCommandAt);
     alarmAt = Agenda.NEVER;
     order = current == null ? 0 : current.order();
     followUp(stateOf(current), List.of(), lastCommandAt);
@@ -113,8 +152,11 @@ public abstract class PersistentEntity<C extends Command, E, S extends State<E>>
       return Effect().none();
     }
     String cause =
-        command.getClass().getSimpleName()
-            + (envelope.from().isEmpty() ? "" : " from " + envelope.from());
+        requireNonNullElseGet(
+            decision.cause(),
+            () ->
+                command.getClass().getSimpleName()
+                    + (envelope.from().isEmpty() ? "" : " from " + envelope.from()));
     List<Journaled> journaled = new ArrayList<>();
     for (E event : decision.events()) {
       order = Math.max(order + 1, now * 1000);

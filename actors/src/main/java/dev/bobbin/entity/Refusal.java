@@ -14,7 +14,8 @@ public record Refusal(Kind kind, String message) implements Reply {
     BAD_BLACKLIST,
     BAD_RELEASE,
     DENIED,
-    INVALID
+    INVALID,
+    DAMAGED
   }
 
   public static Refusal invalid(String message) {

@@ -4,4 +4,7 @@ package dev.bobbin.entity;
 public interface State<E> {
   /** Applies an event that was decided at the time {@code at}. */
   void apply(E event, long at);
+
+  /** A few words for the state, which replay shows before and after each event. */
+  String summary();
 }

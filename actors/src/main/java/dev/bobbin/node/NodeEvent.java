@@ -20,15 +20,15 @@ public sealed interface NodeEvent {
   record NodeLeft(NodePhase phase, String reason) implements NodeEvent {}
 
   /** A master has started here, so its application's collector must start. */
-  record CollectorWanted(AppId app, StartCollector start) implements NodeEvent {}
+  record CollectorWanted(AppId app, StartCollector start) implements NodeEvent, AboutApp {}
 
-  record CollectorAnswered(AppId app) implements NodeEvent {}
+  record CollectorAnswered(AppId app) implements NodeEvent, AboutApp {}
 
-  record CollectorRegistering(AppId app, CollectorData data) implements NodeEvent {}
+  record CollectorRegistering(AppId app, CollectorData data) implements NodeEvent, AboutApp {}
 
-  record CollectorRegistered(AppId app) implements NodeEvent {}
+  record CollectorRegistered(AppId app) implements NodeEvent, AboutApp {}
 
-  record CollectorLearned(AppId app, CollectorData data) implements NodeEvent {}
+  record CollectorLearned(AppId app, CollectorData data) implements NodeEvent, AboutApp {}
 
-  record CollectorForgotten(AppId app) implements NodeEvent {}
+  record CollectorForgotten(AppId app) implements NodeEvent, AboutApp {}
 }

@@ -1,8 +1,10 @@
 package dev.bobbin.node;
 
+import dev.bobbin.entity.Journaled;
 import dev.bobbin.entity.PersistentEntity;
 import dev.bobbin.entity.Shell;
 import dev.bobbin.model.Policy;
+import java.util.Set;
 
 /** The persistent actor that stands for one worker. */
 public final class NodeManager extends PersistentEntity<NodeCommand, NodeEvent, NodeState> {
@@ -25,5 +27,20 @@ public final class NodeManager extends PersistentEntity<NodeCommand, NodeEvent, 
   @Override
   protected NodeRules newRules(long now) {
     return new NodeRules(id, policy, now);
+  }
+
+  /** Its worker registers again, and says everything anew. */
+  @Override
+  protected boolean survivesLostHistory() {
+    return true;
+  }
+
+  /** Lets an application's replay find its part of this journal, and the node's own life. */
+  @Override
+  public Set<String> tagsFor(Journaled journaled) {
+    return Set.of(
+        journaled.event() instanceof AboutApp about
+            ? about.app().toString()
+            : persistenceId().id());
   }
 }

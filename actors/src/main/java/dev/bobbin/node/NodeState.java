@@ -89,6 +89,11 @@ public final class NodeState implements State<NodeEvent> {
     return true;
   }
 
+  @Override
+  public String summary() {
+    return info == null ? "NEW" : phase().name();
+  }
+
   public NodePhase phase() {
     if (left != null) {
       return left;

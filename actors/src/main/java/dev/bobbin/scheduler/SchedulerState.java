@@ -22,6 +22,11 @@ public final class SchedulerState implements State<SchedulerEvent> {
   final SortedSet<AttemptId> admitted = new TreeSet<>();
 
   @Override
+  public String summary() {
+    return "epoch " + epoch;
+  }
+
+  @Override
   public void apply(SchedulerEvent event, long at) {
     if (event instanceof EpochStarted started) {
       epoch = started.epoch();

@@ -32,6 +32,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       StatusCommand.class,
       LogsCommand.class,
       WhyCommand.class,
+      ReplayCommand.class,
       TimelineCommand.class,
       KillCommand.class,
       QueuesCommand.class,

@@ -7,9 +7,11 @@ import dev.bobbin.cli.server.ClientConf;
 import dev.bobbin.cli.server.Deployment;
 import dev.bobbin.cli.server.Setup;
 import dev.bobbin.cli.text.Screen;
+import dev.bobbin.cluster.Databases;
 import dev.bobbin.settings.DataDir;
 import dev.bobbin.settings.Settings;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
@@ -33,6 +35,20 @@ final class ClusterOptions {
         .or(() -> Arguments.pathVariable("HADOOP_CONF_DIR").filter(path -> !data.isGiven()))
         .map(path -> path.toAbsolutePath().normalize())
         .map(path -> Deployment.clientConfIn(path).orElse(path));
+  }
+
+  /** The data directory, unless a configuration names a cluster. */
+  Optional<DataDir> ownDataDirectory() throws IOException {
+    Optional<Path> named = configuration();
+    if (named.isEmpty()) {
+      return Optional.of(data.get());
+    }
+    Optional<DataDir> writer = ClientConf.writtenBy(named.get());
+    return writer.isPresent()
+        ? writer.filter(own -> Files.exists(Databases.sqliteFile(own)))
+        : Addresses.nameAManager(Settings.load(named.get(), Map.of()))
+            ? Optional.empty()
+            : Optional.of(data.get());
   }
 
   /** The configured cluster, else the data directory's, which is started if need be. */

@@ -20,6 +20,7 @@ import java.util.List;
 public record ManagerSettings(
     Policy policy,
     CollectorPolicy collectors,
+    Duration historyRetention,
     Duration timelineRetention,
     String clusterName,
     int maxAttempts,
@@ -49,6 +50,7 @@ public record ManagerSettings(
     return new ManagerSettings(
         policy(settings),
         collectors(settings),
+        settings.duration("bobbin.history.retain-seconds", ChronoUnit.SECONDS, Duration.ofDays(30)),
         settings.duration(TIMELINE + "ttl-ms", ChronoUnit.MILLIS, Duration.ofDays(30)),
         settings.text(RM + "cluster-id").orElse("yarn_cluster"),
         maxAttempts,

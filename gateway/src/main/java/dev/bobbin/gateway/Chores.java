@@ -13,7 +13,7 @@ public final class Chores implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Chores.class);
 
   private final ScheduledExecutorService timer =
-      Executors.newScheduledThreadPool(2, Threads.named("chores"));
+      Executors.newScheduledThreadPool(4, Threads.named("chores"));
 
   @SuppressWarnings("FutureReturnValueIgnored") // The chore catches its own failures.
   public void every(Duration interval, String name, Runnable chore) {

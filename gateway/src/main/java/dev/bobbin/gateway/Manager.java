@@ -14,6 +14,7 @@ import dev.bobbin.gateway.apps.MasterLauncher;
 import dev.bobbin.gateway.apps.Submissions;
 import dev.bobbin.gateway.logs.Aggregation;
 import dev.bobbin.gateway.logs.LogsApi;
+import dev.bobbin.gateway.replay.ReplayApi;
 import dev.bobbin.gateway.rpc.AdminService;
 import dev.bobbin.gateway.rpc.AppCalls;
 import dev.bobbin.gateway.rpc.AppReports;
@@ -34,6 +35,7 @@ import dev.bobbin.persistence.ClusterTable;
 import dev.bobbin.persistence.Database;
 import dev.bobbin.persistence.KeyTable;
 import dev.bobbin.persistence.NodeTable;
+import dev.bobbin.persistence.Retention;
 import dev.bobbin.persistence.StorageException;
 import dev.bobbin.scheduler.ClusterView;
 import dev.bobbin.scheduler.SchedulerCommand.DescribeCluster;
@@ -122,6 +124,15 @@ public final class Manager implements AutoCloseable {
         timeline::purge);
     LogsApi logs = new LogsApi(settings, apps, admin, aggregation);
     parts.register(logs::close);
+    Retention retention = new Retention(database, ids.firstEpoch());
+    chores.every(
+        Duration.ofMillis(Math.min(own.historyRetention().toMillis(), 600_000)),
+        "remove old history",
+        () -> {
+          if (cluster.isUp() && cluster.isOldest()) {
+            retention.removeBefore(System.currentTimeMillis() - own.historyRetention().toMillis());
+          }
+        });
     WebUsers webUsers = new WebUsers(auth, tokens);
     Javalin web =
         WebServer.start(
@@ -129,6 +140,7 @@ public final class Manager implements AutoCloseable {
             webUsers,
             List.of(
                 new BobbinApi(actors, apps, admin),
+                new ReplayApi(database, appTable, access),
                 new HealthApi(cluster, database, actors, access),
                 logs,
                 timeline.api()));

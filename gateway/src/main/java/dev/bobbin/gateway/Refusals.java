@@ -36,6 +36,7 @@ public final class Refusals {
       case BAD_RELEASE -> new InvalidContainerReleaseException(message);
       case DENIED -> denied(message);
       case INVALID -> new YarnException(message);
+      case DAMAGED -> new YarnException(message, new StorageException(message, null));
     };
   }
 
@@ -45,6 +46,10 @@ public final class Refusals {
 
   public static boolean isDenial(YarnException e) {
     return e.getCause() instanceof AccessControlException;
+  }
+
+  public static boolean isDamage(YarnException e) {
+    return e.getCause() instanceof StorageException;
   }
 
   public static YarnException unsupported(String what) {

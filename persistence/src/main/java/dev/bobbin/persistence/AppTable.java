@@ -7,6 +7,8 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /** Every application's latest published view: the source of lists, and of whom to wake. */
 public final class AppTable {
@@ -107,6 +109,44 @@ public final class AppTable {
         belowRun,
         belowNumber,
         limit);
+  }
+
+  public Optional<AppView> find(AppId id) {
+    return id.cluster() != cluster
+        ? Optional.empty()
+        : views("SELECT summary FROM applications WHERE number = ?", id.number()).stream()
+            .findFirst();
+  }
+
+  /**
+   * Newest first, below a number. {@code search} is a part of the name, the user or the id, or a
+   * whole tag.
+   */
+  public List<AppView> page(AppFilter filter, String search, int below, int limit) {
+    List<Object> values = new ArrayList<>(List.of(below));
+    String condition = filter.condition(values);
+    String word = search.strip().toLowerCase(Locale.ROOT).replace("\0", "");
+    if (!word.isEmpty()) {
+      condition +=
+          " AND (LOWER(name) LIKE ? ESCAPE '!' OR LOWER(user_name) LIKE ? ESCAPE '!' OR name LIKE ? ESCAPE '!' OR number = ? OR number IN (SELECT number FROM application_tags WHERE tag = ?))";
+      UnaryOperator<String> anywhere =
+          text -> "%" + text.replaceAll("[!%_]", "!$0") + "%";
+      String number = word.replaceFirst("^application_" + cluster + "_", "");
+      // SQLite folds the case of ASCII alone, so the name is also tried as typed.
+      values.addAll(
+          List.of(
+              anywhere.apply(word),
+              anywhere.apply(word),
+              anywhere.apply(search.strip().replace("\0", "")),
+              number.matches("\\d{1,9}") ? Integer.parseInt(number) : -1,
+              word));
+    }
+    values.add(limit);
+    return views(
+        "SELECT summary FROM applications WHERE number < ? AND "
+            + condition
+            + " ORDER BY number DESC LIMIT ?",
+        values.toArray());
   }
 
   private List<AppView> views(String statement, Object... values) {

@@ -1,23 +1,26 @@
 package dev.bobbin.persistence;
 
+import dev.bobbin.entity.Damaged;
 import dev.bobbin.entity.Journaled;
+import dev.bobbin.entity.Snapshot;
 import java.io.IOException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /** Reads journals straight from the database, without waking any actor. */
 public final class JournalReader {
+  private static final int PAGE = 500;
+  private static final String COLUMNS =
+      "SELECT persistence_id, sequence_number, event_ser_manifest, event_payload, write_timestamp FROM event_journal ";
+
   /**
-   * A stored event. {@code journaled} is null, and {@code damage} says why, if it cannot be read.
+   * A stored event. One that cannot be read is there as {@link Damaged}, at the time of its write.
    */
-  public record Entry(
-      String persistenceId,
-      long sequence,
-      String type,
-      @Nullable Journaled journaled,
-      String damage) {}
+  public record Entry(String persistenceId, long sequence, String type, Journaled journaled) {}
 
   private final Database database;
 
@@ -31,29 +34,104 @@ public final class JournalReader {
 
   /** At most {@code limit} of an entity's events, from the one after {@code after}. */
   public List<Entry> events(String persistenceId, long after, int limit) {
+    return page(persistenceId, after, 0, limit);
+  }
+
+  /** The entity's events that were written since a time, read a page at a time. */
+  public Stream<Entry> stream(String persistenceId, long since) {
+    return Stream.iterate(
+            page(persistenceId, 0, since, PAGE),
+            page -> !page.isEmpty(),
+            page ->
+                page.size() < PAGE
+                    ? List.of()
+                    : page(persistenceId, page.get(PAGE - 1).sequence(), since, PAGE))
+        .flatMap(List::stream);
+  }
+
+  /** The events with a tag, by entity and sequence. */
+  public List<Entry> tagged(String tag) {
     return database.read(
         sql ->
             sql.query(
-                """
-        SELECT persistence_id, sequence_number, event_ser_manifest, event_payload FROM event_journal
-        WHERE persistence_id = ? AND sequence_number > ? ORDER BY sequence_number LIMIT ?""",
+                COLUMNS
+                    + "WHERE ordering IN (SELECT event_id FROM event_tag WHERE tag = ?) ORDER BY persistence_id, sequence_number",
+                JournalReader::entry,
+                tag));
+  }
+
+  /** The sequence numbers at which the entity has snapshots. */
+  public Set<Long> snapshots(String persistenceId) {
+    return Set.copyOf(
+        database.read(
+            sql ->
+                sql.query(
+                    "SELECT sequence_number FROM snapshot WHERE persistence_id = ?",
+                    row -> row.getLong(1),
+                    persistenceId)));
+  }
+
+  /** The state in a snapshot, or {@link Damaged}. Empty if the retention has just removed it. */
+  public Optional<Object> snapshot(String persistenceId, long sequence) {
+    return database
+        .read(
+            sql ->
+                sql.<Object>query(
+                    "SELECT snapshot_payload, snapshot_ser_manifest FROM snapshot WHERE persistence_id = ? AND sequence_number = ?",
+                    row -> {
+                      try {
+                        return ((Snapshot) StoredFormat.read(row.getBytes(1), row.getString(2)))
+                            .state();
+                      } catch (IOException | ClassCastException e) {
+                        return new Damaged("its bytes are not a " + row.getString(2));
+                      }
+                    },
+                    persistenceId,
+                    sequence))
+        .stream()
+        .findFirst();
+  }
+
+  /** The journals whose ids start with a prefix, found by seeking and not by scanning events. */
+  public List<String> journals(String prefix) {
+    return Stream.iterate(
+            after(prefix),
+            next -> next.filter(id -> id.startsWith(prefix)).isPresent(),
+            last -> after(last.orElseThrow()))
+        .map(Optional::orElseThrow)
+        .toList();
+  }
+
+  private Optional<String> after(String persistenceId) {
+    return database
+        .read(
+            sql ->
+                sql.query(
+                    "SELECT persistence_id FROM event_journal WHERE persistence_id > ? ORDER BY persistence_id LIMIT 1",
+                    row -> row.getString(1),
+                    persistenceId))
+        .stream()
+        .findFirst();
+  }
+
+  private List<Entry> page(String persistenceId, long after, long since, int limit) {
+    return database.read(
+        sql ->
+            sql.query(
+                COLUMNS
+                    + "WHERE persistence_id = ? AND sequence_number > ? AND write_timestamp >= ? ORDER BY sequence_number LIMIT ?",
                 JournalReader::entry,
                 persistenceId,
                 after,
+                since,
                 limit));
   }
 
   private static Entry entry(ResultSet row) throws SQLException {
-    try {
-      return new Entry(
-          row.getString(1),
-          row.getLong(2),
-          row.getString(3),
-          (Journaled) StoredFormat.read(row.getBytes(4), row.getString(3)),
-          "");
-    } catch (IOException | RuntimeException e) {
-      return new Entry(
-          row.getString(1), row.getLong(2), row.getString(3), null, e.getClass().getSimpleName());
-    }
+    return new Entry(
+        row.getString(1),
+        row.getLong(2),
+        row.getString(3),
+        StoredFormat.readEvent(row.getBytes(4), row.getString(3), row.getLong(5)));
   }
 }

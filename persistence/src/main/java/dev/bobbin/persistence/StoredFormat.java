@@ -7,6 +7,7 @@ import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import com.fasterxml.jackson.annotation.PropertyAccessor;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.cfg.MapperBuilder;
 import com.fasterxml.jackson.dataformat.cbor.databind.CBORMapper;
 import dev.bobbin.app.AppEvent;
 import dev.bobbin.app.AppState;
@@ -14,6 +15,7 @@ import dev.bobbin.attempt.AttemptEvent;
 import dev.bobbin.attempt.AttemptState;
 import dev.bobbin.collector.CollectorEvent;
 import dev.bobbin.collector.CollectorState;
+import dev.bobbin.entity.Damaged;
 import dev.bobbin.entity.Journaled;
 import dev.bobbin.entity.Portable;
 import dev.bobbin.entity.Snapshot;
@@ -47,13 +49,7 @@ public final class StoredFormat {
           new Kind("node", NodeEvent.class, NodeState.class),
           new Kind("scheduler", SchedulerEvent.class, SchedulerState.class));
 
-  private static final ObjectMapper MAPPER =
-      CBORMapper.builder()
-          .visibility(PropertyAccessor.FIELD, JsonAutoDetect.Visibility.ANY)
-          .visibility(PropertyAccessor.IS_GETTER, JsonAutoDetect.Visibility.NONE)
-          .disable(SerializationFeature.FAIL_ON_EMPTY_BEANS)
-          .addMixIn(Portable.class, WithoutClassName.class)
-          .build();
+  private static final ObjectMapper MAPPER = likeStored(CBORMapper.builder()).build();
 
   private static final Map<String, Class<?>> TYPES = new TreeMap<>();
   private static final Map<Class<?>, String> NAMES = new HashMap<>();
@@ -78,6 +74,46 @@ public final class StoredFormat {
 
   private StoredFormat() {}
 
+  /** Sets a mapper up to see events and states as they are stored. */
+  public static <B extends MapperBuilder<?, B>> B likeStored(B builder) {
+    return builder
+        .visibility(PropertyAccessor.FIELD, JsonAutoDetect.Visibility.ANY)
+        .visibility(PropertyAccessor.IS_GETTER, JsonAutoDetect.Visibility.NONE)
+        .disable(SerializationFeature.FAIL_ON_EMPTY_BEANS)
+        .addMixIn(Portable.class, WithoutClassName.class);
+  }
+
+  public static Class<?> type(String typeName) throws IOException {
+    Class<?> type = TYPES.get(typeName);
+    if (type == null) {
+      throw new IOException(
+          "The stored type \"%s\" is unknown to this release.".formatted(typeName));
+    }
+    return type;
+  }
+
+  /**
+   * An event that cannot be read becomes {@link Damaged}, at the given time. The parser's words
+   * could quote a secret.
+   */
+  public static Journaled readEvent(byte[] bytes, String typeName, long writtenAt) {
+    try {
+      Journaled journaled = (Journaled) read(bytes, typeName);
+      requireNonNull(journaled.event());
+      requireNonNull(journaled.cause());
+      return journaled;
+    } catch (IOException | RuntimeException e) {
+      return new Journaled(
+          writtenAt,
+          writtenAt * 1000,
+          "",
+          new Damaged(
+              TYPES.containsKey(typeName)
+                  ? "its bytes are not a " + typeName
+                  : "this release does not know the type " + typeName));
+    }
+  }
+
   public static Set<String> typeNames() {
     return Collections.unmodifiableSet(TYPES.keySet());
   }
@@ -99,11 +135,7 @@ public final class StoredFormat {
 
   /** Reads a {@link Journaled} or a {@link Snapshot}. */
   public static Object read(byte[] bytes, String typeName) throws IOException {
-    Class<?> type = TYPES.get(typeName);
-    if (type == null) {
-      throw new IOException(
-          "The stored type \"%s\" is unknown to this release.".formatted(typeName));
-    }
+    Class<?> type = type(typeName);
     if (State.class.isAssignableFrom(type)) {
       StoredState<? extends State<?>> stored =
           MAPPER.readValue(

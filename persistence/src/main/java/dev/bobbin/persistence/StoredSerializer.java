@@ -27,7 +27,9 @@ public final class StoredSerializer extends SerializerWithStringManifest {
   @Override
   public Object fromBinary(byte[] bytes, String manifest) {
     try {
-      return StoredFormat.read(bytes, manifest);
+      return manifest.endsWith("/state")
+          ? StoredFormat.read(bytes, manifest)
+          : StoredFormat.readEvent(bytes, manifest, 0);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

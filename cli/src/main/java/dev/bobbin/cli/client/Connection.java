@@ -159,6 +159,10 @@ public final class Connection implements AutoCloseable {
 
   /** Calls the manager's HTTP port, and gives its JSON. */
   public JsonNode api(String method, String target) throws IOException {
+    return Json.parse(fetch(method, target), JsonNode.class);
+  }
+
+  public byte[] fetch(String method, String target) throws IOException {
     HttpCall.Answer answer;
     try {
       answer =
@@ -170,7 +174,7 @@ public final class Connection implements AutoCloseable {
     if (!answer.isOk()) {
       throw new SetupException(answer.text());
     }
-    return Json.parse(answer.body, JsonNode.class);
+    return answer.body;
   }
 
   public Settings settings() {

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 
 /** JSON, for output, stored files and the servers' replies. */
 public final class Json {
@@ -22,6 +23,14 @@ public final class Json {
 
   public static String format(Object value) throws IOException {
     return MAPPER.writeValueAsString(value) + "\n";
+  }
+
+  public static String line(Object value) {
+    try {
+      return MAPPER.writer().without(SerializationFeature.INDENT_OUTPUT).writeValueAsString(value);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   public static <T> T parse(byte[] json, Class<T> type) throws IOException {

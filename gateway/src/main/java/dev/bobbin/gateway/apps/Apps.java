@@ -76,7 +76,7 @@ public final class Apps {
     AppFilter wide = filter.states().isEmpty() ? filter : filter.withLiveStates();
     List<AppView> apps = new ArrayList<>();
     for (AppView stored : Refusals.storing(() -> table.list(wide, settings.maxListed()))) {
-      AppView app = stored.retired() ? stored : find(stored.id());
+      AppView app = latest(stored);
       if (filter.states().isEmpty() || filter.states().contains(app.phase().name())) {
         apps.add(app);
       }
@@ -147,6 +147,28 @@ public final class Apps {
     long allowed = maxMs > 0 ? Math.min(deadline, app.submittedAt() + maxMs) : deadline;
     actors.ask(id, new SetDeadline(allowed), Done.class);
     return allowed;
+  }
+
+  /** One page of all applications, newest first, below a number. */
+  public List<AppStatus> page(AppFilter filter, String search, int below, int limit)
+      throws YarnException, IOException {
+    List<AppView> apps = new ArrayList<>();
+    for (AppView stored : Refusals.storing(() -> table.page(filter, search, below, limit))) {
+      apps.add(latest(stored));
+    }
+    return statuses(apps, 1);
+  }
+
+  /** One damaged application must not fail a list of others. */
+  private AppView latest(AppView stored) throws YarnException, IOException {
+    try {
+      return stored.retired() ? stored : find(stored.id());
+    } catch (YarnException e) {
+      if (!Refusals.isDamage(e)) {
+        throw e;
+      }
+      return stored;
+    }
   }
 
   private AppView modifiable(String user, AppId id) throws YarnException, IOException {

@@ -28,7 +28,6 @@ import dev.bobbin.persistence.timeline.TimelineTables;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -74,7 +73,7 @@ final class SystemEntities {
         tables.write(
             entries.stream()
                 .map(JournalReader.Entry::journaled)
-                .filter(Objects::nonNull)
+                .filter(journaled -> journaled.event() instanceof AttemptEvent)
                 .flatMap(
                     journaled -> entities(id, (AttemptEvent) journaled.event(), journaled.at()))
                 .toList());

@@ -1,0 +1,109 @@
+package dev.bobbin.attempt;
+
+import dev.bobbin.app.AppCommand.NoteAttempt;
+import dev.bobbin.app.Outcome;
+import dev.bobbin.app.Placement;
+import dev.bobbin.attempt.AttemptCommand.AttemptTick;
+import dev.bobbin.attempt.AttemptCommand.DescribeAttempt;
+import dev.bobbin.attempt.AttemptCommand.Direct;
+import dev.bobbin.attempt.AttemptCommand.Observed;
+import dev.bobbin.attempt.AttemptCommand.Outlook;
+import dev.bobbin.entity.Agenda;
+import dev.bobbin.entity.Decision;
+import dev.bobbin.entity.Refusal;
+import dev.bobbin.entity.Resend;
+import dev.bobbin.entity.Rules;
+import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.Policy;
+import dev.bobbin.model.Resources;
+import dev.bobbin.scheduler.Scheduler;
+import dev.bobbin.scheduler.SchedulerCommand.UpdateAttempt;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The rules of an attempt whose journal is damaged. It no longer knows its containers, so it has
+ * them stopped as they are reported, and tells the scheduler and its application not to wait for
+ * it.
+ */
+final class DamagedAttempt implements Rules<AttemptCommand, AttemptEvent, AttemptState> {
+  private final AttemptId id;
+  private final String damage;
+  private final AttemptState nothing = new AttemptState();
+  private final NodeLink nodes;
+  private final Resend notices = new Resend();
+  private boolean schedulerKnows;
+  private boolean appKnows;
+
+  DamagedAttempt(AttemptId id, Policy policy, String damage) {
+    this.id = id;
+    this.damage = damage;
+    this.nodes = new NodeLink(id, policy);
+  }
+
+  @Override
+  public AttemptCommand tick() {
+    return new AttemptTick();
+  }
+
+  @Override
+  public Decision<AttemptEvent> decide(AttemptState state, AttemptCommand command, long now) {
+    if (command instanceof Observed observed) {
+      nodes.receive(observed);
+      return nodes.digest(nothing, now);
+    }
+    if (command instanceof Outlook outlook) {
+      schedulerKnows = outlook.version() == Long.MAX_VALUE;
+    } else if (command instanceof Direct direct) {
+      appKnows |= direct.notedRevision() == Integer.MAX_VALUE;
+    } else if (command instanceof DescribeAttempt) {
+      return Decision.answer(new AttemptView(report(now), 0, 0, Resources.NONE, List.of()));
+    }
+    return Decision.answer(new Refusal(Refusal.Kind.NO_SUCH_ATTEMPT, damage));
+  }
+
+  @Override
+  public Agenda followUp(AttemptState state, List<AttemptEvent> applied, long now) {
+    Agenda agenda = new Agenda();
+    if (schedulerKnows && appKnows) {
+      return agenda.finish();
+    }
+    if (notices.isDue(now, agenda)) {
+      agenda.send(id.app(), new NoteAttempt(report(now)));
+      agenda.send(
+          Scheduler.ID,
+          new UpdateAttempt(
+              id,
+              0,
+              -1,
+              Long.MAX_VALUE,
+              0,
+              "",
+              new Placement("", 0),
+              false,
+              Map.of(),
+              null,
+              List.of(),
+              List.of(),
+              true));
+    }
+    return agenda;
+  }
+
+  private AttemptReport report(long now) {
+    return new AttemptReport(
+        id,
+        Integer.MAX_VALUE,
+        0,
+        AttemptPhase.FAILED,
+        now,
+        0,
+        null,
+        null,
+        Outcome.failed(damage, true, now),
+        List.of(),
+        true,
+        Usage.NONE,
+        List.of());
+  }
+}

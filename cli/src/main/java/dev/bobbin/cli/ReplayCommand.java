@@ -1,0 +1,219 @@
+package dev.bobbin.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.bobbin.app.AppState;
+import dev.bobbin.cli.client.Connection;
+import dev.bobbin.cli.replay.Moment;
+import dev.bobbin.cli.replay.Stepper;
+import dev.bobbin.cli.replay.StoryPrinter;
+import dev.bobbin.cli.replay.StoryPrinter.Format;
+import dev.bobbin.cli.text.Json;
+import dev.bobbin.cli.text.Printable;
+import dev.bobbin.cli.text.Screen;
+import dev.bobbin.cluster.Databases;
+import dev.bobbin.model.AppId;
+import dev.bobbin.persistence.Database;
+import dev.bobbin.replay.Bundle;
+import dev.bobbin.replay.DatabaseHistory;
+import dev.bobbin.replay.History;
+import dev.bobbin.replay.Redacted;
+import dev.bobbin.replay.Replay;
+import dev.bobbin.replay.Step;
+import dev.bobbin.settings.DataDir;
+import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.HttpCall;
+import java.io.BufferedOutputStream;
+import java.io.BufferedReader;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "replay",
+    description =
+        "Tell the story of an application or a node from the journal. It changes nothing.")
+final class ReplayCommand implements Callable<Integer> {
+  private static final Duration FOLLOW_INTERVAL = Duration.ofMillis(300);
+
+  /** Covers slow commits, and managers whose clocks differ. */
+  private static final long FOLLOW_OVERLAP_MS = 30_000;
+
+  @Parameters(
+      paramLabel = "APP|NODE|FILE",
+      description = "An application's id, a node's host:port, or a file from --export.")
+  private String subject = "";
+
+  @Option(
+      names = "--at",
+      paramLabel = "SEQ|TIME",
+      description = "Print the full state after this step, or at this time.")
+  private @Nullable String at;
+
+  @Option(names = "--step", description = "Walk forwards and back at a prompt.")
+  private boolean step;
+
+  @Option(
+      names = {"-f", "--follow"},
+      description = "Go on until the application is over.")
+  private boolean follow;
+
+  @Option(names = "--json", description = "The same as --format json.")
+  private boolean json;
+
+  @Option(
+      names = "--format",
+      paramLabel = "text|json|mermaid",
+      description = "json is one step on each line; mermaid is a sequence diagram.")
+  private Format format = Format.TEXT;
+
+  @Option(
+      names = "--export",
+      paramLabel = "FILE",
+      description = "Write a bundle for a bug report, without tokens or environments.")
+  private @Nullable Path export;
+
+  @Option(
+      names = "--verify",
+      description = "Check that replay from the first event equals each snapshot.")
+  private boolean verify;
+
+  @Option(
+      names = "--db",
+      paramLabel = "URL",
+      description = "Read a PostgreSQL database directly. The password may be in $PGPASSWORD.")
+  private @Nullable String url;
+
+  @Mixin private ClusterOptions cluster = new ClusterOptions();
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    if (Stream.of(at != null && !step, step, follow, export != null, verify)
+            .filter(given -> given)
+            .count()
+        > 1) {
+      throw new SetupException(
+          "Give only one of --at, --step, --follow, --export and --verify. --step may start --at a point.");
+    }
+    String id = subject.strip();
+    boolean app = id.matches("(?i)application_\\d{1,18}_\\d{1,9}");
+    if (!app && Files.isRegularFile(Path.of(subject))) {
+      follow = false;
+      return show(Bundle.open(Path.of(subject)));
+    }
+    if (!app && !id.matches("[\\w.:\\[\\]-]+:\\d{1,5}")) {
+      throw new SetupException(
+          "\"%s\" is not an application's id (application_1700000000000_0001), a node's host:port, or a file."
+              .formatted(subject));
+    }
+    String known = app ? AppId.parse(id.toLowerCase(Locale.ROOT)).toString() : id;
+    Optional<DataDir> local = cluster.ownDataDirectory();
+    if (url == null && local.isEmpty()) {
+      try (Connection connection = cluster.connect(new Screen())) {
+        String target = "/api/v1/replay/" + HttpCall.escape(known) + "?since=";
+        return show(
+            new Bundle(
+                "The manager's answer",
+                since ->
+                    new ByteArrayInputStream(
+                        connection.fetch("GET", target + Math.min(since, Long.MAX_VALUE / 10)))));
+      }
+    }
+    try (Database database =
+        url != null
+            ? Database.postgresqlReadOnly(url.strip(), System.getenv("PGPASSWORD"))
+            : sqlite(local.orElseThrow())) {
+      return show(
+          DatabaseHistory.of(database, known)
+              .orElseThrow(
+                  () ->
+                      new SetupException(
+                          "%s has no history of %s. It never existed, or is older than the retention."
+                              .formatted(database.name(), known))));
+    }
+  }
+
+  private static Database sqlite(DataDir data) {
+    Path file = Databases.sqliteFile(data);
+    if (!Files.exists(file)) {
+      throw new SetupException(
+          "There is no history in %s. Check --data; for a cluster on PostgreSQL, give --conf or --db."
+              .formatted(data.root()));
+    }
+    return Database.sqliteReadOnly(file);
+  }
+
+  private int show(History history) throws IOException, InterruptedException {
+    StoryPrinter printer = new StoryPrinter(json ? Format.JSON : format, System.out);
+    Replay point = at == null ? null : Replay.until(history, Moment.after(at, history));
+    if (export != null) {
+      try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(export))) {
+        Bundle.write(history, 0, out);
+      }
+    } else if (step) {
+      new Stepper(history, printer)
+          .walk(
+              new BufferedReader(new InputStreamReader(System.in, UTF_8)),
+              point == null ? 1 : point.stepCount());
+    } else if (point != null) {
+      System.err.printf("The state after step %d:%n", point.stepCount());
+      System.out.print(Json.format(Redacted.json(point.states())));
+    } else {
+      return tell(history, printer);
+    }
+    return 0;
+  }
+
+  private int tell(History history, StoryPrinter printer) throws InterruptedException {
+    Replay replay = new Replay(history);
+    List<String> problems = new ArrayList<>();
+    AtomicLong latest = new AtomicLong();
+    while (true) {
+      try (Stream<Step> steps =
+          replay.steps(history, Math.max(0, latest.get() - FOLLOW_OVERLAP_MS))) {
+        steps
+            .takeWhile(next -> !System.out.checkError())
+            .forEachOrdered(
+                next -> {
+                  latest.accumulateAndGet(next.at(), Math::max);
+                  if (!next.problem().isEmpty()) {
+                    problems.add(next.problem());
+                  }
+                  if (!verify) {
+                    printer.print(next);
+                  }
+                });
+      }
+      if (!follow
+          || System.out.checkError()
+          || replay.states().values().stream()
+              .anyMatch(state -> state instanceof AppState app && app.isRetired())) {
+        break;
+      }
+      Thread.sleep(FOLLOW_INTERVAL.toMillis());
+    }
+    problems.forEach(problem -> System.err.println("bobbin: " + Printable.line(problem)));
+    if (verify && problems.isEmpty()) {
+      System.out.printf(
+          "Replayed %d events. All %d snapshots equal the replayed state.%n",
+          replay.stepCount(), replay.snapshotsChecked());
+    }
+    return problems.isEmpty() ? 0 : 1;
+  }
+}

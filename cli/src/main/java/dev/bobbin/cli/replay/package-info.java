@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.cli.replay;
+
+import org.jspecify.annotations.NullMarked;

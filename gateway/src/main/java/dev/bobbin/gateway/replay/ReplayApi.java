@@ -1,0 +1,103 @@
+package dev.bobbin.gateway.replay;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.bobbin.gateway.Access;
+import dev.bobbin.gateway.web.WebServer;
+import dev.bobbin.gateway.web.WebUsers;
+import dev.bobbin.model.AppId;
+import dev.bobbin.persistence.AppTable;
+import dev.bobbin.persistence.Database;
+import dev.bobbin.replay.Bundle;
+import dev.bobbin.replay.DatabaseHistory;
+import dev.bobbin.replay.History;
+import dev.bobbin.replay.Redacted;
+import dev.bobbin.replay.Replay;
+import dev.bobbin.replay.Step;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.BadRequestResponse;
+import io.javalin.http.Context;
+import io.javalin.http.NotFoundResponse;
+import java.io.IOException;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+
+/**
+ * Serves histories from the journal: whole for {@code bobbin replay}, and as steps for the pages.
+ */
+public final class ReplayApi implements Consumer<RoutesConfig> {
+  private static final int STEPS_PER_PAGE = 2000;
+
+  private final Database database;
+  private final AppTable table;
+  private final Access access;
+
+  public ReplayApi(Database database, AppTable table, Access access) {
+    this.database = database;
+    this.table = table;
+    this.access = access;
+  }
+
+  @Override
+  public void accept(RoutesConfig routes) {
+    routes.get(
+        "/api/v1/replay/{subject}",
+        context -> {
+          History history = history(context);
+          long since = number(context, "since");
+          Bundle.write(history, since, context.contentType("application/x-ndjson").outputStream());
+        });
+    routes.get(
+        "/api/v1/replay/{subject}/steps",
+        context -> {
+          History history = history(context);
+          try (Stream<Step> steps = new Replay(history).steps(history, 0)) {
+            context.json(
+                Map.of(
+                    "steps", steps.skip(number(context, "after")).limit(STEPS_PER_PAGE).toList()));
+          }
+        });
+    routes.get(
+        "/api/v1/replay/{subject}/state",
+        context -> {
+          long step = number(context, "step");
+          context.json(
+              Redacted.json(Replay.until(history(context), (next, event) -> next > step).states()));
+        });
+  }
+
+  /**
+   * The rights come from the table, so that no actor is woken, and a damaged one is no obstacle.
+   */
+  private History history(Context context) throws YarnException, IOException {
+    String subject = context.pathParam("subject");
+    String user = WebUsers.of(context);
+    if (subject.contains(":")) {
+      // A node's journal names every user's applications.
+      access.requireAdministrator(user);
+    } else {
+      AppId id = WebServer.appId(subject);
+      access.requireView(user, table.find(id).orElseThrow(() -> unknown(id)));
+      subject = id.toString();
+    }
+    String known = subject;
+    return DatabaseHistory.of(database, known).orElseThrow(() -> unknown(known));
+  }
+
+  private static NotFoundResponse unknown(Object subject) {
+    return new NotFoundResponse(
+        "There is no history of %s. It never existed, or is older than the retention."
+            .formatted(subject));
+  }
+
+  private static long number(Context context, String name) {
+    String text = requireNonNullElse(context.queryParam(name), "0");
+    if (!text.matches("\\d{1,18}")) {
+      throw new BadRequestResponse(
+          "The parameter %s is \"%s\", but must be a whole number.".formatted(name, text));
+    }
+    return Long.parseLong(text);
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.gateway.replay;
+
+import org.jspecify.annotations.NullMarked;

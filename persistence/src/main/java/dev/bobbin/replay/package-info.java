@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.replay;
+
+import org.jspecify.annotations.NullMarked;
