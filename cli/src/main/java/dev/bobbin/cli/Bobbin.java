@@ -40,6 +40,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       UpCommand.class,
       ManagerCommand.class,
       WorkerCommand.class,
+      UiCommand.class,
       EnvCommand.class,
       InitCommand.class,
       ClusterCommand.class,

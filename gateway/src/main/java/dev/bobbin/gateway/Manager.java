@@ -14,6 +14,10 @@ import dev.bobbin.gateway.apps.MasterLauncher;
 import dev.bobbin.gateway.apps.Submissions;
 import dev.bobbin.gateway.logs.Aggregation;
 import dev.bobbin.gateway.logs.LogsApi;
+import dev.bobbin.gateway.pages.PageData;
+import dev.bobbin.gateway.pages.Pages;
+import dev.bobbin.gateway.pages.UiProxy;
+import dev.bobbin.gateway.pages.UseHistory;
 import dev.bobbin.gateway.replay.ReplayApi;
 import dev.bobbin.gateway.rpc.AdminService;
 import dev.bobbin.gateway.rpc.AppCalls;
@@ -114,7 +118,8 @@ public final class Manager implements AutoCloseable {
     Asks asks = new Asks(racks);
     Apps apps = new Apps(actors, access, appTable, own);
     Aggregation aggregation = new Aggregation(settings, database);
-    AppReports reports = new AppReports(tokens, access, aggregation);
+    AppReports reports =
+        new AppReports(Endpoint.WEB.address(settings), tokens, access, aggregation);
     Admin admin = new Admin(settings, own.drainTimeout(), actors, access, hosts);
     Timeline timeline = new Timeline(database, appTable, own, auth, actors, apps, access, tokens);
     parts.register(timeline::close);
@@ -134,12 +139,18 @@ public final class Manager implements AutoCloseable {
           }
         });
     WebUsers webUsers = new WebUsers(auth, tokens);
+    Pages pages = new Pages(webUsers, tokens.tickets());
+    UseHistory history = new UseHistory(actors);
+    chores.every(UseHistory.INTERVAL, "sample the cluster's use", history);
     Javalin web =
         WebServer.start(
             settings,
             webUsers,
             List.of(
                 new BobbinApi(actors, apps, admin),
+                pages,
+                new PageData(actors, apps, access, history),
+                new UiProxy(settings, apps, webUsers, tokens.tickets(), pages),
                 new ReplayApi(database, appTable, access),
                 new HealthApi(cluster, database, actors, access),
                 logs,

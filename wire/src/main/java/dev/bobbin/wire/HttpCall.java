@@ -111,16 +111,20 @@ public record HttpCall(
     return (target.contains("?") ? "&" : "?") + "user.name=" + escape(user);
   }
 
+  /** Those that have not failed come first. */
+  public static List<String> likeliestFirst(List<String> addresses) {
+    return addresses.stream()
+        .sorted(Comparator.comparing(address -> FAILED_AT.getOrDefault(address, 0L)))
+        .toList();
+  }
+
   public Answer sendToAny(List<String> addresses) throws IOException {
     return openAny(addresses).whole();
   }
 
   /** Tries the managers in turn, until one is able to answer. */
   public Download openAny(List<String> addresses) throws IOException {
-    List<String> inOrder =
-        addresses.stream()
-            .sorted(Comparator.comparing(address -> FAILED_AT.getOrDefault(address, 0L)))
-            .toList();
+    List<String> inOrder = likeliestFirst(addresses);
     for (String address : inOrder.subList(0, inOrder.size() - 1)) {
       try {
         Download answer = open(address, RpcServers.CLIENT_TIMEOUT_MS);

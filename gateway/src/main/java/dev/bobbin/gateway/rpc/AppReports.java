@@ -50,7 +50,10 @@ public final class AppReports {
   private final Access access;
   private final Aggregation aggregation;
 
-  public AppReports(Tokens tokens, Access access, Aggregation aggregation) {
+  private final String webAddress;
+
+  public AppReports(String webAddress, Tokens tokens, Access access, Aggregation aggregation) {
+    this.webAddress = webAddress;
     this.aggregation = aggregation;
     this.tokens = tokens;
     this.access = access;
@@ -78,7 +81,7 @@ public final class AppReports {
             null,
             YarnApplicationState.valueOf(app.phase().name()),
             visible ? status.diagnostics() : HIDDEN,
-            url,
+            visible ? "http://%s/proxy/%s/".formatted(webAddress, app.id()) : HIDDEN,
             app.submittedAt(),
             app.submittedAt(),
             app.attempts().isEmpty() ? 0 : app.attempts().get(0).launchedAt(),

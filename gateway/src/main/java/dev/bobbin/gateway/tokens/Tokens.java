@@ -47,6 +47,7 @@ public final class Tokens {
   private final Signer<ContainerTokenIdentifier> containers;
   private final Signer<NMTokenIdentifier> nodes;
   private final Signer<TimelineDelegationTokenIdentifier> timeline;
+  private final Tickets tickets;
   private final long firstEpoch;
   private final long containerExpiryMs;
 
@@ -68,6 +69,7 @@ public final class Tokens {
             new KeyRing(table, "worker", KeyRing.Rolling.NEVER, clock),
             RMDelegationTokenIdentifier::new,
             RMDelegationTokenIdentifier::getMasterKeyId);
+    tickets = new Tickets(new KeyRing(table, "ticket", KeyRing.Rolling.NEVER, clock), clock);
     timeline =
         new Signer<>(
             new KeyRing(table, "timeline", KeyRing.Rolling.NEVER, clock),
@@ -109,6 +111,10 @@ public final class Tokens {
 
   public Signer<TimelineDelegationTokenIdentifier> timeline() {
     return timeline;
+  }
+
+  public Tickets tickets() {
+    return tickets;
   }
 
   public KeyRing containerKeys() {

@@ -49,6 +49,12 @@ public final class BobbinApi implements Consumer<RoutesConfig> {
     routes.get(
         "/api/v1/apps/{app}/why",
         context -> context.json(why(apps.status(app(context), MAX_WAITS))));
+    routes.post(
+        "/api/v1/apps/{app}/kill",
+        context -> {
+          apps.kill(WebUsers.of(context), WebServer.appId(context.pathParam("app")), "");
+          context.json(Map.of());
+        });
     routes.get(
         "/api/v1/queues",
         context ->

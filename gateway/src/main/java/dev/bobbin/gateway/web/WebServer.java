@@ -1,6 +1,7 @@
 package dev.bobbin.gateway.web;
 
 import dev.bobbin.gateway.Refusals;
+import dev.bobbin.gateway.pages.Pages;
 import dev.bobbin.gateway.timeline.TimelineWrites;
 import dev.bobbin.model.AppId;
 import dev.bobbin.persistence.StorageException;
@@ -32,6 +33,7 @@ public final class WebServer {
               context -> {
                 // Timeline writes carry a token of their own, which their handler checks.
                 if (!TimelineWrites.handles(context)
+                    && !Pages.checksItself(context)
                     && !HealthApi.OPEN_PATHS.contains(context.path())) {
                   users.authenticate(context);
                 }

@@ -2,6 +2,7 @@ package dev.bobbin.gateway.web;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.bobbin.gateway.tokens.Tickets;
 import dev.bobbin.gateway.tokens.Tokens;
 import dev.bobbin.wire.Auth;
 import dev.bobbin.wire.HttpServers;
@@ -35,7 +36,7 @@ public final class WebUsers {
     return requireNonNull(context.attribute(ATTRIBUTE));
   }
 
-  void authenticate(Context context) throws StandbyException {
+  public void authenticate(Context context) throws StandbyException {
     Optional<String> bearer =
         HttpServers.bearerToken(context)
             .or(() -> Optional.ofNullable(context.header(HADOOP_TOKEN_HEADER)));
@@ -46,6 +47,18 @@ public final class WebUsers {
         throw new ForbiddenResponse("A request from a web page needs a token.");
       }
       context.attribute(ATTRIBUTE, NameCookie.claimedName(context).orElse(ANONYMOUS));
+      return;
+    }
+    if (Tickets.looksLikeOne(bearer.get())) {
+      context.attribute(
+          ATTRIBUTE,
+          tokens
+              .tickets()
+              .userOf(Tickets.Purpose.SESSION, "", bearer.get())
+              .orElseThrow(
+                  () ->
+                      new UnauthorizedResponse(
+                          "The session has expired. Run \"bobbin ui\" for a new sign-in link.")));
       return;
     }
     context.attribute(ATTRIBUTE, ownerOf(bearer.get(), tokens, context));

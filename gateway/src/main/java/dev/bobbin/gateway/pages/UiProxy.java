@@ -1,0 +1,205 @@
+package dev.bobbin.gateway.pages;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.bobbin.app.AppPhase;
+import dev.bobbin.app.AppView;
+import dev.bobbin.attempt.AttemptReport;
+import dev.bobbin.attempt.MasterAddress;
+import dev.bobbin.gateway.apps.Apps;
+import dev.bobbin.gateway.tokens.Tickets;
+import dev.bobbin.gateway.web.WebServer;
+import dev.bobbin.gateway.web.WebUsers;
+import dev.bobbin.model.AppId;
+import dev.bobbin.settings.Settings;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import io.javalin.http.HandlerType;
+import io.javalin.http.UnauthorizedResponse;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.http.Header;
+import org.apache.http.client.methods.CloseableHttpResponse;
+
+/**
+ * Shows a master's own pages under {@code /proxy/<app>/}. They are a user's code, so they run in a
+ * sandbox with an origin of their own, and see no credential of the viewer's. A browser reaches
+ * them under {@code /ui/<ticket>/proxy/<app>/}, with a ticket that opens nothing else.
+ */
+public final class UiProxy implements Consumer<RoutesConfig> {
+  private static final int MAX_PAGE_BYTES = 16 << 20;
+  private static final String SANDBOX =
+      "sandbox allow-scripts allow-forms allow-popups allow-modals allow-downloads";
+
+  /** In a sandbox, touching storage or cookies throws, and Spark's scripts do so as they start. */
+  private static final String STORAGE =
+      """
+      <script>for (const name of ['localStorage', 'sessionStorage']) { const kept = new Map();
+      Object.defineProperty(window, name, {value: {getItem: k => kept.get(k) ?? null,
+      setItem: (k, v) => { kept.set(k, String(v)); }, removeItem: k => { kept.delete(k); }}}); }
+      Object.defineProperty(document, 'cookie', {get: () => '', set: () => {}});</script>""";
+
+  private static final Pattern HEAD = Pattern.compile("(?i)<head(\\s[^>]{0,500})?>");
+
+  private final Apps apps;
+  private final WebUsers users;
+  private final Tickets tickets;
+  private final Pages pages;
+  private final MasterPages masters;
+
+  public UiProxy(Settings settings, Apps apps, WebUsers users, Tickets tickets, Pages pages) {
+    this.apps = apps;
+    this.users = users;
+    this.tickets = tickets;
+    this.pages = pages;
+    masters = new MasterPages(settings);
+  }
+
+  /** Where a running master says that its pages are. */
+  static Optional<URI> target(AppView app) {
+    String url =
+        app.reportOf(app.currentAttempt())
+            .map(AttemptReport::address)
+            .map(MasterAddress::trackingUrl)
+            .orElse("")
+            .strip();
+    try {
+      return Optional.of(new URI(url.contains("://") ? url : "http://" + url))
+          .filter(
+              uri ->
+                  app.phase() == AppPhase.RUNNING
+                      && !url.equals("N/A")
+                      && uri.getHost() != null
+                      && uri.getRawUserInfo() == null
+                      && uri.getScheme().matches("https?"));
+    } catch (URISyntaxException none) {
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  public void accept(RoutesConfig routes) {
+    routes.post(
+        "/api/v1/apps/{app}/ui-ticket",
+        context -> {
+          AppId app =
+              apps.viewable(WebUsers.of(context), WebServer.appId(context.pathParam("app"))).id();
+          context.json(
+              Map.of(
+                  "prefix",
+                  "/ui/"
+                      + tickets.issue(
+                          Tickets.Purpose.APP_UI, app.toString(), WebUsers.of(context))));
+        });
+    for (String path : List.of("/proxy/{app}", "/proxy/{app}/*")) {
+      for (HandlerType method : List.of(HandlerType.GET, HandlerType.POST, HandlerType.PUT)) {
+        routes.addHttpHandler(method, path, this::withHeader);
+        routes.addHttpHandler(method, "/ui/{ticket}" + path, this::withTicket);
+      }
+      routes.options(
+          "/ui/{ticket}" + path,
+          context ->
+              context
+                  .header("Access-Control-Allow-Origin", "*")
+                  .header("Access-Control-Allow-Methods", "GET, POST, PUT")
+                  .header("Access-Control-Allow-Headers", "*"));
+    }
+  }
+
+  private void withHeader(Context context) throws YarnException, IOException {
+    if (Pages.isBrowser(context) || context.pathParam("app").equals("redirect")) {
+      // Its script fetches a ticket, and goes on from there.
+      pages.page(context);
+    } else {
+      users.authenticate(context);
+      forward(context, WebUsers.of(context), "");
+    }
+  }
+
+  private void withTicket(Context context) throws YarnException, IOException {
+    String ticket = context.pathParam("ticket");
+    String user =
+        tickets
+            .userOf(Tickets.Purpose.APP_UI, context.pathParam("app"), ticket)
+            .orElseThrow(
+                () ->
+                    new UnauthorizedResponse(
+                        "This address has expired, or is for another application. Open the application's page in Bobbin again."));
+    // To its own sandbox the page is another origin. The ticket, not the origin, is what admits it.
+    context.header("Access-Control-Allow-Origin", "*");
+    forward(context, user, "/ui/" + ticket);
+  }
+
+  private void forward(Context context, String user, String prefix)
+      throws YarnException, IOException {
+    AppView app = apps.viewable(user, WebServer.appId(context.pathParam("app")));
+    Optional<URI> target = target(app);
+    String base = "/proxy/" + app.id();
+    if (target.isEmpty() || !context.path().startsWith(prefix + base)) {
+      context.redirect("/apps/" + app.id());
+      return;
+    }
+    String rest = context.path().substring((prefix + base).length());
+    try (CloseableHttpResponse answer = masters.fetch(target.get(), rest, context, user)) {
+      context
+          .status(answer.getStatusLine().getStatusCode())
+          .header("Content-Security-Policy", SANDBOX)
+          .header("Referrer-Policy", "no-referrer")
+          .header("Cache-Control", "private, no-cache");
+      // No other header passes: a master must not set cookies, or clear storage, for Bobbin's
+      // origin.
+      header(answer, "Location")
+          .ifPresent(
+              location ->
+                  context.header("Location", relocated(location, target.get(), base, prefix)));
+      header(answer, "Content-Disposition")
+          .ifPresent(value -> context.header("Content-Disposition", value));
+      String type = header(answer, "Content-Type").orElse("application/octet-stream");
+      context.contentType(type);
+      InputStream body =
+          answer.getEntity() == null
+              ? InputStream.nullInputStream()
+              : answer.getEntity().getContent();
+      if (type.startsWith("text/html") && !prefix.isEmpty()) {
+        String page =
+            new String(body.readNBytes(MAX_PAGE_BYTES), ISO_8859_1).replace(base, prefix + base);
+        context
+            .outputStream()
+            .write(
+                HEAD.matcher(page)
+                    .replaceFirst(head -> Matcher.quoteReplacement(head.group() + STORAGE))
+                    .getBytes(ISO_8859_1));
+      }
+      body.transferTo(context.outputStream());
+    }
+  }
+
+  /**
+   * A master redirects to its own address, or to the proxy's. Either must stay behind the proxy.
+   */
+  private static String relocated(String location, URI target, String base, String prefix) {
+    int proxied = location.indexOf(base);
+    if (proxied >= 0) {
+      return prefix + location.substring(proxied);
+    }
+    String path =
+        location.replaceFirst(
+            "(?i)^https?://" + Pattern.quote(target.getRawAuthority()) + "(?=/|$)", "");
+    return path.isEmpty() || (path.startsWith("/") && !path.startsWith("//"))
+        ? prefix + base + path
+        : location;
+  }
+
+  private static Optional<String> header(CloseableHttpResponse answer, String name) {
+    return Optional.ofNullable(answer.getFirstHeader(name)).map(Header::getValue);
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.gateway.pages;
+
+import org.jspecify.annotations.NullMarked;

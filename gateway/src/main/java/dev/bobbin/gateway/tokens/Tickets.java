@@ -1,0 +1,77 @@
+package dev.bobbin.gateway.tokens;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.hash.Hashing;
+import java.security.MessageDigest;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.Optional;
+import java.util.function.LongSupplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Short-lived, signed proofs of who a browser's user is. Each is good for one purpose only. */
+public final class Tickets {
+  /** What a ticket is good for, and for how long. */
+  public enum Purpose {
+    /** To be exchanged for a session. It travels in a link, so it expires soon. */
+    SIGN_IN(Duration.ofMinutes(5)),
+    SESSION(Duration.ofHours(12)),
+    /** To see one application's own pages, whose scripts can read the ticket. */
+    APP_UI(Duration.ofHours(12));
+
+    private final Duration lifetime;
+
+    Purpose(Duration lifetime) {
+      this.lifetime = lifetime;
+    }
+  }
+
+  private static final Pattern FORM =
+      Pattern.compile("([\\w-]{1,2000})\\.(\\d{1,15})\\.([\\w-]{43})");
+  private static final Base64.Encoder BASE64 = Base64.getUrlEncoder().withoutPadding();
+
+  private final KeyRing keys;
+  private final LongSupplier clock;
+
+  Tickets(KeyRing keys, LongSupplier clock) {
+    this.keys = keys;
+    this.clock = clock;
+  }
+
+  /** Hadoop's tokens have no dot. */
+  public static boolean looksLikeOne(String text) {
+    return text.contains(".");
+  }
+
+  /** {@code scope} narrows the purpose, as to one application. */
+  public String issue(Purpose purpose, String scope, String user) {
+    String claim =
+        BASE64.encodeToString(user.getBytes(UTF_8))
+            + "."
+            + (clock.getAsLong() + purpose.lifetime.toMillis());
+    return claim + "." + signature(purpose, scope, claim);
+  }
+
+  /** The user, if the ticket is genuine, current, and for this purpose and scope. */
+  public Optional<String> userOf(Purpose purpose, String scope, String ticket) {
+    Matcher parts = FORM.matcher(ticket);
+    boolean valid =
+        parts.matches()
+            && Long.parseLong(parts.group(2)) > clock.getAsLong()
+            && MessageDigest.isEqual(
+                signature(purpose, scope, parts.group(1) + "." + parts.group(2)).getBytes(UTF_8),
+                parts.group(3).getBytes(UTF_8));
+    return valid
+        ? Optional.of(new String(Base64.getUrlDecoder().decode(parts.group(1)), UTF_8))
+        : Optional.empty();
+  }
+
+  private String signature(Purpose purpose, String scope, String claim) {
+    return BASE64.encodeToString(
+        Hashing.hmacSha256(keys.current().secret().getEncoded())
+            .hashString(purpose + " " + scope + " " + claim, UTF_8)
+            .asBytes());
+  }
+}
