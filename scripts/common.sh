@@ -2,7 +2,7 @@
 
 # Maven fetches Spark, Hadoop and the rest. These programs come from the system.
 install_programs() {
-  local -A packages=([javac]=openjdk-17-jdk-headless [mvn]=maven [ps]=procps [ss]=iproute2 [script]=bsdutils)
+  local -A packages=([javac]=openjdk-17-jdk-headless [mvn]=maven [ps]=procps [ss]=iproute2 [script]=bsdutils [chromium]=chromium)
   local program missing=()
   for program in "${!packages[@]}"; do
     command -v "$program" >/dev/null || missing+=("${packages[$program]}")

@@ -42,7 +42,7 @@ export function applications(main) {
   show(main, h('h1', {}, 'Applications'), card('',
     h('div', {class: 'row'}, text('search', 'Search by name, user, id or tag'),
       bound('state', h('select', {'aria-label': 'State'}, h('option', {value: ''}, 'Any state'), STATES.map(state => h('option', {value: state}, state[0] + state.slice(1).toLowerCase())))),
-      text('user', 'User'), text('queue', 'Queue, such as root.default')),
+      text('user', 'User'), text('queue', 'Queue, as root.etl')),
     results));
   live(update);
 }

@@ -11,7 +11,6 @@ import dev.bobbin.app.AppEvent.CollectorStamped;
 import dev.bobbin.app.AppEvent.DeadlineChanged;
 import dev.bobbin.app.AppEvent.Moved;
 import dev.bobbin.app.AppEvent.Submitted;
-import dev.bobbin.attempt.AttemptPhase;
 import dev.bobbin.attempt.AttemptReport;
 import dev.bobbin.collector.CollectorData;
 import dev.bobbin.demand.Allocation;
@@ -81,9 +80,7 @@ public final class AppState implements State<AppEvent> {
       return outcome.phase();
     }
     AttemptReport current = reports.get(attemptCount);
-    return current != null && current.phase() == AttemptPhase.RUNNING
-        ? AppPhase.RUNNING
-        : AppPhase.ACCEPTED;
+    return current != null && current.address() != null ? AppPhase.RUNNING : AppPhase.ACCEPTED;
   }
 
   public boolean isRetired() {

@@ -129,8 +129,7 @@ public final class AppTable {
     if (!word.isEmpty()) {
       condition +=
           " AND (LOWER(name) LIKE ? ESCAPE '!' OR LOWER(user_name) LIKE ? ESCAPE '!' OR name LIKE ? ESCAPE '!' OR number = ? OR number IN (SELECT number FROM application_tags WHERE tag = ?))";
-      UnaryOperator<String> anywhere =
-          text -> "%" + text.replaceAll("[!%_]", "!$0") + "%";
+      UnaryOperator<String> anywhere = text -> "%" + text.replaceAll("[!%_]", "!$0") + "%";
       String number = word.replaceFirst("^application_" + cluster + "_", "");
       // SQLite folds the case of ASCII alone, so the name is also tried as typed.
       values.addAll(

@@ -83,7 +83,7 @@ public final class JournalReader {
                         return ((Snapshot) StoredFormat.read(row.getBytes(1), row.getString(2)))
                             .state();
                       } catch (IOException | ClassCastException e) {
-                        return new Damaged("its bytes are not a " + row.getString(2));
+                        return new Damaged("its bytes are not a valid " + row.getString(2));
                       }
                     },
                     persistenceId,

@@ -109,7 +109,7 @@ public final class StoredFormat {
           "",
           new Damaged(
               TYPES.containsKey(typeName)
-                  ? "its bytes are not a " + typeName
+                  ? "its bytes are not a valid " + typeName
                   : "this release does not know the type " + typeName));
     }
   }

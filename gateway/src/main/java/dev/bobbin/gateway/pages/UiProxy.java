@@ -38,7 +38,7 @@ import org.apache.http.client.methods.CloseableHttpResponse;
 public final class UiProxy implements Consumer<RoutesConfig> {
   private static final int MAX_PAGE_BYTES = 16 << 20;
   private static final String SANDBOX =
-      "sandbox allow-scripts allow-forms allow-popups allow-modals allow-downloads";
+      "sandbox allow-scripts allow-forms allow-popups allow-popups-to-escape-sandbox allow-modals allow-downloads";
 
   /** In a sandbox, touching storage or cookies throws, and Spark's scripts do so as they start. */
   private static final String STORAGE =
