@@ -26,7 +26,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Settings {
   private static final List<String> SITE_FILES =
-      List.of("core-site.xml", "hdfs-site.xml", "mapred-site.xml", "yarn-site.xml");
+      List.of(
+          "core-site.xml",
+          "hdfs-site.xml",
+          "mapred-site.xml",
+          "resource-types.xml",
+          "yarn-site.xml");
 
   private final @Nullable Path directory;
   private final SortedMap<String, String> site;

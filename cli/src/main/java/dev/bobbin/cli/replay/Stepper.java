@@ -39,7 +39,7 @@ public final class Stepper {
       System.err.printf("%d/%d> ", at + 1, steps.size());
       String line = requireNonNullElse(input.readLine(), "q").strip();
       String key = line.toLowerCase(Locale.ROOT);
-      long number = at + 1;
+      long number = at + 1L;
       if (key.equals("q")) {
         return;
       } else if (key.isEmpty() || key.equals("n")) {

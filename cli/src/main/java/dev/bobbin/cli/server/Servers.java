@@ -1,11 +1,14 @@
 package dev.bobbin.cli.server;
 
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
 import dev.bobbin.cli.server.LockFile.Claim;
 import dev.bobbin.gateway.Manager;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.DataDir;
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.Managers;
+import dev.bobbin.settings.PrivateFiles;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import dev.bobbin.settings.SiteFiles;
@@ -14,6 +17,7 @@ import dev.bobbin.worker.Worker;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileLock;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -75,6 +79,19 @@ public final class Servers {
     LockFile lock = new LockFile(directory);
     locks.add(lock);
     lock.hold(mode);
+    if (locks.size() == 1) {
+      useOwnTemporaryDirectory(directory.resolve("tmp"));
+    }
+  }
+
+  /**
+   * SQLite and LevelDB unpack their native code, and after a kill -9 nothing else would remove it.
+   */
+  private static void useOwnTemporaryDirectory(Path directory) throws IOException {
+    if (Files.exists(directory)) {
+      MoreFiles.deleteDirectoryContents(directory, RecursiveDeleteOption.ALLOW_INSECURE);
+    }
+    System.setProperty("java.io.tmpdir", PrivateFiles.directory(directory).toString());
   }
 
   private void serveWithManager(Setup setup) throws IOException, InterruptedException {
