@@ -2,10 +2,12 @@ package dev.bobbin.persistence;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import akka.actor.BootstrapSetup;
 import akka.actor.setup.ActorSystemSetup;
 import akka.actor.testkit.typed.javadsl.TestProbe;
+import akka.actor.typed.ActorRef;
 import akka.actor.typed.ActorSystem;
 import akka.actor.typed.Behavior;
 import akka.actor.typed.javadsl.Behaviors;
@@ -18,7 +20,9 @@ import dev.bobbin.entity.Reply;
 import dev.bobbin.entity.Shell;
 import dev.bobbin.model.Policy;
 import dev.bobbin.node.NodeCommand.Drain;
+import dev.bobbin.node.NodeCommand.Heartbeat;
 import dev.bobbin.node.NodeCommand.RegisterNode;
+import dev.bobbin.node.NodeCommand.UnregisterNode;
 import dev.bobbin.node.NodeManager;
 import dev.bobbin.node.NodeView;
 import dev.bobbin.scheduler.SchedulerCommand.UpdateNode;
@@ -28,7 +32,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -61,6 +67,53 @@ class SqliteJournalTest {
   }
 
   @Test
+  void theJournalSaysThatTheDiskIsFullAndWritesAgainOnceItIsNot() {
+    try (Database database = open()) {
+      withNode(
+          database,
+          new AtomicReference<>(),
+          (node, caller) -> {
+            node.tell(
+                new Envelope(
+                    new RegisterNode(Histories.nodeInfo(), List.of(), List.of(), List.of()),
+                    caller.getRef(),
+                    "",
+                    0));
+            caller.expectMessage(PATIENCE, new Done());
+            long start = System.nanoTime();
+            // SQLite treats this limit as it does a full disk.
+            database.write(sql -> sql.query("PRAGMA max_page_count = 1", row -> true));
+            node.tell(
+                new Envelope(
+                    new Heartbeat(0, false, "x".repeat(50_000), List.of(), List.of()),
+                    caller.getRef(),
+                    "",
+                    0));
+            assertThat(
+                    await()
+                        .atMost(PATIENCE)
+                        .until(() -> database.journalFailureSince(start), Optional::isPresent)
+                        .orElseThrow()
+                        .isDiskFull())
+                .isTrue();
+            database.write(sql -> sql.query("PRAGMA max_page_count = 100000", row -> true));
+            // The restart may drop a command, as it would any message.
+            await()
+                .atMost(PATIENCE)
+                .until(
+                    () -> {
+                      node.tell(Envelope.of(new UnregisterNode()));
+                      return new JournalReader(database).events("NodeManager|h1:1", 0, 9).size()
+                          > 1;
+                    });
+          });
+      assertThat(new JournalReader(database).events("NodeManager|h1:1", 0, 9))
+          .extracting(JournalReader.Entry::type)
+          .containsExactly("node/NodeRegistered", "node/NodeLeft");
+    }
+  }
+
+  @Test
   void aNewerSchemaIsRefused() {
     try (Database database = open()) {
       database.write(
@@ -89,6 +142,24 @@ class SqliteJournalTest {
   /** Runs the node's actor through the commands, and gives the last view that it sent. */
   private NodeView run(List<Command> commands) {
     AtomicReference<NodeView> view = new AtomicReference<>();
+    try (Database database = open()) {
+      withNode(
+          database,
+          view,
+          (node, caller) -> {
+            for (Command command : commands) {
+              node.tell(new Envelope(command, caller.getRef(), "", 0));
+              caller.expectMessage(PATIENCE, new Done());
+            }
+          });
+    }
+    return view.get();
+  }
+
+  private static void withNode(
+      Database database,
+      AtomicReference<NodeView> view,
+      BiConsumer<ActorRef<Envelope>, TestProbe<Reply>> use) {
     Post post =
         (to, envelope) -> {
           if (envelope.command() instanceof UpdateNode update) {
@@ -104,25 +175,18 @@ class SqliteJournalTest {
                             "h1:1",
                             new Shell(context, timers, post, () -> Histories.AT, () -> {}),
                             Policy.DEFAULT)));
-    try (Database database = open()) {
-      ActorSystem<Envelope> system =
-          ActorSystem.create(
-              node,
-              "journal",
-              ActorSystemSetup.create(
-                  BootstrapSetup.create(ConfigFactory.load(JournalSetup.config())),
-                  new JournalSetup(database, () -> 1)));
-      try {
-        TestProbe<Reply> caller = TestProbe.create(system);
-        for (Command command : commands) {
-          system.tell(new Envelope(command, caller.getRef(), "", 0));
-          caller.expectMessage(PATIENCE, new Done());
-        }
-        return view.get();
-      } finally {
-        system.terminate();
-        system.getWhenTerminated().toCompletableFuture().join();
-      }
+    ActorSystem<Envelope> system =
+        ActorSystem.create(
+            node,
+            "journal",
+            ActorSystemSetup.create(
+                BootstrapSetup.create(ConfigFactory.load(JournalSetup.config())),
+                new JournalSetup(database, () -> 1)));
+    try {
+      use.accept(system, TestProbe.create(system));
+    } finally {
+      system.terminate();
+      system.getWhenTerminated().toCompletableFuture().join();
     }
   }
 }

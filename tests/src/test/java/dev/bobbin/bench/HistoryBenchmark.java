@@ -19,32 +19,30 @@ import dev.bobbin.wire.HttpCall;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Lists, replay, start-up and heap, with one ended application stored and with 100,000 copies of
  * it. Run by {@code scripts/bench-history}.
  */
-class HistoryBenchmark {
+public final class HistoryBenchmark {
   /** Every copy's number has six digits, so that its id can be replaced in the stored bytes. */
   private static final int FIRST = 100_000;
 
   private static final int COPIES = 100_000;
   private static final int STARTS = 3;
   private static final int CALLS = 21;
-  private static final Path REPORT = Path.of("target/history-benchmark.txt");
 
-  @Test
-  void measure(@TempDir Path root) throws Exception {
-    Files.writeString(REPORT, "");
+  private HistoryBenchmark() {}
+
+  /** Takes an empty directory. The report goes to stderr. */
+  public static void main(String[] arguments) throws Exception {
+    Path root = Path.of(arguments[0]);
     try (Cluster cluster =
         new Cluster(root).set("yarn.timeline-service.app-collector.linger-period.ms", "1")) {
       cluster.up().stop();
@@ -179,7 +177,7 @@ class HistoryBenchmark {
         .formatted(sorted.get(sorted.size() / 2), sorted.get(0), sorted.get(sorted.size() - 1));
   }
 
-  private static void print(String line) throws IOException {
-    Files.writeString(REPORT, line + "\n", StandardOpenOption.APPEND);
+  private static void print(String line) {
+    System.err.println(line);
   }
 }

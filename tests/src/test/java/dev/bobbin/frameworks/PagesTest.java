@@ -140,8 +140,7 @@ class PagesTest {
             .out()
             .strip();
     page.getByText("nightly-report").click();
-    page.getByText("Why it waits").waitFor();
-    assertThat(page.locator(".waiting").innerText()).contains("no node has room", "lacks 1 GB");
+    page.locator(".waiting").getByText("has 1 GB, 12 vcores free and lacks 1 GB").waitFor();
     page.getByText("exit 3").waitFor();
     page.getByText("exit 0").waitFor();
     page.waitForCondition(() -> page.locator("polyline").count() >= 6);
