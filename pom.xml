@@ -19,6 +19,7 @@
     <module>cli</module>
     <module>tests/spark</module>
     <module>tests/hdfs</module>
+    <module>tests/yarn</module>
     <module>tests/jobs</module>
     <module>tests</module>
   </modules>

@@ -39,6 +39,16 @@
     </dependency>
     <dependency>
       <groupId>dev.bobbin</groupId>
+      <artifactId>bobbin-tests-yarn</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>dev.bobbin</groupId>
       <artifactId>bobbin-tests-jobs</artifactId>
       <version>${project.version}</version>
       <type>pom</type>

@@ -145,7 +145,10 @@ public abstract class PersistentEntity<C extends Command, E, S extends State<E>>
       lastCommandAt = now;
     }
     C command = alarm ? requireNonNull(rules).tick() : commands.cast(envelope.command());
+    long startedNanos = System.nanoTime();
     Decision<E> decision = requireNonNull(rules).decide(stateOf(current), command, now);
+    long decidedNanos = System.nanoTime();
+    shell.probe().decided(decidedNanos - startedNanos);
     order = Math.max(order, envelope.order());
     if (decision.events().isEmpty()) {
       carryOut(decision, envelope, current, now);
@@ -162,7 +165,13 @@ public abstract class PersistentEntity<C extends Command, E, S extends State<E>>
       order = Math.max(order + 1, now * 1000);
       journaled.add(new Journaled(now, order, cause, requireNonNull(event)));
     }
-    return Effect().persist(journaled).thenRun(next -> carryOut(decision, envelope, next, now));
+    return Effect()
+        .persist(journaled)
+        .thenRun(
+            next -> {
+              shell.probe().journaled(decision.events(), System.nanoTime() - decidedNanos);
+              carryOut(decision, envelope, next, now);
+            });
   }
 
   private void carryOut(

@@ -14,4 +14,15 @@ public record Shell(
     TimerScheduler<Envelope> timers,
     Post post,
     LongSupplier clock,
-    Runnable passivate) {}
+    Runnable passivate,
+    Probe probe) {
+  /** For an actor that nobody measures. */
+  public Shell(
+      ActorContext<Envelope> context,
+      TimerScheduler<Envelope> timers,
+      Post post,
+      LongSupplier clock,
+      Runnable passivate) {
+    this(context, timers, post, clock, passivate, Probe.NONE);
+  }
+}

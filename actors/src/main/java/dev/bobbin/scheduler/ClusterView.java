@@ -37,5 +37,6 @@ public record ClusterView(
       int apps,
       int waitingApps,
       int containers,
-      long pendingContainers) {}
+      long pendingContainers,
+      int reservations) {}
 }

@@ -155,7 +155,8 @@ final class Views {
             .flatMap(each -> each.users.values().stream())
             .mapToInt(user -> user.containers)
             .sum(),
-        open.stream().mapToLong(Request::demand).sum());
+        open.stream().mapToLong(Request::demand).sum(),
+        (int) seats.stream().filter(seat -> seat.reservation != null).count());
   }
 
   private static Resources total(Ledger ledger) {

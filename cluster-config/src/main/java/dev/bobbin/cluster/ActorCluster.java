@@ -6,6 +6,7 @@ import com.typesafe.config.Config;
 import dev.bobbin.entity.Command;
 import dev.bobbin.entity.Envelope;
 import dev.bobbin.entity.Post;
+import dev.bobbin.entity.Probe;
 import dev.bobbin.entity.Reply;
 import dev.bobbin.model.Task;
 import dev.bobbin.persistence.Database;
@@ -19,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
@@ -53,12 +55,14 @@ public final class ActorCluster implements Post, AutoCloseable {
       Path certificate,
       Database database,
       Consumer<Task> tasks,
-      LongSupplier clock) {
+      LongSupplier clock,
+      Function<String, Probe> probes) {
     MutualTls tls = new MutualTls(ClusterCertificate.load(certificate));
     Config config = AkkaSettings.from(settings, database.isShared());
     ActorCluster cluster =
         new ActorCluster(
-            () -> new Incarnation(config, tls, own, database, new Routes(tasks, clock)), database);
+            () -> new Incarnation(config, tls, own, database, new Routes(tasks, clock, probes)),
+            database);
     Thread rejoin = new Thread(cluster::rejoinWhenEvicted, "bobbin-rejoin");
     rejoin.setDaemon(true);
     rejoin.start();

@@ -21,6 +21,7 @@ import dev.bobbin.collector.CollectorPolicy;
 import dev.bobbin.entity.Command;
 import dev.bobbin.entity.Envelope;
 import dev.bobbin.entity.Post;
+import dev.bobbin.entity.Probe;
 import dev.bobbin.entity.Shell;
 import dev.bobbin.model.Policy;
 import dev.bobbin.model.Task;
@@ -48,11 +49,13 @@ final class Routes implements Post {
 
   private final Consumer<Task> tasks;
   private final LongSupplier clock;
+  private final Function<String, Probe> probes;
 
   /** Another manager can wake an entity here before the last region has started. */
   private final CompletableFuture<Targets> targets = new CompletableFuture<>();
 
-  Routes(Consumer<Task> tasks, LongSupplier clock) {
+  Routes(Consumer<Task> tasks, LongSupplier clock, Function<String, Probe> probes) {
+    this.probes = probes;
     this.tasks = tasks;
     this.clock = clock;
   }
@@ -62,7 +65,8 @@ final class Routes implements Post {
         ClusterSingleton.get(system)
             .init(
                 SingletonActor.of(
-                    restarting(shell -> new Scheduler(shell, policy), self -> {}), Scheduler.TYPE));
+                    restarting(Scheduler.TYPE, shell -> new Scheduler(shell, policy), self -> {}),
+                    Scheduler.TYPE));
     targets.complete(
         new Targets(
             Map.of(
@@ -109,13 +113,16 @@ final class Routes implements Post {
                 EntityTypeKey.create(Envelope.class, type),
                 context ->
                     restarting(
+                        type,
                         shell -> entity.apply(context.getEntityId(), shell),
                         self -> context.getShard().tell(new ClusterSharding.Passivate<>(self)))));
   }
 
   /** A fault in one entity's rules costs it its memory, which it rebuilds as after a crash. */
   private Behavior<Envelope> restarting(
-      Function<Shell, Behavior<Envelope>> entity, Consumer<ActorRef<Envelope>> passivate) {
+      String type,
+      Function<Shell, Behavior<Envelope>> entity,
+      Consumer<ActorRef<Envelope>> passivate) {
     Behavior<Envelope> behavior =
         Behaviors.setup(
             context ->
@@ -127,7 +134,8 @@ final class Routes implements Post {
                                 timers,
                                 this,
                                 clock,
-                                () -> passivate.accept(context.getSelf())))));
+                                () -> passivate.accept(context.getSelf()),
+                                probes.apply(type)))));
     return Behaviors.supervise(behavior)
         .onFailure(
             SupervisorStrategy.restartWithBackoff(

@@ -9,16 +9,22 @@ import dev.bobbin.cluster.QueueFile;
 import dev.bobbin.entity.SteadyClock;
 import dev.bobbin.gateway.admin.Admin;
 import dev.bobbin.gateway.admin.HostLists;
+import dev.bobbin.gateway.apps.AppCounts;
 import dev.bobbin.gateway.apps.Apps;
 import dev.bobbin.gateway.apps.MasterLauncher;
 import dev.bobbin.gateway.apps.Submissions;
+import dev.bobbin.gateway.audit.AuditLog;
 import dev.bobbin.gateway.logs.Aggregation;
 import dev.bobbin.gateway.logs.LogsApi;
+import dev.bobbin.gateway.metrics.Meters;
+import dev.bobbin.gateway.metrics.MetricsApi;
 import dev.bobbin.gateway.pages.PageData;
 import dev.bobbin.gateway.pages.Pages;
 import dev.bobbin.gateway.pages.UiProxy;
 import dev.bobbin.gateway.pages.UseHistory;
 import dev.bobbin.gateway.replay.ReplayApi;
+import dev.bobbin.gateway.rest.AppsRest;
+import dev.bobbin.gateway.rest.ClusterRest;
 import dev.bobbin.gateway.rpc.AdminService;
 import dev.bobbin.gateway.rpc.AppCalls;
 import dev.bobbin.gateway.rpc.AppReports;
@@ -31,6 +37,7 @@ import dev.bobbin.gateway.tokens.TokenFiles;
 import dev.bobbin.gateway.tokens.Tokens;
 import dev.bobbin.gateway.web.BobbinApi;
 import dev.bobbin.gateway.web.HealthApi;
+import dev.bobbin.gateway.web.OpenApi;
 import dev.bobbin.gateway.web.WebServer;
 import dev.bobbin.gateway.web.WebUsers;
 import dev.bobbin.node.NodePhase;
@@ -78,6 +85,7 @@ public final class Manager implements AutoCloseable {
   private final Closer parts;
   private final Actors actors;
   private final AppTable appTable;
+  private final Javalin web;
 
   private Manager(Settings settings, DataDir data, Closer parts) throws IOException, YarnException {
     this.parts = parts;
@@ -102,7 +110,9 @@ public final class Manager implements AutoCloseable {
 
     Tasks tasks = new Tasks(appTable, nodeTable);
     parts.register(tasks::close);
-    ActorCluster cluster = ActorCluster.start(settings, own, certificate, database, tasks, clock);
+    Meters meters = new Meters();
+    ActorCluster cluster =
+        ActorCluster.start(settings, own, certificate, database, tasks, clock, meters::probe);
     parts.register(cluster::close);
     actors = new Actors(cluster, database);
     tasks.connect(actors, new MasterLauncher(settings.hadoop(), actors, tokens));
@@ -116,11 +126,13 @@ public final class Manager implements AutoCloseable {
 
     Access access = new Access(own, settings.hadoop(), actors);
     Asks asks = new Asks(racks);
-    Apps apps = new Apps(actors, access, appTable, own);
+    AuditLog audit = new AuditLog(settings, data);
+    Apps apps = new Apps(actors, access, appTable, own, audit);
+    Submissions submissions = new Submissions(own, actors, access, asks, ids, appTable, audit);
     Aggregation aggregation = new Aggregation(settings, database);
     AppReports reports =
         new AppReports(Endpoint.WEB.address(settings), tokens, access, aggregation);
-    Admin admin = new Admin(settings, own.drainTimeout(), actors, access, hosts);
+    Admin admin = new Admin(settings, own.drainTimeout(), actors, access, hosts, audit);
     Timeline timeline = new Timeline(database, appTable, own, auth, actors, apps, access, tokens);
     parts.register(timeline::close);
     chores.every(
@@ -129,6 +141,9 @@ public final class Manager implements AutoCloseable {
         timeline::purge);
     LogsApi logs = new LogsApi(settings, apps, admin, aggregation);
     parts.register(logs::close);
+    AppCounts counts = new AppCounts(appTable);
+    MetricsApi metrics = new MetricsApi(meters, actors, counts);
+    parts.register(metrics::close);
     Retention retention = new Retention(database, ids.firstEpoch());
     chores.every(
         Duration.ofMillis(Math.min(own.historyRetention().toMillis(), 600_000)),
@@ -142,7 +157,7 @@ public final class Manager implements AutoCloseable {
     Pages pages = new Pages(webUsers, tokens.tickets());
     UseHistory history = new UseHistory(actors);
     chores.every(UseHistory.INTERVAL, "sample the cluster's use", history);
-    Javalin web =
+    web =
         WebServer.start(
             settings,
             webUsers,
@@ -154,6 +169,11 @@ public final class Manager implements AutoCloseable {
                 new ReplayApi(database, appTable, access),
                 new HealthApi(cluster, database, actors, access),
                 logs,
+                metrics,
+                audit,
+                new OpenApi(),
+                new ClusterRest(ids.firstEpoch(), cluster::isUp, actors, counts),
+                new AppsRest(actors, apps, submissions, reports),
                 timeline.api()));
     parts.register(web::stop);
 
@@ -182,7 +202,8 @@ public final class Manager implements AutoCloseable {
                 aggregation),
             tokens.workers(),
             workersOnly,
-            threads));
+            threads,
+            meters));
     serve(
         RpcServers.start(
             settings,
@@ -191,7 +212,8 @@ public final class Manager implements AutoCloseable {
             new MasterService(own.policy(), actors, tokens, asks),
             tokens.masters(),
             caller -> Optional.of(MasterService.HOW_TO_GET_A_TOKEN),
-            threads));
+            threads,
+            meters));
     Server adminServer =
         RpcServers.start(
             settings,
@@ -200,7 +222,8 @@ public final class Manager implements AutoCloseable {
             new AdminService(admin, access),
             tokens.users(),
             auth::refusalWithoutToken,
-            2);
+            2,
+            meters);
     serve(adminServer);
     new HaService(cluster::isUp).addTo(adminServer, settings.hadoop(), auth::refusalWithoutToken);
     // No submission may meet the queues of the last run.
@@ -211,17 +234,12 @@ public final class Manager implements AutoCloseable {
             Endpoint.CLIENT,
             ApplicationClientProtocol.class,
             List.of(
-                new AppCalls(
-                    own.policy(),
-                    actors,
-                    access,
-                    apps,
-                    new Submissions(own, actors, access, asks, ids, appTable),
-                    reports),
+                new AppCalls(own.policy(), actors, access, apps, submissions, reports),
                 new ClusterCalls(actors, access, apps, reports)),
             tokens.users(),
             auth::refusalWithoutToken,
-            threads));
+            threads,
+            meters));
   }
 
   /** Returns when every port serves. */
@@ -271,6 +289,13 @@ public final class Manager implements AutoCloseable {
   @Override
   public void close() {
     close(parts);
+  }
+
+  /** Every HTTP route, as its method and path. */
+  List<String> routes() {
+    return web.unsafe.internalRouter.allHttpHandlers().stream()
+        .map(route -> route.endpoint.method.name() + " " + route.endpoint.path)
+        .toList();
   }
 
   private void serve(Server server) {

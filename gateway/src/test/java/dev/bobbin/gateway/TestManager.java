@@ -98,6 +98,10 @@ public final class TestManager implements AutoCloseable {
     start();
   }
 
+  public List<String> routes() {
+    return manager.routes();
+  }
+
   public Configuration conf() {
     return settings.hadoop();
   }

@@ -1,12 +1,16 @@
 package dev.bobbin.persistence;
 
+import dev.bobbin.app.AppPhase;
 import dev.bobbin.app.AppView;
 import dev.bobbin.app.Flow;
 import dev.bobbin.model.AppId;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
@@ -68,6 +72,20 @@ public final class AppTable {
           sql.batch("INSERT INTO application_tags VALUES (?, ?) ON CONFLICT DO NOTHING", tags);
           return rows.size();
         });
+  }
+
+  /** Has every state. */
+  public Map<AppPhase, Long> countByState() {
+    Map<AppPhase, Long> counts = new EnumMap<>(AppPhase.class);
+    Arrays.stream(AppPhase.values()).forEach(phase -> counts.put(phase, 0L));
+    database
+        .read(
+            sql ->
+                sql.query(
+                    "SELECT state, COUNT(*) FROM applications GROUP BY state",
+                    row -> Map.entry(AppPhase.valueOf(row.getString(1)), row.getLong(2))))
+        .forEach(count -> counts.put(count.getKey(), count.getValue()));
+    return counts;
   }
 
   /** Whether any application has containers, or may yet get some. */

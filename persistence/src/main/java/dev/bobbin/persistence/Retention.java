@@ -70,6 +70,7 @@ public final class Retention {
     database.write(
         sql ->
             sql.update("DELETE FROM application_tags WHERE number = ?", app.number())
+                + sql.update("DELETE FROM log_uploads WHERE app = ?", app.number())
                 + sql.update("DELETE FROM applications WHERE number = ?", app.number()));
   }
 

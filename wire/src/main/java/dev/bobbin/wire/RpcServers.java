@@ -7,6 +7,7 @@ import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
@@ -26,6 +27,7 @@ import org.apache.hadoop.security.token.TokenIdentifier;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.exceptions.YarnRuntimeException;
 import org.apache.hadoop.yarn.ipc.YarnRPC;
+import org.jspecify.annotations.Nullable;
 
 /** Starts Hadoop RPC servers that turn strangers away with a message that says what to do. */
 public final class RpcServers {
@@ -44,6 +46,11 @@ public final class RpcServers {
     Optional<String> refusalWithoutToken(InetAddress caller);
   }
 
+  /** Hears of each call as it ends. */
+  public interface Observer {
+    void served(Method method, @Nullable Throwable failure, long nanos);
+  }
+
   private RpcServers() {}
 
   /**
@@ -58,6 +65,26 @@ public final class RpcServers {
       SecretManager<? extends TokenIdentifier> secrets,
       Gate gate,
       int handlerThreads) {
+    return start(
+        settings,
+        endpoint,
+        protocol,
+        handler,
+        secrets,
+        gate,
+        handlerThreads,
+        (method, failure, nanos) -> {});
+  }
+
+  public static Server start(
+      Settings settings,
+      Endpoint endpoint,
+      Class<?> protocol,
+      Object handler,
+      SecretManager<? extends TokenIdentifier> secrets,
+      Gate gate,
+      int handlerThreads,
+      Observer observer) {
     Configuration conf = settings.hadoop();
     // Hadoop's token-only mode refuses in words of its own, so strangers get as far as the gate.
     conf.set("hadoop.security.authentication", "simple");
@@ -70,7 +97,7 @@ public final class RpcServers {
           YarnRPC.create(conf)
               .getServer(
                   protocol,
-                  guarded(protocol, handler, gate),
+                  observed(protocol, guarded(protocol, handler, gate), observer),
                   address,
                   conf,
                   secrets,
@@ -139,6 +166,27 @@ public final class RpcServers {
             throw cause instanceof YarnException || cause instanceof IOException
                 ? withoutTrace(cause)
                 : cause;
+          }
+        });
+  }
+
+  private static Object observed(Class<?> protocol, Object guarded, Observer observer) {
+    InvocationHandler inner = Proxy.getInvocationHandler(guarded);
+    return Proxy.newProxyInstance(
+        protocol.getClassLoader(),
+        new Class<?>[] {protocol},
+        (proxy, method, arguments) -> {
+          long start = System.nanoTime();
+          Throwable failure = null;
+          try {
+            return inner.invoke(proxy, method, arguments);
+          } catch (Exception e) {
+            failure = e;
+            throw e;
+          } finally {
+            if (method.getDeclaringClass() != Object.class) {
+              observer.served(method, failure, System.nanoTime() - start);
+            }
           }
         });
   }

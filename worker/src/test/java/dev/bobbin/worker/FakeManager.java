@@ -32,8 +32,10 @@ import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.security.token.SecretManager;
 import org.apache.hadoop.security.token.TokenIdentifier;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.ContainerStatus;
+import org.apache.hadoop.yarn.api.records.LogAggregationStatus;
 import org.apache.hadoop.yarn.server.api.ResourceTracker;
 import org.apache.hadoop.yarn.server.api.protocolrecords.NodeHeartbeatRequest;
 import org.apache.hadoop.yarn.server.api.protocolrecords.NodeHeartbeatResponse;
@@ -94,6 +96,7 @@ public final class FakeManager implements AutoCloseable {
 
   final List<RegisterNodeManagerRequest> registrations = new CopyOnWriteArrayList<>();
   final Map<ContainerId, ContainerStatus> statuses = new ConcurrentHashMap<>();
+  final Map<ApplicationId, LogAggregationStatus> uploads = new ConcurrentHashMap<>();
   volatile NodeHeartbeatRequest lastHeartbeat;
   volatile int keyId = 1;
   volatile long intervalMillis = 50;
@@ -157,6 +160,10 @@ public final class FakeManager implements AutoCloseable {
         .getNodeStatus()
         .getContainersStatuses()
         .forEach(status -> statuses.put(status.getContainerId(), status));
+    request
+        .getLogAggregationReportsForApps()
+        .forEach(
+            report -> uploads.put(report.getApplicationId(), report.getLogAggregationStatus()));
     NodeHeartbeatResponse reply = Records.newRecord(NodeHeartbeatResponse.class);
     reply.setResponseId(request.getNodeStatus().getResponseId() + 1);
     reply.setNodeAction(registrations.isEmpty() ? NodeAction.RESYNC : NodeAction.NORMAL);

@@ -74,6 +74,26 @@ class LogsTest extends WorkerTestBase {
   }
 
   @Test
+  void aBrowserThatFollowsSparksLinkIsSentToTheManagersPage() throws Exception {
+    rig.start();
+    ContainerId id = ContainerId.newContainerId(Rig.ATTEMPT, 1);
+    String link = "/node/containerlogs/" + id + "/alice/std%20out?start=-4096";
+    HttpResponse<String> reply =
+        http.send(
+            HttpRequest.newBuilder(
+                    URI.create("http://" + rig.keys.get(Endpoint.WORKER_WEB.key()) + link))
+                .header("Accept", "text/html,*/*")
+                .build(),
+            HttpResponse.BodyHandlers.ofString());
+
+    assertThat(reply.headers().firstValue("Location"))
+        .hasValue(
+            "http://%s/apps/%s/logs?container=%s&file=std%%20out"
+                .formatted(rig.keys.get(Endpoint.WEB.key()), Rig.APP, id));
+    assertThat(get(link, null).statusCode()).isEqualTo(401);
+  }
+
+  @Test
   void managerDecidesWhoMayRead() throws Exception {
     rig.start();
     String path = "/api/v1/apps/" + Rig.APP + "/logs";

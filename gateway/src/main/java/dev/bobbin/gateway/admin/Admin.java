@@ -6,6 +6,7 @@ import dev.bobbin.cluster.QueueFile;
 import dev.bobbin.entity.Done;
 import dev.bobbin.gateway.Access;
 import dev.bobbin.gateway.Actors;
+import dev.bobbin.gateway.audit.AuditLog;
 import dev.bobbin.node.NodeCommand;
 import dev.bobbin.node.NodeCommand.CancelDrain;
 import dev.bobbin.node.NodeCommand.Drain;
@@ -36,9 +37,16 @@ public final class Admin {
   private final Actors actors;
   private final Access access;
   private final HostLists hosts;
+  private final AuditLog audit;
 
   public Admin(
-      Settings settings, Duration drainTimeout, Actors actors, Access access, HostLists hosts) {
+      Settings settings,
+      Duration drainTimeout,
+      Actors actors,
+      Access access,
+      HostLists hosts,
+      AuditLog audit) {
+    this.audit = audit;
     this.settings = settings;
     this.drainTimeout = drainTimeout;
     this.actors = actors;
@@ -48,12 +56,19 @@ public final class Admin {
 
   /** Applies the queue file whole, or not at all. Gives the keys in it that have no effect. */
   public List<String> reloadQueues(String user) throws YarnException, IOException {
-    access.requireAdministrator(user);
-    try {
-      return apply(QueueFile.load(settings));
-    } catch (SetupException e) {
-      throw new YarnException(e.getMessage() + " The queues are unchanged.");
-    }
+    return audit.call(
+        user,
+        "reload-queues",
+        "",
+        "",
+        () -> {
+          access.requireAdministrator(user);
+          try {
+            return apply(QueueFile.load(settings));
+          } catch (SetupException e) {
+            throw new YarnException(e.getMessage() + " The queues are unchanged.");
+          }
+        });
   }
 
   /**
@@ -81,16 +96,28 @@ public final class Admin {
   /** Drains a node, or every node of a host, and gives their ids. */
   public List<String> drain(String user, String nodeOrHost, @Nullable Duration timeout)
       throws YarnException, IOException {
-    return order(user, nodeOrHost, new Drain(requireNonNullElse(timeout, drainTimeout).toMillis()));
+    Duration allowed = requireNonNullElse(timeout, drainTimeout);
+    return audit.call(
+        user,
+        "drain",
+        nodeOrHost,
+        allowed.toSeconds() + " s",
+        () -> order(user, nodeOrHost, new Drain(allowed.toMillis())));
   }
 
   public List<String> cancelDrain(String user, String nodeOrHost)
       throws YarnException, IOException {
-    return order(user, nodeOrHost, new CancelDrain());
+    return audit.call(
+        user, "cancel-drain", nodeOrHost, "", () -> order(user, nodeOrHost, new CancelDrain()));
   }
 
   /** Reads the host lists again, and drains the nodes that they now bar. */
   public void refreshNodes(String user, @Nullable Duration timeout)
+      throws YarnException, IOException {
+    audit.run(user, "refresh-nodes", "", "", () -> applyHostLists(user, timeout));
+  }
+
+  private void applyHostLists(String user, @Nullable Duration timeout)
       throws YarnException, IOException {
     access.requireAdministrator(user);
     Predicate<String> wasAllowed = hosts.current();

@@ -16,6 +16,7 @@ import dev.bobbin.entity.Done;
 import dev.bobbin.gateway.Access;
 import dev.bobbin.gateway.Actors;
 import dev.bobbin.gateway.Refusals;
+import dev.bobbin.gateway.audit.AuditLog;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Diagnostics;
@@ -32,10 +33,13 @@ import dev.bobbin.scheduler.SchedulerCommand.GetQueues;
 import dev.bobbin.scheduler.Standings;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.hadoop.ipc.StandbyException;
 import org.apache.hadoop.yarn.exceptions.ApplicationAttemptNotFoundException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
@@ -49,8 +53,11 @@ public final class Apps {
   private final Access access;
   private final AppTable table;
   private final ManagerSettings settings;
+  private final AuditLog audit;
 
-  public Apps(Actors actors, Access access, AppTable table, ManagerSettings settings) {
+  public Apps(
+      Actors actors, Access access, AppTable table, ManagerSettings settings, AuditLog audit) {
+    this.audit = audit;
     this.actors = actors;
     this.access = access;
     this.table = table;
@@ -84,6 +91,20 @@ public final class Apps {
     return statuses(apps, 1);
   }
 
+  /** For a filter: the queues that these names can mean, with all below them. */
+  public Set<String> queuePaths(Set<String> names) throws YarnException, IOException {
+    Set<String> paths = new HashSet<>(names);
+    if (!names.isEmpty()) {
+      Queues all = actors.askScheduler(new GetQueues(), Queues.class);
+      names.stream()
+          .flatMap(name -> all.named(name).stream())
+          .flatMap(Queue::andDescendants)
+          .map(Queue::path)
+          .forEach(paths::add);
+    }
+    return paths;
+  }
+
   public AttemptView attempt(AppView app, AttemptId id, boolean withContainers)
       throws YarnException, IOException {
     if (id.number() < 1 || id.number() > app.attemptCount()) {
@@ -105,48 +126,77 @@ public final class Apps {
   }
 
   public void kill(String user, AppId id, String reason) throws YarnException, IOException {
-    modifiable(user, id);
-    actors.ask(
+    String diagnostics =
+        "Application %s was killed by user %s. %s"
+            .formatted(id, user, Diagnostics.bounded(reason))
+            .strip();
+    audit.run(
+        user,
+        "kill",
         id,
-        new Kill(
-            "Application %s was killed by user %s. %s"
-                .formatted(id, user, Diagnostics.bounded(reason))
-                .strip()),
-        Done.class);
+        reason,
+        () -> actors.ask(modifiable(user, id).id(), new Kill(diagnostics), Done.class));
   }
 
   public void failAttempt(String user, AttemptId id) throws YarnException, IOException {
-    attempt(modifiable(user, id.app()), id, false);
-    actors.ask(
-        id, new FailAttempt("Attempt %s was failed by user %s.".formatted(id, user)), Done.class);
+    audit.run(
+        user,
+        "fail-attempt",
+        id,
+        "",
+        () -> {
+          attempt(modifiable(user, id.app()), id, false);
+          actors.ask(
+              id,
+              new FailAttempt("Attempt %s was failed by user %s.".formatted(id, user)),
+              Done.class);
+        });
   }
 
   public void move(String user, AppId id, String queue) throws YarnException, IOException {
-    Placed placed =
-        actors.askScheduler(
-            new CheckMove(
-                access.caller(user), modifiable(user, id).currentAttempt(), queue.strip()),
-            Placed.class);
-    actors.ask(id, new MoveTo(placed.placement().queue()), Done.class);
+    audit.run(
+        user,
+        "move",
+        id,
+        queue,
+        () -> {
+          Placed placed =
+              actors.askScheduler(
+                  new CheckMove(
+                      access.caller(user), modifiable(user, id).currentAttempt(), queue.strip()),
+                  Placed.class);
+          actors.ask(id, new MoveTo(placed.placement().queue()), Done.class);
+        });
   }
 
   /** Gives the priority that now applies. */
   public int setPriority(String user, AppId id, int priority) throws YarnException, IOException {
-    modifiable(user, id);
     int allowed = Math.max(0, Math.min(priority, settings.policy().maxPriority()));
-    actors.ask(id, new SetPriority(allowed), Done.class);
+    audit.run(
+        user,
+        "set-priority",
+        id,
+        allowed,
+        () -> actors.ask(modifiable(user, id).id(), new SetPriority(allowed), Done.class));
     return allowed;
   }
 
   /** Gives the deadline that now applies: the queue's maximum lifetime caps it. */
   public long setDeadline(String user, AppId id, long deadline) throws YarnException, IOException {
-    AppView app = modifiable(user, id);
-    List<Queue> lineage =
-        actors.askScheduler(new GetQueues(), Queues.class).lineage(app.placement().queue());
-    long maxMs = lineage.get(lineage.size() - 1).limits().maxLifetimeMs();
-    long allowed = maxMs > 0 ? Math.min(deadline, app.submittedAt() + maxMs) : deadline;
-    actors.ask(id, new SetDeadline(allowed), Done.class);
-    return allowed;
+    return audit.call(
+        user,
+        "set-lifetime",
+        id,
+        Instant.ofEpochMilli(deadline),
+        () -> {
+          AppView app = modifiable(user, id);
+          List<Queue> lineage =
+              actors.askScheduler(new GetQueues(), Queues.class).lineage(app.placement().queue());
+          long maxMs = lineage.get(lineage.size() - 1).limits().maxLifetimeMs();
+          long allowed = maxMs > 0 ? Math.min(deadline, app.submittedAt() + maxMs) : deadline;
+          actors.ask(id, new SetDeadline(allowed), Done.class);
+          return allowed;
+        });
   }
 
   /** One page of all applications, newest first, below a number. */

@@ -13,6 +13,7 @@ import dev.bobbin.gateway.Actors;
 import dev.bobbin.gateway.Asks;
 import dev.bobbin.gateway.Convert;
 import dev.bobbin.gateway.Refusals;
+import dev.bobbin.gateway.audit.AuditLog;
 import dev.bobbin.model.Acl;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.Resources;
@@ -62,6 +63,7 @@ public final class Submissions {
   private final Asks asks;
   private final ClusterTable ids;
   private final AppTable table;
+  private final AuditLog audit;
 
   public Submissions(
       ManagerSettings settings,
@@ -69,7 +71,9 @@ public final class Submissions {
       Access access,
       Asks asks,
       ClusterTable ids,
-      AppTable table) {
+      AppTable table,
+      AuditLog audit) {
+    this.audit = audit;
     this.settings = settings;
     this.actors = actors;
     this.access = access;
@@ -84,13 +88,23 @@ public final class Submissions {
 
   public void submit(String user, ApplicationSubmissionContextProto proto)
       throws YarnException, IOException {
+    AppId id =
+        new AppId(proto.getApplicationId().getClusterTimestamp(), proto.getApplicationId().getId());
+    audit.run(
+        user,
+        "submit",
+        id,
+        "queue " + proto.getQueue() + ", name " + proto.getApplicationName(),
+        () -> store(user, id, proto));
+  }
+
+  private void store(String user, AppId id, ApplicationSubmissionContextProto proto)
+      throws YarnException, IOException {
     if (proto.getSerializedSize() > MAX_BYTES) {
       throw new YarnException(
           "The submission has %d bytes, over the limit of %d. Ship large data as local resources."
               .formatted(proto.getSerializedSize(), MAX_BYTES));
     }
-    AppId id =
-        new AppId(proto.getApplicationId().getClusterTimestamp(), proto.getApplicationId().getId());
     if (!Refusals.storing(() -> ids.hasIssued(id))) {
       throw new YarnException(
           "This cluster did not issue the id %s. Get one from getNewApplication.".formatted(id));

@@ -1,5 +1,7 @@
 package dev.bobbin.gateway.logs;
 
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
 import dev.bobbin.app.AppView;
 import dev.bobbin.app.Outcome;
 import dev.bobbin.gateway.Convert;
@@ -35,6 +37,10 @@ public final class Aggregation {
   private final Optional<RemoteLogs> remote;
   private final Duration timeout;
   private final LogUploadTable table;
+
+  /** A list of thousands of ended applications must not cost a query for each, every time. */
+  private final Cache<AppId, Boolean> succeeded =
+      CacheBuilder.newBuilder().maximumSize(20_000).build();
 
   public Aggregation(Settings settings, Database database) {
     remote = RemoteLogs.of(settings);
@@ -75,6 +81,9 @@ public final class Aggregation {
     if (remote.isEmpty()) {
       return LogAggregationStatus.DISABLED;
     }
+    if (succeeded.getIfPresent(app.id()) != null) {
+      return LogAggregationStatus.SUCCEEDED;
+    }
     Outcome outcome = app.outcome();
     if (outcome == null || app.attempts().stream().allMatch(attempt -> attempt.nodes().isEmpty())) {
       return LogAggregationStatus.NOT_START;
@@ -88,6 +97,7 @@ public final class Aggregation {
     open.remove(LogAggregationStatus.SUCCEEDED);
     boolean late = System.currentTimeMillis() - outcome.at() > timeout.toMillis();
     if (open.isEmpty() && app.retired()) {
+      succeeded.put(app.id(), true);
       return LogAggregationStatus.SUCCEEDED;
     }
     if (open.contains(LogAggregationStatus.FAILED)) {

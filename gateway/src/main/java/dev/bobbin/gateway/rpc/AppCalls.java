@@ -16,16 +16,12 @@ import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Policy;
 import dev.bobbin.model.Resources;
 import dev.bobbin.persistence.AppFilter;
-import dev.bobbin.queue.Queue;
-import dev.bobbin.queue.Queues;
 import dev.bobbin.scheduler.ClusterView;
 import dev.bobbin.scheduler.SchedulerCommand.DescribeCluster;
-import dev.bobbin.scheduler.SchedulerCommand.GetQueues;
 import java.io.IOException;
 import java.text.ParseException;
 import java.time.DateTimeException;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -123,18 +119,7 @@ public final class AppCalls {
   public GetApplicationsResponse getApplications(GetApplicationsRequest request)
       throws YarnException, IOException {
     String user = Access.rpcUser();
-    Set<String> queues = new HashSet<>(values(request.getQueues()));
-    if (!queues.isEmpty()) {
-      Queues all = actors.askScheduler(new GetQueues(), Queues.class);
-      request
-          .getQueues()
-          .forEach(
-              name ->
-                  all.named(name).stream()
-                      .flatMap(Queue::andDescendants)
-                      .map(Queue::path)
-                      .forEach(queues::add));
-    }
+    Set<String> queues = apps.queuePaths(values(request.getQueues()));
     AppFilter filter =
         new AppFilter(
             request.getApplicationStates().stream().map(Enum::name).collect(Collectors.toSet()),

@@ -11,6 +11,7 @@ import dev.bobbin.attempt.AttemptPhase;
 import dev.bobbin.attempt.AttemptReport;
 import dev.bobbin.attempt.HeldContainer;
 import dev.bobbin.attempt.MasterAddress;
+import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.Grant;
 import dev.bobbin.gateway.Access;
@@ -59,7 +60,8 @@ public final class AppReports {
     this.access = access;
   }
 
-  ApplicationReport application(String user, AppStatus status) throws YarnException, IOException {
+  public ApplicationReport application(String user, AppStatus status)
+      throws YarnException, IOException {
     AppView app = status.app();
     Submission submission = app.submission();
     boolean visible = access.mayView(user, app);
@@ -142,10 +144,15 @@ public final class AppReports {
         held.since(),
         0,
         "",
-        "%s/node/containerlogs/%s/%s".formatted(http, held.id(), URLEncoder.encode(user, UTF_8)),
+        logUrl(held.allocation(), user),
         Exit.INVALID,
         held.running() ? ContainerState.RUNNING : ContainerState.NEW,
         http);
+  }
+
+  public static String logUrl(Allocation container, String user) {
+    return "http://%s/node/containerlogs/%s/%s"
+        .formatted(container.grant().httpAddress(), container.id(), URLEncoder.encode(user, UTF_8));
   }
 
   private static ApplicationResourceUsageReport usage(AppStatus status) {

@@ -87,7 +87,7 @@ public final class ClusterCalls {
     List<Queue> found = queues().named(requireNonNullElse(request.getQueueName(), ""));
     Map<String, ClusterView.QueueLoad> loads =
         ClusterReports.loads(
-            actors.askScheduler(new DescribeCluster(false, true), ClusterView.class));
+            actors.askScheduler(new DescribeCluster(false, true), ClusterView.class).queues());
     if (found.size() == 1 && loads.containsKey(found.get(0).path())) {
       QueueInfo info =
           ClusterReports.queue(

@@ -20,10 +20,10 @@ import org.apache.hadoop.yarn.api.records.YarnClusterMetrics;
 import org.apache.hadoop.yarn.util.Records;
 
 /** Builds YARN's reports of nodes and queues. */
-final class ClusterReports {
+public final class ClusterReports {
   private ClusterReports() {}
 
-  static YarnClusterMetrics metrics(ClusterView cluster) {
+  public static YarnClusterMetrics metrics(ClusterView cluster) {
     ToIntFunction<NodePhase> count =
         phase ->
             (int) cluster.nodes().stream().filter(node -> node.view().phase() == phase).count();
@@ -40,15 +40,15 @@ final class ClusterReports {
   }
 
   /** The default partition's figures, by queue path. */
-  static Map<String, QueueLoad> loads(ClusterView cluster) {
-    return cluster.queues().stream()
+  public static Map<String, QueueLoad> loads(List<QueueLoad> queues) {
+    return queues.stream()
         .filter(load -> load.label().isEmpty())
         .collect(
             Collectors.toMap(QueueLoad::path, load -> load, (configured, removed) -> configured));
   }
 
   /** {@code depth}: how many levels of children to include. */
-  static QueueInfo queue(Queue queue, Map<String, QueueLoad> loads, int depth) {
+  public static QueueInfo queue(Queue queue, Map<String, QueueLoad> loads, int depth) {
     QueueLoad load = requireNonNull(loads.get(queue.path()));
     QueueLoad parent = loads.getOrDefault(queue.path().replaceFirst("\\.[^.]*$", ""), load);
     Share capacity = requireNonNull(queue.capacities().get(""));
@@ -99,6 +99,7 @@ final class ClusterReports {
     statistics.setPendingMemoryMB(load.pending().memoryMb());
     statistics.setPendingVCores(load.pending().vcores());
     statistics.setPendingContainers(load.pendingContainers());
+    statistics.setReservedContainers(load.reservations());
     statistics.setReservedMemoryMB(load.reserved().memoryMb());
     statistics.setReservedVCores(load.reserved().vcores());
     return statistics;

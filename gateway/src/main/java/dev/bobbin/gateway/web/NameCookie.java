@@ -16,7 +16,7 @@ public final class NameCookie {
   public static void handshake(Context context) {
     context.header(
         "Set-Cookie",
-        "%s=\"%s\"; Path=/ws/v2/timeline; HttpOnly; SameSite=Strict"
+        "%s=\"%s\"; Path=/ws; HttpOnly; SameSite=Strict"
             .formatted(COOKIE, URLEncoder.encode(WebUsers.of(context), UTF_8)));
   }
 

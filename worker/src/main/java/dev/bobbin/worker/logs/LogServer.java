@@ -57,6 +57,8 @@ public final class LogServer implements AutoCloseable {
                     }
                   });
               routes.get("/api/v1/apps/{app}/logs", this::listApplication);
+              // The stock client opens with this, to learn whether it must negotiate.
+              routes.options("/ws/v1/node/*", context -> {});
               routes.get("/ws/v1/node/containers/{id}/logs", this::listForYarn);
               routes.get("/ws/v1/node/containers/{id}/logs/{file}", this::sendFile);
               routes.get(LINKS + "{id}/{user}", link(this::listContainer));

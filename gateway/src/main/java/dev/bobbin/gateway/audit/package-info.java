@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.gateway.audit;
+
+import org.jspecify.annotations.NullMarked;

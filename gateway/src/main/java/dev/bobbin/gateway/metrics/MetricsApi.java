@@ -1,0 +1,166 @@
+package dev.bobbin.gateway.metrics;
+
+import dev.bobbin.gateway.Actors;
+import dev.bobbin.gateway.apps.AppCounts;
+import dev.bobbin.model.Resources;
+import dev.bobbin.node.NodePhase;
+import dev.bobbin.persistence.StorageException;
+import dev.bobbin.scheduler.ClusterView;
+import dev.bobbin.scheduler.ClusterView.QueueLoad;
+import dev.bobbin.scheduler.Scheduler;
+import dev.bobbin.scheduler.SchedulerCommand.DescribeCluster;
+import io.javalin.config.RoutesConfig;
+import io.micrometer.core.instrument.MultiGauge;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.binder.jvm.ClassLoaderMetrics;
+import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
+import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
+import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
+import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.jspecify.annotations.Nullable;
+
+/** Serves Prometheus. The cluster's gauges and the JVM's cost nothing until somebody asks. */
+public final class MetricsApi implements Consumer<RoutesConfig>, AutoCloseable {
+  /** The manager's own figures are wanted most while the scheduler does not answer. */
+  private static final Duration SCHEDULER_WAIT = Duration.ofSeconds(2);
+
+  private final Meters meters;
+  private final Actors actors;
+  private final AppCounts counts;
+  private final Map<String, MultiGauge> gauges = new HashMap<>();
+  private @Nullable JvmGcMetrics collections;
+
+  public MetricsApi(Meters meters, Actors actors, AppCounts counts) {
+    this.meters = meters;
+    this.actors = actors;
+    this.counts = counts;
+  }
+
+  @Override
+  public void accept(RoutesConfig routes) {
+    routes.get(
+        "/metrics",
+        context ->
+            context.contentType("text/plain; version=0.0.4; charset=utf-8").result(scrape(read())));
+  }
+
+  @Override
+  public synchronized void close() {
+    if (collections != null) {
+      collections.close();
+    }
+  }
+
+  private synchronized String scrape(Readings readings) {
+    if (collections == null) {
+      collections = new JvmGcMetrics();
+      Stream.of(
+              collections,
+              new JvmMemoryMetrics(),
+              new JvmThreadMetrics(),
+              new ClassLoaderMetrics(),
+              new ProcessorMetrics(),
+              new FileDescriptorMetrics(),
+              new UptimeMetrics())
+          .forEach(binder -> binder.bindTo(meters.registry));
+    }
+    readings
+        .rows
+        .keySet()
+        .forEach(
+            name ->
+                gauges.computeIfAbsent(
+                    name, unused -> MultiGauge.builder(name).register(meters.registry)));
+    // A queue that has gone, or a figure that could not be read, leaves no stale value behind.
+    gauges.forEach(
+        (name, gauge) -> gauge.register(readings.rows.getOrDefault(name, List.of()), true));
+    return meters.registry.scrape();
+  }
+
+  private Readings read() {
+    Readings readings = new Readings();
+    try {
+      readings.cluster(
+          actors.ask(
+              Scheduler.ID, new DescribeCluster(true, true), ClusterView.class, SCHEDULER_WAIT));
+      counts
+          .byState()
+          .forEach(
+              (state, count) ->
+                  readings.add("bobbin.applications", Tags.of("state", state.name()), count));
+      readings.add("bobbin.cluster.up", Tags.empty(), 1);
+    } catch (YarnException | IOException | StorageException e) {
+      readings.add("bobbin.cluster.up", Tags.empty(), 0);
+    }
+    return readings;
+  }
+
+  private static final class Readings {
+    final Map<String, List<MultiGauge.Row<?>>> rows = new HashMap<>();
+
+    void cluster(ClusterView cluster) {
+      add("bobbin.cluster.resources", Tags.of("kind", "total"), cluster.total());
+      add("bobbin.cluster.resources", Tags.of("kind", "used"), cluster.used());
+      for (NodePhase phase : NodePhase.values()) {
+        add(
+            "bobbin.nodes",
+            Tags.of("state", phase.name()),
+            cluster.nodes().stream().filter(node -> node.view().phase() == phase).count());
+      }
+      Set<Tags> seen = new HashSet<>();
+      for (QueueLoad queue : cluster.queues()) {
+        Tags tags = Tags.of("queue", queue.path(), "partition", queue.label());
+        // A removed queue that still has work may share its path with a new one.
+        if (seen.add(tags)) {
+          queue(tags, queue);
+        }
+      }
+    }
+
+    private void queue(Tags tags, QueueLoad queue) {
+      Map.of(
+              "guaranteed",
+              queue.guaranteed(),
+              "maximum",
+              queue.maximum(),
+              "used",
+              queue.used(),
+              "reserved",
+              queue.reserved(),
+              "pending",
+              queue.pending())
+          .forEach((kind, amount) -> add("bobbin.queue.resources", tags.and("kind", kind), amount));
+      add(
+          "bobbin.queue.applications",
+          tags.and("state", "active"),
+          queue.apps() - queue.waitingApps());
+      add("bobbin.queue.applications", tags.and("state", "waiting"), queue.waitingApps());
+      add("bobbin.queue.containers", tags.and("state", "allocated"), queue.containers());
+      add("bobbin.queue.containers", tags.and("state", "reserved"), queue.reservations());
+      add("bobbin.queue.containers", tags.and("state", "pending"), queue.pendingContainers());
+    }
+
+    private void add(String name, Tags tags, Resources amount) {
+      amount
+          .byName()
+          .forEach((resource, value) -> add(name, tags.and("resource", resource), value));
+    }
+
+    void add(String name, Tags tags, long value) {
+      rows.computeIfAbsent(name, unused -> new ArrayList<>()).add(MultiGauge.Row.of(tags, value));
+    }
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.gateway.metrics;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,97 @@
+package dev.bobbin.gateway.rest;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.bobbin.gateway.Actors;
+import dev.bobbin.gateway.apps.AppCounts;
+import dev.bobbin.gateway.web.NameCookie;
+import dev.bobbin.queue.Queues;
+import dev.bobbin.scheduler.ClusterView;
+import dev.bobbin.scheduler.SchedulerCommand.DescribeCluster;
+import dev.bobbin.scheduler.SchedulerCommand.GetQueues;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import io.javalin.http.NotFoundResponse;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+
+/** The part of YARN's REST API that is about the cluster, its queues and its nodes. */
+public final class ClusterRest implements Consumer<RoutesConfig> {
+  private final long clusterId;
+  private final long startedAt = System.currentTimeMillis();
+  private final BooleanSupplier up;
+  private final Actors actors;
+  private final AppCounts counts;
+
+  public ClusterRest(long clusterId, BooleanSupplier up, Actors actors, AppCounts counts) {
+    this.clusterId = clusterId;
+    this.up = up;
+    this.actors = actors;
+    this.counts = counts;
+  }
+
+  @Override
+  public void accept(RoutesConfig config) {
+    YarnRoutes routes = new YarnRoutes(config);
+    for (String path : List.of("", "/info")) {
+      routes.get(
+          path,
+          context ->
+              Shapes.wrapped(
+                  "clusterInfo", ClusterJson.info(clusterId, startedAt, up.getAsBoolean())));
+    }
+    routes.get(
+        "/metrics",
+        context ->
+            Shapes.wrapped(
+                "clusterMetrics", ClusterJson.metrics(cluster(true, true), counts.byState())));
+    routes.get(
+        "/scheduler",
+        context ->
+            Shapes.wrapped(
+                "scheduler",
+                Shapes.wrapped(
+                    "schedulerInfo",
+                    new SchedulerJson(cluster(false, true))
+                        .root(actors.askScheduler(new GetQueues(), Queues.class)))));
+    config.options(YarnRoutes.ROOT + "/*", NameCookie::handshake);
+    routes.get("/nodes", this::nodes);
+    routes.get("/nodes/{node}", this::node);
+  }
+
+  private JsonNode nodes(Context context) throws YarnException, IOException {
+    Set<String> states =
+        new Parameters(context)
+            .constants("states", org.apache.hadoop.yarn.api.records.NodeState.class);
+    return Shapes.wrapped(
+        "nodes",
+        Shapes.list(
+            "node",
+            cluster(true, false).nodes().stream()
+                .filter(node -> states.isEmpty() || states.contains(node.view().phase().name()))
+                .map(ClusterJson::node)
+                .toList()));
+  }
+
+  private JsonNode node(Context context) throws YarnException, IOException {
+    String id = context.pathParam("node");
+    return Shapes.wrapped(
+        "node",
+        cluster(true, false).nodes().stream()
+            .filter(node -> node.view().info().id().equalsIgnoreCase(id))
+            .findFirst()
+            .map(ClusterJson::node)
+            .orElseThrow(
+                () ->
+                    new NotFoundResponse(
+                        "Node %s is not in the cluster. A node's id is host:port.".formatted(id))));
+  }
+
+  private ClusterView cluster(boolean withNodes, boolean withQueues)
+      throws YarnException, IOException {
+    return actors.askScheduler(new DescribeCluster(withNodes, withQueues), ClusterView.class);
+  }
+}

@@ -1,0 +1,70 @@
+package dev.bobbin.gateway.rest;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.bobbin.gateway.Refusals;
+import dev.bobbin.persistence.StorageException;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import io.javalin.http.HandlerType;
+import io.javalin.http.HttpResponseException;
+import java.io.IOException;
+import org.apache.hadoop.ipc.StandbyException;
+import org.apache.hadoop.yarn.exceptions.ApplicationNotFoundException;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.jspecify.annotations.Nullable;
+
+/** Adds routes under {@code /ws/v1/cluster}, whose errors take the form of YARN's. */
+record YarnRoutes(RoutesConfig routes) {
+  static final String ROOT = "/ws/v1/cluster";
+
+  /** Gives the reply's body, or null for none. */
+  interface Endpoint {
+    @Nullable JsonNode answer(Context context) throws YarnException, IOException;
+  }
+
+  void get(String path, Endpoint endpoint) {
+    add(HandlerType.GET, path, endpoint);
+  }
+
+  void add(HandlerType method, String path, Endpoint endpoint) {
+    routes.addHttpHandler(
+        method,
+        ROOT + path,
+        context -> {
+          try {
+            JsonNode body = endpoint.answer(context);
+            if (body != null) {
+              context.json(body);
+            }
+          } catch (HttpResponseException e) {
+            fail(context, e.getStatus(), e);
+          } catch (YarnException e) {
+            fail(
+                context,
+                e instanceof ApplicationNotFoundException ? 404 : Refusals.isDenial(e) ? 403 : 400,
+                e);
+          } catch (StandbyException | StorageException e) {
+            fail(context, 503, e);
+          }
+        });
+  }
+
+  private static void fail(Context context, int status, Exception e) {
+    String type =
+        switch (status) {
+          case 403 -> "org.apache.hadoop.yarn.webapp.ForbiddenException";
+          case 404 -> "org.apache.hadoop.yarn.webapp.NotFoundException";
+          case 503 -> StandbyException.class.getName();
+          default -> "org.apache.hadoop.yarn.webapp.BadRequestException";
+        };
+    context
+        .status(status)
+        .json(
+            Shapes.wrapped(
+                "RemoteException",
+                Shapes.object()
+                    .put("exception", type.substring(type.lastIndexOf('.') + 1))
+                    .put("message", e.getMessage())
+                    .put("javaClassName", type)));
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.gateway.rest;
+
+import org.jspecify.annotations.NullMarked;

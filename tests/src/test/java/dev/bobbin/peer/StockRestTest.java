@@ -1,0 +1,186 @@
+package dev.bobbin.peer;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.collect.Sets;
+import dev.bobbin.harness.Cluster;
+import dev.bobbin.harness.Distribution;
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.wire.HttpCall;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.assertj.core.api.SoftAssertions;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Bobbin's {@code /ws/v1/cluster} against a stock ResourceManager's, after the same calls. */
+class StockRestTest {
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final String CLASS_PATH =
+      Distribution.CHECKOUT.resolve("tests/yarn/target/jars") + "/*";
+
+  /** By reply, what Bobbin does not measure or has no notion of. docs/api.md lists the same. */
+  private static final Map<String, String> LEFT_OUT =
+      Map.of(
+          "metrics",
+              "utilized.*|rmSchedulerBusyPercent|containerAssignedPerSecond|.*EventQueueSize",
+          "nodes", ".*Utilization|allocationTags|nodeAttributesInfo",
+          "apps", "preemptedResource.*|num.*Preempted|resourceInfo",
+          "attempts", ".*[bB]lacklisted.*|exportPorts",
+          "scheduler",
+              "health|users|queueAcls|queuePriority|normalizedWeight|queueCapacityVectorInfo|configuredM..Resource|auto.*|isAuto.*|leafQueueTemplate"
+                  + "|hideReservationQueues|intraQueuePreemptionDisabled|maxAMLimitPercentage|am(Used|Limit)|userAmLimit|usedAMResource|userAMResourceLimit");
+
+  @TempDir Path directory;
+
+  @Test
+  void repliesHaveTheSameFieldsAndTypes() throws Exception {
+    try (Cluster cluster = new Cluster(directory)) {
+      String stockAddress = startStockServers(cluster);
+      cluster.up();
+      Map<String, Set<String>> bobbin =
+          new Visit(cluster.conf().get(Endpoint.WEB.key()), cluster.bearerToken()).run();
+      Map<String, Set<String>> stock = new Visit(stockAddress, null).run();
+
+      SoftAssertions.assertSoftly(
+          softly ->
+              stock.forEach(
+                  (reply, fields) -> {
+                    Pattern leftOut =
+                        Pattern.compile(
+                            ".*/(%s)[/:].*".formatted(LEFT_OUT.getOrDefault(reply, "")));
+                    Set<String> expected =
+                        fields.stream()
+                            .filter(field -> !leftOut.matcher(field).matches())
+                            .collect(Collectors.toSet());
+                    softly.assertThat(expected).isNotEmpty();
+                    softly
+                        .assertThat(Sets.difference(expected, bobbin.get(reply)))
+                        .as("missing from " + reply)
+                        .isEmpty();
+                    softly
+                        .assertThat(Sets.difference(bobbin.get(reply), expected))
+                        .as("surplus in " + reply)
+                        .isEmpty();
+                  }));
+    }
+  }
+
+  /** Runs one application and kills it, and notes every field that it sees, as path and type. */
+  private static final class Visit {
+    private final String address;
+    private final String token;
+    private final Map<String, Set<String>> seen = new TreeMap<>();
+
+    Visit(String address, String token) {
+      this.address = address;
+      this.token = token;
+    }
+
+    Map<String, Set<String>> run() throws IOException {
+      Cluster.patiently()
+          .ignoreExceptions()
+          .until(() -> call("nodes", "GET", "/nodes", null).toString().contains("RUNNING"));
+      call("no apps", "GET", "/apps", null);
+      String id = call("new", "POST", "/apps/new-application", "").get("application-id").asText();
+      call(
+          "submit",
+          "POST",
+          "/apps",
+          """
+          {"application-id": "%s", "application-name": "nap", "application-tags": {"tag": ["a"]},
+           "resource": {"memory": 1024, "vCores": 1},
+           "am-container-spec": {"commands": {"command": "sleep 600"}}}"""
+              .formatted(id));
+      String app = "/apps/" + id;
+      Cluster.patiently()
+          .until(
+              () ->
+                  call("attempts", "GET", app + "/appattempts", null)
+                      .toString()
+                      .contains("LAUNCHED"));
+      for (String reply : List.of("info", "metrics", "scheduler", "nodes", "apps")) {
+        call(reply, "GET", "/" + reply, null);
+      }
+      call("state", "PUT", app + "/state", "{\"state\": \"KILLED\"}");
+      Cluster.patiently()
+          .until(() -> call("state", "GET", app + "/state", null).toString().contains("KILLED"));
+      call("apps", "GET", "/apps", null);
+      call("apps", "GET", app, null);
+      call("error", "GET", "/apps/application_1_1", null);
+      return seen;
+    }
+
+    private JsonNode call(String reply, String method, String path, String body)
+        throws IOException {
+      Map<String, String> headers = new HashMap<>(HttpCall.of(method, path, token).headers());
+      headers.putAll(Map.of("Content-Type", "application/json", "Accept", "application/json"));
+      HttpCall.Answer answer =
+          new HttpCall(method, "/ws/v1/cluster" + path, headers, body).sendTo(address);
+      JsonNode json = JSON.readTree(answer.body);
+      Set<String> fields = seen.computeIfAbsent(reply, unused -> new TreeSet<>());
+      // A kill may be answered with 202 or 200, by how far it has come.
+      fields.add("status " + (method.equals("PUT") ? answer.status / 100 : answer.status));
+      note(fields, "", json);
+      return json;
+    }
+
+    private static void note(Set<String> fields, String path, JsonNode json) {
+      fields.add(path + ":" + (json.isIntegralNumber() ? "INTEGER" : json.getNodeType()));
+      json.properties()
+          .forEach(field -> note(fields, path + "/" + field.getKey(), field.getValue()));
+      if (json.isArray()) {
+        json.forEach(item -> note(fields, path + "/*", item));
+      }
+    }
+  }
+
+  /** Gives the ResourceManager's HTTP address. */
+  private static String startStockServers(Cluster cluster) throws IOException {
+    Path conf = Files.createDirectories(cluster.root().resolve("stock/conf"));
+    Configuration site = new Configuration(false);
+    Stream.concat(
+            Arrays.stream(Endpoint.values()).map(Endpoint::key),
+            Stream.of(YarnConfiguration.NM_LOCALIZER_ADDRESS))
+        .forEach(key -> site.set(key, "127.0.0.1:0"));
+    try (ServerSocket web = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+        ServerSocket tracker = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      site.set(Endpoint.WEB.key(), "127.0.0.1:" + web.getLocalPort());
+      site.set(Endpoint.TRACKER.key(), "127.0.0.1:" + tracker.getLocalPort());
+    }
+    site.set("hadoop.tmp.dir", cluster.root() + "/stock/data");
+    site.set("yarn.nodemanager.log-dirs", cluster.root() + "/stock/logs");
+    site.set("yarn.nodemanager.disk-health-checker.enable", "false");
+    site.set("yarn.resourcemanager.connect.retry-interval.ms", "200");
+    site.set("yarn.scheduler.capacity.root.queues", "default");
+    site.set("yarn.scheduler.capacity.root.default.capacity", "100");
+    try (OutputStream out = Files.newOutputStream(conf.resolve("yarn-site.xml"))) {
+      site.writeXml(out);
+    }
+    for (String server : List.of("resourcemanager.ResourceManager", "nodemanager.NodeManager")) {
+      cluster.startJava(
+          Map.of("HADOOP_CONF_DIR", conf.toString()),
+          CLASS_PATH,
+          "--add-opens=java.base/java.lang=ALL-UNNAMED",
+          "-Djava.io.tmpdir=" + cluster.root(),
+          "org.apache.hadoop.yarn.server." + server);
+    }
+    return site.get(Endpoint.WEB.key());
+  }
+}
