@@ -23,7 +23,7 @@ public final class LogUploadTable {
                     new Object[] {
                       upload.node(),
                       upload.status(),
-                      upload.message(),
+                      upload.message().replace("\0", ""),
                       upload.app().number(),
                       upload.app().cluster()
                     })

@@ -106,6 +106,7 @@ public final class HistoryBenchmark {
         () -> "/api/v1/apps?before=" + new AppId(first.cluster(), any.get().number() + 1),
         "\"sleep\"");
     time(cluster, "a search with no hit", () -> "/api/v1/apps?search=nothing", "[]");
+    time(cluster, "the counts", () -> "/ws/v1/cluster/metrics", "\"appsSubmitted\":" + stored);
     time(cluster, "a replay", () -> "/api/v1/replay/" + any.get() + "/steps", "CollectorForgotten");
     up.stop();
   }

@@ -74,6 +74,22 @@ class AggregatedLogsTest {
     }
   }
 
+  @Test
+  void withoutAnAggregateLogsThatTheWorkerHasDeletedAreNamedAsMissing() throws Exception {
+    try (Cluster cluster = new Cluster(directory)) {
+      cluster.set("yarn.nodemanager.log.retain-seconds", "1").up();
+      String app = Output.appIn(cluster.bobbin("run", "--detach", "true").assertSuccess().out());
+      Cluster.patiently()
+          .until(
+              () ->
+                  get(cluster, "/api/v1/apps/" + app + "/log-files")
+                      .text()
+                      .matches(".*\"ended\":true.*\"containers\":\\[].*"));
+
+      cluster.bobbin("logs", app).assertFailure("The worker on localhost no longer has");
+    }
+  }
+
   private static HttpCall.Answer get(Cluster cluster, String target) throws IOException {
     return HttpCall.of("GET", target, cluster.bearerToken())
         .sendTo(cluster.conf().get(Endpoint.WEB.key()));

@@ -21,6 +21,7 @@ import dev.bobbin.persistence.Database;
 import dev.bobbin.persistence.JournalReader;
 import dev.bobbin.persistence.KeyTable;
 import dev.bobbin.persistence.KeyTable.SigningKey;
+import dev.bobbin.persistence.LogUploadTable;
 import dev.bobbin.persistence.NodeTable;
 import dev.bobbin.persistence.timeline.Cell;
 import dev.bobbin.persistence.timeline.StoredEntity;
@@ -78,6 +79,30 @@ abstract class StorageContract {
           .extracting(CollectorData::address, CollectorData::generation)
           .containsExactly("ünï\0code", 3L);
     }
+  }
+
+  @Test
+  void applicationsAreCountedAndTheirLatestUploadsKept() {
+    new ClusterTable(database, CLUSTER);
+    AppTable apps = new AppTable(database, CLUSTER);
+    apps.publish(List.of(app(1, 1, true), app(2, 1, true), app(3, 1, false)));
+    assertThat(apps.countByState())
+        .hasSize(AppPhase.values().length)
+        .containsEntry(app(1, 1, true).phase(), 2L)
+        .containsEntry(app(3, 1, false).phase(), 1L);
+
+    LogUploadTable uploads = new LogUploadTable(database);
+    AppId stored = new AppId(CLUSTER, 1);
+    AppId unknown = new AppId(CLUSTER, 9);
+    LogUploadTable.Upload latest = new LogUploadTable.Upload(stored, "n:1", "SUCCEEDED", "");
+    uploads.record(
+        List.of(
+            new LogUploadTable.Upload(stored, "n:1", "RUNNING_WITH_FAILURE", "a\0b"),
+            latest,
+            new LogUploadTable.Upload(new AppId(CLUSTER + 1, 1), "n:1", "FAILED", ""),
+            new LogUploadTable.Upload(unknown, "n:1", "FAILED", "")));
+    assertThat(uploads.of(stored)).containsExactly(latest);
+    assertThat(uploads.of(unknown)).isEmpty();
   }
 
   @Test
