@@ -1,0 +1,111 @@
+package dev.bobbin.gateway;
+
+import com.google.common.io.Closer;
+import dev.bobbin.cluster.ActorCluster;
+import dev.bobbin.cluster.ClusterCertificate;
+import dev.bobbin.cluster.Databases;
+import dev.bobbin.cluster.ManagerSettings;
+import dev.bobbin.cluster.QueueFile;
+import dev.bobbin.entity.SteadyClock;
+import dev.bobbin.gateway.admin.Admin;
+import dev.bobbin.gateway.admin.HostLists;
+import dev.bobbin.gateway.apps.Apps;
+import dev.bobbin.gateway.apps.MasterLauncher;
+import dev.bobbin.gateway.apps.Submissions;
+import dev.bobbin.gateway.audit.AuditLog;
+import dev.bobbin.gateway.logs.Aggregation;
+import dev.bobbin.gateway.metrics.Meters;
+import dev.bobbin.gateway.pages.UseHistory;
+import dev.bobbin.gateway.rpc.AppReports;
+import dev.bobbin.gateway.timeline.Timeline;
+import dev.bobbin.gateway.tokens.TokenFiles;
+import dev.bobbin.gateway.tokens.Tokens;
+import dev.bobbin.persistence.AppTable;
+import dev.bobbin.persistence.ClusterTable;
+import dev.bobbin.persistence.Database;
+import dev.bobbin.persistence.KeyTable;
+import dev.bobbin.persistence.NodeTable;
+import dev.bobbin.settings.DataDir;
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.PrivateFiles;
+import dev.bobbin.settings.ResourceKinds;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.wire.Auth;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.function.LongSupplier;
+
+/**
+ * What a manager's ports have in common: the database, the actors, and the services on them. Only
+ * the code that starts a manager sees this.
+ */
+final class Services {
+  final Settings settings;
+  final ManagerSettings own;
+  final Auth auth;
+  final QueueFile queues;
+  final Racks racks;
+  final HostLists hosts;
+  final LongSupplier clock = new SteadyClock();
+  final Meters meters = new Meters();
+  final Database database;
+  final long firstEpoch;
+  final AppTable appTable;
+  final NodeTable nodeTable;
+  final Tokens tokens;
+  final ActorCluster cluster;
+  final Actors actors;
+  final Access access;
+  final Asks asks;
+  final AuditLog audit;
+  final Apps apps;
+  final Submissions submissions;
+  final Aggregation aggregation;
+  final AppReports reports;
+  final Admin admin;
+  final Timeline timeline;
+  final UseHistory useHistory;
+
+  /** Registers with {@code parts} whatever must be closed. */
+  Services(Settings settings, DataDir data, Closer parts) throws IOException {
+    // Bad settings stop the start before anything is stored.
+    this.settings = settings;
+    own = ManagerSettings.from(settings);
+    auth = new Auth(settings);
+    queues = QueueFile.load(settings);
+    racks = new Racks(settings);
+    hosts = new HostLists(settings);
+    ResourceKinds.register(settings);
+
+    PrivateFiles.directory(data.manager());
+    database = Databases.open(settings, data);
+    parts.register(database::close);
+    Path certificate = ClusterCertificate.find(settings, data.manager());
+    ClusterTable ids = new ClusterTable(database, clock.getAsLong());
+    firstEpoch = ids.firstEpoch();
+    appTable = new AppTable(database, firstEpoch);
+    nodeTable = new NodeTable(database);
+    tokens = new Tokens(new KeyTable(database), own, firstEpoch, clock);
+    TokenFiles.writeForUser(data.clientToken(), tokens, settings, System.getProperty("user.name"));
+    TokenFiles.writeForWorkers(data.workerToken(), tokens);
+
+    Tasks tasks = new Tasks(appTable, nodeTable);
+    parts.register(tasks::close);
+    cluster = ActorCluster.start(settings, own, certificate, database, tasks, clock, meters::probe);
+    parts.register(cluster::close);
+    actors = new Actors(cluster, database);
+    tasks.connect(actors, new MasterLauncher(settings.hadoop(), actors, tokens));
+
+    access = new Access(own, settings.hadoop(), actors);
+    asks = new Asks(racks);
+    audit = new AuditLog(settings, data);
+    apps = new Apps(actors, access, appTable, own, audit);
+    submissions = new Submissions(own, actors, access, asks, ids, appTable, audit);
+    aggregation = new Aggregation(settings, database);
+    reports = new AppReports(Endpoint.WEB.address(settings), tokens, access, aggregation);
+    admin = new Admin(settings, own.drainTimeout(), actors, access, hosts, audit);
+    timeline = new Timeline(database, appTable, own, auth, actors, apps, access, tokens);
+    parts.register(timeline::close);
+    useHistory = new UseHistory(actors);
+  }
+}
