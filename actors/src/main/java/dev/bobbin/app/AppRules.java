@@ -165,7 +165,7 @@ public final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
         && applied.stream()
             .anyMatch(event -> event instanceof AttemptChanged || event instanceof AppEnded)) {
       state.reports.values().stream()
-          .flatMap(report -> report.nodes().stream())
+          .flatMap(report -> report.nodes().keySet().stream())
           .distinct()
           .forEach(node -> agenda.send(node, new CleanUpApp(id)));
     }

@@ -4,6 +4,7 @@ import dev.bobbin.app.Outcome;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.model.AttemptId;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param revision grows with each change that the application must hear of
  * @param moves how many of the application's moves it has followed
  * @param survivors containers that it keeps for the next attempt
+ * @param nodes those that it was granted, with how many of its containers have run to an end on
+ *     each
  * @param settled it has ended and holds no container, so {@code usage} and {@code nodes} are final
  */
 public record AttemptReport(
@@ -27,4 +30,4 @@ public record AttemptReport(
     List<Allocation> survivors,
     boolean settled,
     Usage usage,
-    List<String> nodes) {}
+    Map<String, Integer> nodes) {}

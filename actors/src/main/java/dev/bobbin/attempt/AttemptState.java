@@ -158,7 +158,7 @@ public final class AttemptState implements State<AttemptEvent> {
         survivors(),
         isSettled(),
         containers.usage(now),
-        List.copyOf(containers.nodes));
+        new TreeMap<>(containers.nodes));
   }
 
   private void applyMilestone(AttemptEvent event, long at) {
@@ -257,6 +257,6 @@ public final class AttemptState implements State<AttemptEvent> {
     } else if (outcome == null && !container.master()) {
       undeliveredExits.add(exit);
     }
-    containers.remove(container.id(), exit.status() == Exit.PREEMPTED, at);
+    containers.end(exit, at);
   }
 }

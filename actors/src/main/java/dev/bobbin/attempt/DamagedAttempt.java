@@ -104,6 +104,6 @@ final class DamagedAttempt implements Rules<AttemptCommand, AttemptEvent, Attemp
         List.of(),
         true,
         Usage.NONE,
-        List.of());
+        Map.of());
   }
 }

@@ -12,9 +12,7 @@ import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
-import java.util.SortedSet;
 import java.util.TreeMap;
-import java.util.TreeSet;
 
 /** An attempt's containers, and what they have used. */
 final class Holdings {
@@ -27,15 +25,15 @@ final class Holdings {
   @JsonDeserialize(as = LinkedHashSet.class)
   final Set<ContainerKey> stopping = new LinkedHashSet<>();
 
-  /** Every node that has had one, and so may hold files of the application. */
-  final SortedSet<String> nodes = new TreeSet<>();
+  /** Every node that has had one, and so may hold files, with how many have run to an end there. */
+  final SortedMap<String, Integer> nodes = new TreeMap<>();
 
   private final SortedMap<String, Double> seconds = new TreeMap<>();
   private final SortedMap<String, Double> preemptedSeconds = new TreeMap<>();
 
   void add(Allocation allocation, boolean running, long at) {
     live.put(allocation.id(), new HeldContainer(allocation, at, running, null));
-    nodes.add(allocation.grant().node());
+    nodes.putIfAbsent(allocation.grant().node(), 0);
   }
 
   void markRunning(ContainerKey id) {
@@ -49,6 +47,14 @@ final class Holdings {
           stop.container(),
           (key, held) -> new HeldContainer(held.allocation(), held.since(), held.running(), stop));
     }
+  }
+
+  void end(Exit exit, long at) {
+    HeldContainer held = requireNonNull(live.get(exit.container()));
+    if (held.running() || exit.status() >= 0) {
+      nodes.merge(held.node(), 1, Integer::sum);
+    }
+    remove(held.id(), exit.status() == Exit.PREEMPTED, at);
   }
 
   void remove(ContainerKey id, boolean preempted, long at) {

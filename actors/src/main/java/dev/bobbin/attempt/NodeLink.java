@@ -122,7 +122,7 @@ final class NodeLink {
   /** Asks a node that has changed about the containers there. */
   Decision<AttemptEvent> verify(AttemptState state, String node, long now) {
     List<ContainerKey> there =
-        state.containers.nodes.contains(node)
+        state.containers.nodes.containsKey(node)
             ? state.containers.live.values().stream()
                 .filter(held -> held.node().equals(node))
                 .map(HeldContainer::id)

@@ -220,6 +220,6 @@ class RMAppTest {
             List.of(),
             outcome != null,
             Usage.NONE,
-            List.of(NODE)));
+            Map.of(NODE, 1)));
   }
 }

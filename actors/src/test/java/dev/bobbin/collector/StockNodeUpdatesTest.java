@@ -175,7 +175,7 @@ class StockNodeUpdatesTest {
                 List.of(),
                 ended,
                 Usage.NONE,
-                List.of(node))));
+                Map.of(node, 0))));
   }
 
   private void deliver(Message message) {

@@ -104,6 +104,7 @@ public final class DatabaseHistory implements History {
                 changed
                     .report()
                     .nodes()
+                    .keySet()
                     .forEach(
                         node ->
                             byNode.computeIfAbsent(

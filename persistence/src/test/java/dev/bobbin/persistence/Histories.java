@@ -165,7 +165,7 @@ final class Histories {
                     List.of(container(2)),
                     false,
                     usage,
-                    List.of(NODE))),
+                    Map.of(NODE, 1))),
             new Moved(PLACEMENT),
             new DeadlineChanged(AT + 5),
             new CollectorStamped(FOREIGN, NODE, 1),

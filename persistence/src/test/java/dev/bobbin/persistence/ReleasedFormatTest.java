@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.flywaydb.core.Flyway;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -87,6 +88,18 @@ class ReleasedFormatTest {
       checked += replay.snapshotsChecked();
     }
     assertThat(checked).isEqualTo(4);
+  }
+
+  @Test
+  void theMigrationsThatItRanHaveNotBeenEdited() {
+    assertThat(
+            Flyway.configure()
+                .dataSource("jdbc:sqlite:" + database.name(), null, null)
+                .locations("classpath:db/sqlite")
+                .load()
+                .validateWithResult()
+                .invalidMigrations)
+        .isEmpty();
   }
 
   @Test

@@ -7,6 +7,7 @@ import dev.bobbin.harness.Cluster;
 import dev.bobbin.harness.Distribution;
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.wire.HttpCall;
+import dev.bobbin.worker.store.FileTrees;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -87,6 +88,27 @@ class AggregatedLogsTest {
                       .matches(".*\"ended\":true.*\"containers\":\\[].*"));
 
       cluster.bobbin("logs", app).assertFailure("The worker on localhost no longer has");
+    }
+  }
+
+  @Test
+  void logsThatAreLostFromAWorkersDiskAreNamedAsMissing() throws Exception {
+    try (Cluster cluster = new Cluster(directory)) {
+      cluster.up();
+      String app =
+          Output.appIn(cluster.bobbin("run", "-n", "2", "echo", "hi").assertSuccess().err());
+      String listing = "/api/v1/apps/" + app + "/log-files";
+      Cluster.patiently().until(() -> get(cluster, listing).text().contains("\"ended\":true"));
+      assertThat(get(cluster, listing).text()).contains("\"gaps\":[]");
+      String container = app.replace("application", "container") + "_01_000002";
+
+      FileTrees.delete(cluster.data().worker().resolve("logs/" + app + "/" + container));
+      assertThat(get(cluster, listing).text())
+          .contains("The log files of " + container + " have been deleted");
+      Path records = cluster.data().worker().resolve("state/history/" + app);
+      Cluster.patiently().until(() -> Files.deleteIfExists(records.resolve(container + ".json")));
+      assertThat(get(cluster, listing).text())
+          .contains("no longer has all of this application's logs");
     }
   }
 

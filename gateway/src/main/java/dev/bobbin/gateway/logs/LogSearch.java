@@ -2,6 +2,7 @@ package dev.bobbin.gateway.logs;
 
 import dev.bobbin.app.AppView;
 import dev.bobbin.app.Outcome;
+import dev.bobbin.attempt.AttemptView;
 import dev.bobbin.gateway.Convert;
 import dev.bobbin.node.NodeInfo;
 import dev.bobbin.persistence.LogUploadTable.Upload;
@@ -39,11 +40,13 @@ final class LogSearch {
   boolean worthRetrying;
 
   private final AppView app;
+  private final List<AttemptView> attempts;
   private final Aggregation aggregation;
   private final Map<String, Upload> uploads;
   private final boolean pastRetention;
 
-  LogSearch(AppView app, Aggregation aggregation, Duration retention) {
+  LogSearch(AppView app, List<AttemptView> attempts, Aggregation aggregation, Duration retention) {
+    this.attempts = attempts;
     this.app = app;
     this.aggregation = aggregation;
     uploads = aggregation.uploads(app.id());
@@ -54,15 +57,21 @@ final class LogSearch {
 
   /** {@code answers} are those of the workers that may hold this node's logs. */
   void add(String node, List<Answer> answers) {
-    boolean onAWorker = false;
+    long onAWorker = 0;
+    int ran =
+        attempts.stream().mapToInt(attempt -> attempt.report().nodes().getOrDefault(node, 0)).sum();
     for (Answer answer : answers) {
       for (ContainerLogs logs : answer.containers()) {
         found.put(logs.id(), new Found(logs, new LogPlace.OnWorker(answer.server(), logs.id())));
+        // A container that got as far as an exit code has at least its launch's output.
+        if (logs.files().isEmpty() && logs.exitCode() != null && logs.exitCode() >= 0) {
+          gaps.add("The log files of %s have been deleted from its worker.".formatted(logs.id()));
+        }
       }
       // Another worker on the host cannot speak for this node's disk.
-      onAWorker |= answer.containers().stream().anyMatch(logs -> node.equals(logs.node()));
+      onAWorker += answer.containers().stream().filter(logs -> node.equals(logs.node())).count();
     }
-    if (onAWorker || addAggregate(node)) {
+    if (onAWorker >= Math.max(1, ran) || addAggregate(node)) {
       return;
     }
     Upload upload = uploads.get(node);
@@ -80,10 +89,11 @@ final class LogSearch {
       gaps.add(
           "The logs on %s are missing: its worker is not connected.%s"
               .formatted(NodeInfo.hostOf(node), why));
-    } else if (failed.isEmpty() && (pastRetention || upload != null || ranAMaster(node))) {
+    } else if (failed.isEmpty()
+        && (ran > 0 || pastRetention || upload != null || ranAMaster(node))) {
       // Otherwise the application was granted containers there, and started none.
       gaps.add(
-          "The worker on %s no longer has this application's logs. It keeps them for %s."
+          "The worker on %s no longer has all of this application's logs. It keeps them for %s."
               .formatted(NodeInfo.hostOf(node), YarnConfiguration.NM_LOG_RETAIN_SECONDS));
     }
   }

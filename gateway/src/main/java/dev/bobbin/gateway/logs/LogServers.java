@@ -25,7 +25,7 @@ final class LogServers {
         present.stream().collect(Collectors.groupingBy(node -> node.info().host()));
     SortedMap<String, List<NodeInfo>> servers = new TreeMap<>();
     for (AttemptView attempt : attempts) {
-      for (String id : attempt.report().nodes()) {
+      for (String id : attempt.report().nodes().keySet()) {
         List<NodeView> onHost =
             byHost.getOrDefault(NodeInfo.hostOf(id).toLowerCase(Locale.ROOT), List.of());
         servers.put(id, choose(id, onHost).stream().map(NodeView::info).toList());

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import dev.bobbin.app.AppView;
+import dev.bobbin.attempt.AttemptView;
 import dev.bobbin.gateway.Threads;
 import dev.bobbin.gateway.admin.Admin;
 import dev.bobbin.gateway.apps.Apps;
@@ -102,7 +103,7 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
   private void servers(Context context) throws YarnException, IOException {
     AppView app = app(context);
     Servers answer = new Servers(app.retired(), new TreeSet<>(), new TreeSet<>());
-    workersOf(app)
+    LogServers.byNode(apps.attempts(app), admin.presentNodes())
         .forEach(
             (node, workers) -> {
               workers.forEach(worker -> answer.servers().add(worker.httpAddress()));
@@ -167,7 +168,8 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
 
   private LogSearch search(AppView app, Context context) throws YarnException, IOException {
     String token = HttpServers.bearerToken(context).orElse(null);
-    Map<String, List<NodeInfo>> workers = workersOf(app);
+    List<AttemptView> attempts = apps.attempts(app);
+    Map<String, List<NodeInfo>> workers = LogServers.byNode(attempts, admin.presentNodes());
     Map<String, CompletableFuture<Answer>> answers = new HashMap<>();
     workers.values().stream()
         .flatMap(List::stream)
@@ -178,7 +180,7 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
                     unused ->
                         CompletableFuture.supplyAsync(
                             () -> ask(worker, app.id(), token), workerCalls)));
-    LogSearch search = new LogSearch(app, aggregation, retention);
+    LogSearch search = new LogSearch(app, attempts, aggregation, retention);
     workers.forEach(
         (node, own) ->
             search.add(
@@ -200,10 +202,6 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
     } catch (IOException e) {
       return new Answer(worker.id(), worker.httpAddress(), List.of(), Causes.describe(e));
     }
-  }
-
-  private Map<String, List<NodeInfo>> workersOf(AppView app) throws YarnException, IOException {
-    return LogServers.byNode(apps.attempts(app), admin.presentNodes());
   }
 
   private AppView app(Context context) throws YarnException, IOException {
