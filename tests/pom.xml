@@ -77,4 +77,25 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- For the scripts that run a main class of this module. -->
+    <profile>
+      <id>trials</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals><goal>build-classpath</goal></goals>
+                <configuration><outputFile>${project.build.directory}/class-path</outputFile></configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -1,0 +1,148 @@
+package dev.bobbin.failover;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.bobbin.cluster.ClusterCertificate;
+import dev.bobbin.harness.Child;
+import dev.bobbin.harness.Cluster;
+import dev.bobbin.harness.Result;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.apache.hadoop.yarn.api.records.NodeState;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * One cluster and one set of clients go through every failure. The last test judges the history.
+ */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class FailoverTest {
+  private static Site site;
+  private static Workload workload;
+
+  @BeforeAll
+  static void start(@TempDir Path root) throws Exception {
+    site = new Site(root, Site.Layout.LOOPBACK, Map.of());
+    workload = new Workload(site.start());
+  }
+
+  @AfterAll
+  static void stop() {
+    site.close();
+  }
+
+  @Test
+  void theToolsShowAHealthyCluster() throws Exception {
+    String client = site.directory("client").toString();
+    Result members = site.cluster.bobbin("cluster", "--conf", client).assertSuccess();
+    assertThat(members.lines())
+        .filteredOn(line -> line.contains(" Up "))
+        .hasSize(3)
+        .filteredOn(line -> line.contains("epoch"))
+        .hasSize(1);
+    assertThat(members.out()).contains("Database: jdbc:postgresql:");
+    assertThat(site.cluster.bobbin("doctor", "--conf", client).assertSuccess().out())
+        .contains("its invariants hold", "2 reachable and healthy");
+    assertThat(
+            site.cluster
+                .bobbin("doctor", "--conf", site.directory("manager").toString())
+                .assertSuccess()
+                .out())
+        .contains("with 3 members")
+        .doesNotContain(site.postgres.password);
+    assertThat(site.serviceStates()).containsExactly("active", "active", "active");
+  }
+
+  @Test
+  void theSchedulersManagerIsKilled() throws Exception {
+    int victim = site.scheduler();
+    site.managers.get(victim).kill();
+    workload.awaitTakeoverFrom(victim);
+
+    Result doctor = site.cluster.bobbin("doctor", "--conf", site.directory("client").toString());
+    assertThat(doctor.exitCode()).isEqualTo(1);
+    assertThat(doctor.out())
+        .contains("manager " + site.web(victim), "Cannot reach", "its invariants hold");
+    site.restartManager(victim);
+    assertThat(site.scheduler()).isNotEqualTo(victim);
+  }
+
+  @Test
+  void theCollectorsManagerIsKilledAndAProcessWithAnotherCertificateCannotTakeItsPlace()
+      throws Exception {
+    int victim = workload.collector();
+    site.managers.get(victim).kill();
+    workload.awaitTakeoverFrom(victim);
+    workload.awaitProgress();
+
+    Path conf = Files.createDirectory(site.cluster.root().resolve("other-certificate"));
+    Files.copy(site.directory("manager").resolve("yarn-site.xml"), conf.resolve("yarn-site.xml"));
+    site.startManager(victim, conf).finish().assertFailure(ClusterCertificate.FILE_NAME);
+    ClusterCertificate.create(conf.resolve(ClusterCertificate.FILE_NAME));
+    Child stranger = site.startManager(victim, conf).awaitOutput("shows another certificate");
+    workload.awaitScheduling();
+    assertThat(site.incarnations()).hasSize(2);
+    assertThat(site.status(victim, "/readyz")).isEqualTo(503);
+    assertThat(stranger.kill().out()).doesNotContain("ready");
+    site.restartManager(victim);
+  }
+
+  @Test
+  void aWorkerIsKilled() throws Exception {
+    site.workers.get(0).kill();
+    site.workers.set(0, site.cluster.restart(site.workers.get(0)));
+    workload.awaitProgress();
+    assertThat(site.cluster.yarn().getNodeReports(NodeState.RUNNING)).hasSize(2);
+  }
+
+  @Test
+  void aPausedManagerIsReplacedAndRejoinsByItself() throws Exception {
+    int victim = site.scheduler();
+    long before = site.incarnations().get(site.web(victim));
+    site.managers.get(victim).signal("STOP");
+    workload.awaitTakeoverFrom(victim);
+
+    site.managers.get(victim).signal("CONT");
+    site.awaitWhole();
+    assertThat(site.incarnations().get(site.web(victim))).isNotEqualTo(before);
+    workload.awaitProgress();
+  }
+
+  @Test
+  void theDatabaseCrashesAndNobodyIsEvicted() throws Exception {
+    Map<String, Long> before = site.incarnations();
+    site.postgres.crash();
+    for (int i = 0; i < Site.MANAGERS; i++) {
+      int manager = i;
+      Cluster.patiently().until(() -> site.status(manager, "/readyz") == 503);
+      assertThat(site.status(manager, "/healthz")).isEqualTo(200);
+    }
+
+    site.postgres.start();
+    site.awaitWhole();
+    workload.awaitProgress();
+    assertThat(site.incarnations()).isEqualTo(before);
+  }
+
+  @Test
+  void theManagersAreRestartedInTurn() throws Exception {
+    for (int i = 0; i < Site.MANAGERS; i++) {
+      assertThat(site.managers.get(i).stop().exitCode()).isEqualTo(143);
+      assertThat(site.incarnations()).as("it left by itself").doesNotContainKey(site.web(i));
+      site.restartManager(i);
+    }
+    workload.awaitProgress();
+  }
+
+  @Test
+  @Order(Integer.MAX_VALUE)
+  void theClientsHistoryKeepsThePromises() throws Exception {
+    workload.finish();
+  }
+}
