@@ -1,8 +1,11 @@
 package dev.bobbin.gateway.timeline;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.bobbin.persistence.timeline.Cell;
 import dev.bobbin.persistence.timeline.StoredEntity;
 import io.javalin.http.BadRequestResponse;
+import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -12,6 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -21,7 +25,10 @@ import java.util.stream.Collectors;
  */
 final class Filters {
   private static final int MAX_DEPTH = 32;
-  private static final Pattern TOKEN = Pattern.compile("!?\\s*\\(|\\)|,|[^\\s(),]+");
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  /** A flat JSON object is one value. The stock client filters containers by their parent so. */
+  private static final Pattern TOKEN = Pattern.compile("!?\\s*\\(|\\)|,|\\{[^{}]*}|[^\\s(),]+");
 
   private final String parameter;
   private final Deque<String> tokens;
@@ -33,7 +40,8 @@ final class Filters {
         TOKEN
             .matcher(text)
             .results()
-            .map(match -> match.group().replaceAll("\\s", ""))
+            .map(MatchResult::group)
+            .map(token -> token.endsWith("(") ? token.replaceAll("\\s", "") : token)
             .collect(Collectors.toCollection(ArrayDeque::new));
     this.term = term;
   }
@@ -132,6 +140,7 @@ final class Filters {
     if (metric && !wanted.matches("-?\\d{1,30}(\\.\\d{1,30})?")) {
       throw malformed("\"%s\" is not a number".formatted(wanted));
     }
+    JsonNode object = objectOrMissing(wanted);
     return entity ->
         entity
             .cells(kind)
@@ -143,6 +152,7 @@ final class Filters {
                       metric
                           ? new BigDecimal(cell.value()).compareTo(new BigDecimal(wanted))
                           : cell.value().equals(wanted)
+                                  || EntityJson.value(cell).equals(object)
                                   || EntityJson.value(cell).asText().equals(wanted)
                               ? 0
                               : 1;
@@ -156,6 +166,15 @@ final class Filters {
                   };
                 })
             .orElse(operator.equals("ne"));
+  }
+
+  /** Objects are equal whatever the order of their keys. */
+  private static JsonNode objectOrMissing(String text) {
+    try {
+      return text.startsWith("{") ? JSON.readTree(text) : JSON.missingNode();
+    } catch (IOException plainText) {
+      return JSON.missingNode();
+    }
   }
 
   private boolean take(String token) {

@@ -1,5 +1,6 @@
 package dev.bobbin.gateway.timeline;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.bobbin.app.AppView;
 import dev.bobbin.gateway.Refusals;
 import dev.bobbin.gateway.web.WebServer;
@@ -148,7 +149,14 @@ final class TimelineReads implements Consumer<RoutesConfig> {
             throw new NotFoundResponse(
                 "This is the cluster %s, not %s.".formatted(clusterName, cluster));
           }
-          context.json(read.answer(context, new Query(context)));
+          Object answer = read.answer(context, new Query(context));
+          // The stock client needs this key in a single entity, and refuses it in a list.
+          if (answer instanceof List<?> list) {
+            list.stream()
+                .filter(ObjectNode.class::isInstance)
+                .forEach(entity -> ((ObjectNode) entity).remove("identifier"));
+          }
+          context.json(answer);
         });
   }
 
