@@ -30,12 +30,18 @@ public final class Jobs implements AutoCloseable {
   private static final String JAR = MODULES.resolve("jobs/target/jobs.jar").toString();
   private static final Path SPARK_HOME = MODULES.resolve("spark/target");
 
+  /** These JVMs live for seconds, too short to repay the optimising compiler. */
+  private static final String QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+
   private final Cluster cluster;
 
   public Jobs(Cluster cluster) {
     this.cluster = cluster;
     // The default is shared by everything on the machine.
     cluster.set("yarn.app.mapreduce.am.staging-dir", cluster.root() + "/staging");
+    cluster.set("yarn.app.mapreduce.am.admin-command-opts", QUICK_START);
+    cluster.set("mapreduce.map.java.opts", QUICK_START);
+    cluster.set("mapreduce.reduce.java.opts", QUICK_START);
   }
 
   /** Does what bin/spark-submit does: asks Spark's launcher for a command, and runs that. */
@@ -48,7 +54,8 @@ public final class Jobs implements AutoCloseable {
     environment.put("SPARK_LOCAL_IP", "127.0.0.1");
     environment.put(
         "SPARK_SUBMIT_OPTS",
-        "-Duser.home=%s -Djava.io.tmpdir=%s".formatted(cluster.root(), cluster.root()));
+        "-Duser.home=%s -Djava.io.tmpdir=%s %s"
+            .formatted(cluster.root(), cluster.root(), QUICK_START));
     String command =
         cluster
             .startJava(
@@ -64,6 +71,12 @@ public final class Jobs implements AutoCloseable {
                 "spark.yarn.appMasterEnv.SPARK_LOCAL_IP=127.0.0.1",
                 "--conf",
                 "spark.executorEnv.SPARK_LOCAL_IP=127.0.0.1",
+                "--conf",
+                (deployMode.equals("client") ? "spark.yarn.am" : "spark.driver")
+                    + ".extraJavaOptions="
+                    + QUICK_START,
+                "--conf",
+                "spark.executor.extraJavaOptions=" + QUICK_START,
                 "--class",
                 "dev.bobbin.jobs.SparkWordCount",
                 JAR,
