@@ -32,18 +32,13 @@ public record ManagerSettings(
     Duration containerKeyRoll,
     Duration nodeKeyRoll,
     Duration drainTimeout,
-    int handlerThreads) {
+    int handlerThreads,
+    Auth auth) {
   private static final String RM = "yarn.resourcemanager.";
   private static final String TIMELINE = "yarn.timeline-service.";
 
   public static ManagerSettings from(Settings settings) {
-    if (!settings
-        .text("hadoop.security.authentication")
-        .orElse("simple")
-        .equalsIgnoreCase("simple")) {
-      throw settings.invalid(
-          "hadoop.security.authentication", "simple: Bobbin does not support Kerberos");
-    }
+
     int maxAttempts = settings.integer(RM + "am.max-attempts", 2, 1);
     Duration day = Duration.ofDays(1);
     String owner = System.getProperty("user.name");
@@ -74,7 +69,8 @@ public record ManagerSettings(
             RM + "nodemanager-graceful-decommission-timeout-secs",
             ChronoUnit.SECONDS,
             Duration.ofHours(1)),
-        (int) settings.number("bobbin.rpc.handlers", 16, 1, 1000));
+        (int) settings.number("bobbin.rpc.handlers", 16, 1, 1000),
+        new Auth(settings));
   }
 
   private static CollectorPolicy collectors(Settings settings) {

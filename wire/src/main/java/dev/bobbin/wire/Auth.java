@@ -16,7 +16,10 @@ public final class Auth {
   public static final String HOW_TO_GET_A_TOKEN =
       "Bobbin needs a token, and this call has none. Run: eval \"$(bobbin env)\"";
 
+  private static final String HADOOP_KEY = "hadoop.security.authentication";
+
   private final boolean simple;
+  private final boolean kerberos;
   private final List<SubnetUtils.SubnetInfo> networks = new ArrayList<>();
 
   public Auth(Settings settings) {
@@ -26,6 +29,15 @@ public final class Auth {
           case "simple" -> true;
           default -> throw settings.invalid(KEY, "token or simple");
         };
+    kerberos =
+        switch (settings.text(HADOOP_KEY).orElse("simple").toLowerCase(Locale.ROOT)) {
+          case "simple" -> false;
+          case "kerberos" -> true;
+          default -> throw settings.invalid(HADOOP_KEY, "simple or kerberos");
+        };
+    if (simple && kerberos) {
+      throw settings.invalid(KEY, "token, since %s is kerberos".formatted(HADOOP_KEY));
+    }
     for (String network : settings.list(NETWORKS_KEY, List.of())) {
       try {
         SubnetUtils subnet = new SubnetUtils(network);
@@ -39,6 +51,11 @@ public final class Auth {
 
   public boolean isSimple() {
     return simple;
+  }
+
+  /** Whether a Kerberos ticket does as well as a token. */
+  public boolean takesKerberos() {
+    return kerberos;
   }
 
   /** Why a caller at this address may not come in without a token. Empty if it may. */

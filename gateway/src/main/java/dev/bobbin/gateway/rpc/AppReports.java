@@ -103,6 +103,9 @@ public final class AppReports {
     report.setAmNodeLabelExpression(
         labelName(submission.masterAsks().stream().findFirst().map(Ask::label).orElse(null)));
     report.setApplicationTimeouts(Map.of(ApplicationTimeoutType.LIFETIME, lifetime(app)));
+    if (current != null && app.phase() == AppPhase.RUNNING) {
+      report.setClientToAMToken(tokens.forClientOf(current.id(), user));
+    }
     if (visible) {
       report.setLogAggregationStatus(aggregation.status(app));
     }

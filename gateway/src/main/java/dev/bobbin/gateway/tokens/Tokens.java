@@ -1,5 +1,8 @@
 package dev.bobbin.gateway.tokens;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.hash.Hashing;
 import dev.bobbin.cluster.ManagerSettings;
 import dev.bobbin.collector.CollectorData;
 import dev.bobbin.collector.CollectorToken;
@@ -14,6 +17,7 @@ import dev.bobbin.selectors.TokenSelectors;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
@@ -30,6 +34,8 @@ import org.apache.hadoop.yarn.api.records.impl.pb.TokenPBImpl;
 import org.apache.hadoop.yarn.security.AMRMTokenIdentifier;
 import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
 import org.apache.hadoop.yarn.security.NMTokenIdentifier;
+import org.apache.hadoop.yarn.security.client.ClientToAMTokenIdentifier;
+import org.apache.hadoop.yarn.security.client.ClientToAMTokenSecretManager;
 import org.apache.hadoop.yarn.security.client.RMDelegationTokenIdentifier;
 import org.apache.hadoop.yarn.security.client.TimelineDelegationTokenIdentifier;
 import org.apache.hadoop.yarn.server.api.ContainerType;
@@ -47,7 +53,12 @@ public final class Tokens {
   private final Signer<ContainerTokenIdentifier> containers;
   private final Signer<NMTokenIdentifier> nodes;
   private final Signer<TimelineDelegationTokenIdentifier> timeline;
+  private final @Nullable KeyRing clientKeys;
   private final Tickets tickets;
+
+  /** Tells workers that nobody has checked the name of a container's user. */
+  private final Set<String> containerTags;
+
   private final long firstEpoch;
   private final long containerExpiryMs;
 
@@ -70,6 +81,11 @@ public final class Tokens {
             RMDelegationTokenIdentifier::new,
             RMDelegationTokenIdentifier::getMasterKeyId);
     tickets = new Tickets(new KeyRing(table, "ticket", KeyRing.Rolling.NEVER, clock), clock);
+    clientKeys =
+        settings.auth().takesKerberos()
+            ? new KeyRing(table, "client", KeyRing.Rolling.NEVER, clock)
+            : null;
+    containerTags = settings.auth().isSimple() ? Set.of("bobbin.unverified-user") : Set.of();
     timeline =
         new Signer<>(
             new KeyRing(table, "timeline", KeyRing.Rolling.NEVER, clock),
@@ -146,6 +162,27 @@ public final class Tokens {
     return masters.sign(keyId -> new AMRMTokenIdentifier(Convert.yarn(attempt), keyId), "");
   }
 
+  /** The key with which a master checks its clients. Masters do that only under Kerberos. */
+  public byte @Nullable [] clientKey(AttemptId attempt) {
+    return clientKeys == null
+        ? null
+        : Hashing.hmacSha256(clientKeys.current().secret().getEncoded())
+            .hashString(attempt.toString(), UTF_8)
+            .asBytes();
+  }
+
+  /** What a user shows to an attempt's master, if masters check their clients. */
+  public org.apache.hadoop.yarn.api.records.@Nullable Token forClientOf(
+      AttemptId attempt, String user) {
+    byte[] key = clientKey(attempt);
+    return key == null
+        ? null
+        : record(
+            new Token<>(
+                new ClientToAMTokenIdentifier(Convert.yarn(attempt), user),
+                new ClientToAMTokenSecretManager(Convert.yarn(attempt), key)));
+  }
+
   public Token<NMTokenIdentifier> forNode(AttemptId attempt, String node, String user) {
     return nodes.sign(
         keyId -> new NMTokenIdentifier(Convert.yarn(attempt), Convert.nodeId(node), user, keyId),
@@ -208,7 +245,8 @@ public final class Tokens {
                     grant.label(),
                     allocation.master() ? ContainerType.APPLICATION_MASTER : ContainerType.TASK,
                     ExecutionType.GUARANTEED,
-                    grant.key().id()),
+                    grant.key().id(),
+                    containerTags),
             grant.node());
     Container container =
         Container.newInstance(

@@ -1,0 +1,25 @@
+package dev.bobbin.wire;
+
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Settings;
+import java.util.Set;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+
+/** How callers of an RPC port prove who they are, and whether their calls are encrypted. */
+final class RpcSecurity {
+  private static final Set<Endpoint> WITH_KERBEROS =
+      Set.of(Endpoint.CLIENT, Endpoint.ADMIN, Endpoint.TRACKER);
+
+  private RpcSecurity() {}
+
+  static void configure(Configuration server, Settings settings, Endpoint endpoint) {
+    // Hadoop's token-only mode refuses in words of its own, so strangers get as far as the gate.
+    if (!WITH_KERBEROS.contains(endpoint)) {
+      server.set("hadoop.security.authentication", "simple");
+    }
+    if (YarnConfiguration.useHttps(server) && !new Auth(settings).isSimple()) {
+      server.set("hadoop.rpc.protection", "privacy");
+    }
+  }
+}
