@@ -28,6 +28,8 @@ import io.javalin.Javalin;
 import java.util.List;
 import java.util.Optional;
 import org.apache.hadoop.ipc.Server;
+import org.apache.hadoop.security.AccessControlException;
+import org.apache.hadoop.security.token.TokenIdentifier;
 import org.apache.hadoop.yarn.api.ApplicationClientProtocol;
 import org.apache.hadoop.yarn.api.ApplicationMasterProtocol;
 import org.apache.hadoop.yarn.server.api.ResourceManagerAdministrationProtocol;
@@ -91,10 +93,7 @@ final class Ports {
             s.nodeTable,
             s.aggregation),
         s.tokens.workers(),
-        caller ->
-            s.auth
-                .refusalWithoutToken(caller)
-                .map(refusal -> s.auth.isSimple() ? refusal : WORKERS_ONLY));
+        s.auth.isSimple() ? this::admitUser : RpcServers.Gate.needingToken(WORKERS_ONLY));
   }
 
   void openForMasters() {
@@ -103,7 +102,7 @@ final class Ports {
         ApplicationMasterProtocol.class,
         new MasterService(s.own.policy(), s.actors, s.tokens, s.asks),
         s.tokens.masters(),
-        caller -> Optional.of(MasterService.HOW_TO_GET_A_TOKEN));
+        RpcServers.Gate.needingToken(MasterService.HOW_TO_GET_A_TOKEN));
   }
 
   void openForAdministrators() {
@@ -113,8 +112,8 @@ final class Ports {
             ResourceManagerAdministrationProtocol.class,
             new AdminService(s.admin, s.access),
             s.tokens.users(),
-            s.auth::refusalWithoutToken);
-    new HaService(s.cluster::isUp).addTo(server, s.settings.hadoop(), s.auth::refusalWithoutToken);
+            this::admitUser);
+    new HaService(s.cluster::isUp).addTo(server, s.settings.hadoop(), this::admitUser);
   }
 
   void openForClients() {
@@ -125,7 +124,17 @@ final class Ports {
             new AppCalls(s.own.policy(), s.actors, s.access, s.apps, s.submissions, s.reports),
             new ClusterCalls(s.actors, s.access, s.apps, s.reports)),
         s.tokens.users(),
-        s.auth::refusalWithoutToken);
+        this::admitUser);
+  }
+
+  private void admitUser(java.lang.reflect.Method method, Object[] arguments)
+      throws AccessControlException {
+    if (RpcServers.callerToken(TokenIdentifier.class).isEmpty()) {
+      Optional<String> refusal = s.auth.refusalWithoutToken(Server.getRemoteIp());
+      if (refusal.isPresent()) {
+        throw new AccessControlException(refusal.get());
+      }
+    }
   }
 
   private Server open(

@@ -9,7 +9,6 @@ import dev.bobbin.wire.TokenBytes;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
@@ -91,7 +90,7 @@ public final class FakeWorker implements AutoCloseable {
               ContainerManagementProtocol.class,
               this,
               new Secrets(),
-              caller -> Optional.of("No token."),
+              RpcServers.Gate.needingToken("No token."),
               1);
     }
     register();

@@ -11,7 +11,6 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.List;
@@ -40,10 +39,18 @@ public final class RpcServers {
   /** When a caller gives up on a manager that is paused or cut off. */
   public static final int CLIENT_TIMEOUT_MS = HOLD_MS + 2000;
 
-  /** Decides about a caller who sent no token. */
+  /** Sees each call before its handler does, on the same thread, and throws to refuse it. */
   public interface Gate {
-    /** The message with which to refuse the caller. Empty lets the caller in. */
-    Optional<String> refusalWithoutToken(InetAddress caller);
+    void admit(Method method, Object[] arguments) throws YarnException, IOException;
+
+    /** Lets in whoever has a token of the port's kind. */
+    static Gate needingToken(String refusal) {
+      return (method, arguments) -> {
+        if (callerToken(TokenIdentifier.class).isEmpty()) {
+          throw new AccessControlException(refusal);
+        }
+      };
+    }
   }
 
   /** Hears of each call as it ends. */
@@ -86,8 +93,7 @@ public final class RpcServers {
       int handlerThreads,
       Observer observer) {
     Configuration conf = settings.hadoop();
-    // Hadoop's token-only mode refuses in words of its own, so strangers get as far as the gate.
-    conf.set("hadoop.security.authentication", "simple");
+    RpcSecurity.configure(conf, settings, endpoint);
     conf.setBoolean("hadoop.security.authorization", false);
     conf.setInt("ipc.maximum.data.length", MAX_REQUEST_BYTES);
     InetSocketAddress address = endpoint.bindAddress(settings);
@@ -105,7 +111,8 @@ public final class RpcServers {
     } catch (YarnRuntimeException e) {
       throw cannotListen(endpoint, address, e);
     }
-    server.addTerseExceptions(AccessControlException.class, StandbyException.class);
+    server.addTerseExceptions(
+        AccessControlException.class, StandbyException.class, SecretManager.InvalidToken.class);
     server.start();
     return server;
   }
@@ -142,11 +149,11 @@ public final class RpcServers {
         protocol.getClassLoader(),
         new Class<?>[] {protocol},
         (proxy, method, arguments) -> {
-          if (method.getDeclaringClass() != Object.class
-              && callerToken(TokenIdentifier.class).isEmpty()) {
-            Optional<String> refusal = gate.refusalWithoutToken(Server.getRemoteIp());
-            if (refusal.isPresent()) {
-              throw withoutTrace(new AccessControlException(refusal.get()));
+          if (method.getDeclaringClass() != Object.class) {
+            try {
+              gate.admit(method, arguments == null ? new Object[0] : arguments);
+            } catch (YarnException | IOException refusal) {
+              throw withoutTrace(refusal);
             }
           }
           Method target = supported.get(method.getName());

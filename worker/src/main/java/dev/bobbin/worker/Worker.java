@@ -33,7 +33,6 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Deque;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
@@ -144,7 +143,7 @@ public final class Worker implements AutoCloseable {
             ContainerManagementProtocol.class,
             new ContainerService(node.id(), keys, containers, services),
             keys,
-            caller -> Optional.of(ContainerService.NEEDS_A_TOKEN),
+            RpcServers.Gate.needingToken(ContainerService.NEEDS_A_TOKEN),
             RPC_THREADS);
     closers.push(rpc::stop);
     closers.push(new LogServer(settings, containers)::close);

@@ -115,7 +115,9 @@ public final class FakeManager implements AutoCloseable {
             ResourceTracker.class,
             this,
             new Secrets(),
-            new Auth(settings)::refusalWithoutToken,
+            new Auth(settings).isSimple()
+                ? (method, arguments) -> {}
+                : RpcServers.Gate.needingToken(Auth.HOW_TO_GET_A_TOKEN),
             2);
     web =
         HttpServers.start(

@@ -14,23 +14,14 @@ import dev.bobbin.model.AttemptId;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.wire.TokenBytes;
 import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
-import java.security.PrivilegedAction;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.io.Text;
-import org.apache.hadoop.ipc.RPC;
-import org.apache.hadoop.net.NetUtils;
 import org.apache.hadoop.security.Credentials;
-import org.apache.hadoop.security.SecurityUtil;
-import org.apache.hadoop.security.UserGroupInformation;
-import org.apache.hadoop.security.token.Token;
 import org.apache.hadoop.yarn.api.ApplicationConstants;
-import org.apache.hadoop.yarn.api.ContainerManagementProtocol;
 import org.apache.hadoop.yarn.api.protocolrecords.GetContainerStatusesRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.StartContainerRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.StartContainersRequest;
@@ -39,7 +30,6 @@ import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
 import org.apache.hadoop.yarn.api.records.SerializedException;
 import org.apache.hadoop.yarn.api.records.impl.pb.ContainerLaunchContextPBImpl;
 import org.apache.hadoop.yarn.exceptions.YarnException;
-import org.apache.hadoop.yarn.ipc.YarnRPC;
 import org.apache.hadoop.yarn.proto.YarnProtos.ApplicationSubmissionContextProto;
 import org.apache.hadoop.yarn.security.AMRMTokenIdentifier;
 import org.slf4j.Logger;
@@ -48,21 +38,15 @@ import org.slf4j.LoggerFactory;
 /** Starts a master's container on its worker. If nothing answers, the attempt will ask again. */
 public final class MasterLauncher {
   private static final Logger LOG = LoggerFactory.getLogger(MasterLauncher.class);
-  private static final int TIMEOUT_MS = 10_000;
 
-  private final Configuration conf;
+  private final WorkerCalls workers;
   private final Actors actors;
   private final Tokens tokens;
 
   public MasterLauncher(Configuration base, Actors actors, Tokens tokens) {
     this.actors = actors;
     this.tokens = tokens;
-    conf = new Configuration(base);
-    conf.setInt("ipc.client.connect.max.retries", 0);
-    conf.setInt("ipc.client.connect.max.retries.on.timeouts", 0);
-    conf.setInt("ipc.client.connect.timeout", TIMEOUT_MS);
-    conf.setInt("yarn.rpc.nm-command-timeout", TIMEOUT_MS);
-    conf.setInt("ipc.client.connection.maxidletime", 0);
+    workers = new WorkerCalls(base, tokens);
   }
 
   public void launch(Allocation master) {
@@ -84,40 +68,26 @@ public final class MasterLauncher {
   /** Gives the worker's refusal, or nothing. */
   private String start(Allocation master, String user, StartContainerRequest start)
       throws IOException, YarnException {
-    InetSocketAddress address = NetUtils.createSocketAddr(master.grant().node());
-    if (address.isUnresolved()) {
-      throw new UnknownHostException("its host name does not resolve");
-    }
-    Token<?> token = tokens.forNode(master.id().attempt(), master.grant().node(), user);
-    SecurityUtil.setTokenService(token, address);
-    UserGroupInformation asAttempt =
-        UserGroupInformation.createRemoteUser(master.id().attempt().toString());
-    asAttempt.addToken(token);
-    ContainerManagementProtocol worker =
-        asAttempt.doAs(
-            (PrivilegedAction<ContainerManagementProtocol>)
-                () ->
-                    (ContainerManagementProtocol)
-                        YarnRPC.create(conf)
-                            .getProxy(ContainerManagementProtocol.class, address, conf));
-    try {
-      ContainerId id = Convert.yarn(master.id());
-      SerializedException refusal =
-          worker
-              .startContainers(StartContainersRequest.newInstance(List.of(start)))
-              .getFailedRequests()
-              .get(id);
-      // The worker refuses a second start, so find out whether an earlier try got through.
-      boolean started =
-          refusal == null
-              || !worker
-                  .getContainerStatuses(GetContainerStatusesRequest.newInstance(List.of(id)))
-                  .getContainerStatuses()
-                  .isEmpty();
-      return refusal == null || started ? "" : Causes.describe(refusal.deSerialize());
-    } finally {
-      RPC.stopProxy(worker);
-    }
+    return workers.call(
+        master.grant().node(),
+        master.id().attempt(),
+        user,
+        worker -> {
+          ContainerId id = Convert.yarn(master.id());
+          SerializedException refusal =
+              worker
+                  .startContainers(StartContainersRequest.newInstance(List.of(start)))
+                  .getFailedRequests()
+                  .get(id);
+          // The worker refuses a second start, so find out whether an earlier try got through.
+          boolean started =
+              refusal == null
+                  || !worker
+                      .getContainerStatuses(GetContainerStatusesRequest.newInstance(List.of(id)))
+                      .getContainerStatuses()
+                      .isEmpty();
+          return refusal == null || started ? "" : Causes.describe(refusal.deSerialize());
+        });
   }
 
   private ContainerLaunchContext context(AppView app, Submission submission, AttemptId attempt)

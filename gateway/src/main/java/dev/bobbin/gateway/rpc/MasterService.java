@@ -27,6 +27,7 @@ import dev.bobbin.model.Resources;
 import dev.bobbin.node.NodeView;
 import dev.bobbin.wire.RpcServers;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -118,6 +119,10 @@ public final class MasterService {
     response.setSchedulerResourceTypes(
         EnumSet.of(SchedulerResourceTypes.MEMORY, SchedulerResourceTypes.CPU));
     response.setResourceTypes(ResourceUtils.getResourcesTypeInfo());
+    byte[] clientKey = tokens.clientKey(attempt);
+    if (clientKey != null) {
+      response.setClientToAMTokenMasterKey(ByteBuffer.wrap(clientKey));
+    }
     return response;
   }
 
