@@ -6,7 +6,11 @@ import static org.awaitility.Awaitility.await;
 import dev.bobbin.settings.DataDir;
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.SiteFiles;
+import dev.bobbin.worker.account.Accounts;
+import dev.bobbin.worker.cgroup.Cgroup;
+import dev.bobbin.worker.store.WorkerStore;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.PrivilegedAction;
@@ -49,6 +53,8 @@ public final class Cluster implements AutoCloseable {
     for (Endpoint endpoint : Endpoint.values()) {
       set(endpoint.key(), "localhost:0");
     }
+    // Tests name users who have no account here.
+    set(Accounts.SHARED_KEY, System.getProperty("user.name"));
     // What fits must not depend on the machine that runs the tests.
     set("yarn.nodemanager.resource.memory-mb", "16384");
     set("yarn.nodemanager.resource.cpu-vcores", "16");
@@ -226,8 +232,23 @@ public final class Cluster implements AutoCloseable {
               left.forEach(ProcessHandle::destroyForcibly);
               return left.isEmpty();
             });
+    removeCgroups();
     // Last, so that a client that fails to stop leaves no process behind.
     clients.forEach(YarnClient::stop);
+  }
+
+  /** A worker that is killed leaves its containers' cgroups to the next one. */
+  private void removeCgroups() {
+    try (Stream<Path> states =
+        Files.find(root, 4, (path, attributes) -> path.endsWith("worker/state"))) {
+      for (Path state : states.toList()) {
+        new WorkerStore(state)
+            .containers()
+            .forEach(container -> new Cgroup(container.cgroup()).remove());
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private Child launch(ProcessBuilder builder) throws IOException {

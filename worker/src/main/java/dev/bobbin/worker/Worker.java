@@ -7,9 +7,14 @@ import dev.bobbin.settings.PrivateFiles;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import dev.bobbin.wire.RpcServers;
+import dev.bobbin.worker.account.Account;
+import dev.bobbin.worker.account.Accounts;
 import dev.bobbin.worker.auxiliary.AuxServices;
+import dev.bobbin.worker.cgroup.Cgroups;
 import dev.bobbin.worker.container.Containers;
+import dev.bobbin.worker.container.DiskLimits;
 import dev.bobbin.worker.container.LaunchScript;
+import dev.bobbin.worker.container.LimitPolicy;
 import dev.bobbin.worker.container.Machine;
 import dev.bobbin.worker.localize.ResourceCache;
 import dev.bobbin.worker.logs.LogAggregator;
@@ -22,6 +27,7 @@ import dev.bobbin.worker.node.NodeOffer;
 import dev.bobbin.worker.process.Supervisors;
 import dev.bobbin.worker.rpc.ContainerService;
 import dev.bobbin.worker.rpc.Keys;
+import dev.bobbin.worker.store.FileTrees;
 import dev.bobbin.worker.store.StoredApp;
 import dev.bobbin.worker.store.WorkerStore;
 import dev.bobbin.worker.tracker.ManagerConnection;
@@ -37,6 +43,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.hadoop.ipc.Server;
 import org.apache.hadoop.yarn.api.ContainerManagementProtocol;
 
@@ -112,11 +119,37 @@ public final class Worker implements AutoCloseable {
     AuxServices services = new AuxServices(settings, disks, home.resolve("services"), apps);
     closers.push(services::close);
 
+    Accounts accounts =
+        new Accounts(
+            settings,
+            Account.OWN,
+            () ->
+                Stream.of(
+                        disks.usableLocalDirs(),
+                        disks.usableLogDirs(),
+                        List.of(confDir, hadoopLibDir))
+                    .flatMap(List::stream)
+                    .toList());
+    if (accounts.switches()) {
+      FileTrees.letPass(home);
+      FileTrees.publish(FileTrees.passage(confDir));
+    }
     LaunchScript script = new LaunchScript(settings, node, System.getenv(), confDir, hadoopLibDir);
     Semaphore news = new Semaphore(0);
     Containers containers =
         new Containers(
-            new Machine(store, disks, cache, services, supervisors, script), news::release);
+            new Machine(
+                store,
+                disks,
+                cache,
+                services,
+                supervisors,
+                script,
+                accounts,
+                Cgroups.find(settings, Path.of("/proc/self")),
+                node.gpus(),
+                LimitPolicy.of(settings)),
+            news::release);
     closers.push(containers::close);
     containers.adopt(apps);
     Duration sampling =
@@ -124,15 +157,16 @@ public final class Worker implements AutoCloseable {
             "yarn.nodemanager.container-monitor.interval-ms",
             ChronoUnit.MILLIS,
             Duration.ofSeconds(1));
-    boolean limitMemory = settings.flag("yarn.nodemanager.pmem-check-enabled", true);
+
     UsagePublisher usage = new UsagePublisher();
-    chores.repeat("measure containers", sampling, () -> usage.add(containers.measure(limitMemory)));
+    chores.repeat("measure containers", sampling, () -> usage.add(containers.measure()));
     chores.repeat(
         "publish containers' usage", sampling.multipliedBy(SAMPLES_PER_WRITE), usage::send);
     chores.repeat("trim the cache", disks.checkInterval(), cache::trim);
     LogAggregator aggregator = new LogAggregator(settings, store, containers, news::release);
     closers.push(aggregator::close);
     aggregator.start();
+    DiskLimits.schedule(settings, disks, containers, chores);
     LogRetention.schedule(settings, store, disks, chores);
 
     Keys keys = new Keys(store, containers::lastNodeKey);

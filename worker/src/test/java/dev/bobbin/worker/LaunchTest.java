@@ -6,14 +6,15 @@ import dev.bobbin.wire.TokenBytes;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.security.Credentials;
+import org.apache.hadoop.yarn.api.protocolrecords.StartContainerRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.StartContainersRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.StartContainersResponse;
 import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
@@ -171,13 +172,12 @@ class LaunchTest extends WorkerTestBase {
     faults.put(rig.command("true").with("jar", badPattern), "Unclosed group");
     Rig.Request good = rig.command("true");
 
+    List<StartContainerRequest> all = new ArrayList<>(List.of(good.build()));
+    for (Rig.Request bad : faults.keySet()) {
+      all.add(0, bad.build());
+    }
     StartContainersResponse reply =
-        rig.connect()
-            .startContainers(
-                StartContainersRequest.newInstance(
-                    Stream.concat(faults.keySet().stream(), Stream.of(good))
-                        .map(Rig.Request::build)
-                        .toList()));
+        rig.connect().startContainers(StartContainersRequest.newInstance(all));
 
     faults.forEach(
         (request, words) ->

@@ -66,7 +66,7 @@ class RestartTest extends WorkerTestBase {
     rig.spawn("setsid");
     ContainerId id =
         rig.script(
-                "read -r _ _ _ up _ </proc/$JVM_PID/stat; readlink /proc/{$$,$up}/fd/* >$T/streams; echo >$T/ready; await go")
+                "read -r _ _ _ up _ </proc/$JVM_PID/stat; readlink /proc/$$/fd/* /proc/$up/fd/[^3]* >$T/streams; echo >$T/ready; await go")
             .start();
     rig.line("ready");
     assertThat(Files.readString(dir.resolve("streams")))
@@ -155,7 +155,7 @@ class RestartTest extends WorkerTestBase {
         rig.state("containers/" + request.id + ".json"),
         """
         {"id":"container_1000_0001_01_000001","master":true,"grant":"%s","launch":null,"mark":5000000000,"bootId":"b",
-         "workDir":"%s/work","logDir":"%s/log","stop":null,"outcome":{"exitCode":9,"diagnostics":"why"},"format":1}"""
+         "workDir":"%s/work","logDir":"%s/log","cgroup":{},"gpus":[],"stop":null,"outcome":{"exitCode":9,"diagnostics":"why"},"format":1}"""
             .formatted(
                 Bytes.encode(request.build().getContainerToken().getIdentifier()), dir, dir));
     rig.start();

@@ -6,6 +6,10 @@ import static org.awaitility.Awaitility.await;
 import dev.bobbin.settings.DataDir;
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.Settings;
+import dev.bobbin.worker.account.Account;
+import dev.bobbin.worker.account.Accounts;
+import dev.bobbin.worker.container.ContainerTokens;
+import dev.bobbin.worker.process.Supervisor;
 import dev.bobbin.worker.process.Supervisors;
 import dev.bobbin.worker.store.WorkerStore;
 import java.io.IOException;
@@ -24,6 +28,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
@@ -42,6 +47,7 @@ import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
 import org.apache.hadoop.yarn.api.records.ContainerState;
 import org.apache.hadoop.yarn.api.records.ContainerStatus;
+import org.apache.hadoop.yarn.api.records.ExecutionType;
 import org.apache.hadoop.yarn.api.records.LocalResource;
 import org.apache.hadoop.yarn.api.records.LocalResourceType;
 import org.apache.hadoop.yarn.api.records.LocalResourceVisibility;
@@ -50,6 +56,8 @@ import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Token;
 import org.apache.hadoop.yarn.api.records.URL;
 import org.apache.hadoop.yarn.ipc.YarnRPC;
+import org.apache.hadoop.yarn.proto.YarnProtos.ResourceInformationProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.ResourceProto;
 import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
 import org.apache.hadoop.yarn.security.NMTokenIdentifier;
 import org.apache.hadoop.yarn.server.api.ContainerType;
@@ -86,6 +94,7 @@ final class Rig implements AutoCloseable {
     for (ServerSocket socket : held) {
       socket.close();
     }
+    keys.put(Accounts.SHARED_KEY, Account.OWN.name());
     keys.put("fs.gated.impl", GatedFileSystem.class.getName());
     FakeManager.writeToken(data().workerToken(), "secret");
     manager = new FakeManager(Settings.load(null, keys));
@@ -216,6 +225,11 @@ final class Rig implements AutoCloseable {
     List<String> commands;
     ByteBuffer tokens;
     int memoryMb = 1024;
+    int vcores = 1;
+    int gpus;
+    int version;
+    String user = "alice";
+    Set<String> tags = Set.of();
     int keyId = manager.keyId;
     long rmIdentifier = FakeManager.IDENTIFIER;
     long expiry = Long.MAX_VALUE;
@@ -231,13 +245,21 @@ final class Rig implements AutoCloseable {
       return this;
     }
 
-    StartContainerRequest build() {
-      ContainerTokenIdentifier grant =
+    StartContainerRequest build() throws IOException {
+      ResourceProto size =
+          ResourceProto.newBuilder()
+              .setMemory(memoryMb)
+              .setVirtualCores(vcores)
+              .addResourceValueMap(
+                  ResourceInformationProto.newBuilder().setKey("yarn.io/gpu").setValue(gpus))
+              .build();
+      ContainerTokenIdentifier plain =
           new ContainerTokenIdentifier(
               id,
+              version,
               host,
-              "alice",
-              org.apache.hadoop.yarn.api.records.Resource.newInstance(memoryMb, 1),
+              user,
+              org.apache.hadoop.yarn.api.records.Resource.newInstance(memoryMb, vcores),
               expiry,
               keyId,
               rmIdentifier,
@@ -245,7 +267,16 @@ final class Rig implements AutoCloseable {
               0,
               null,
               "",
-              id.getContainerId() == 1 ? ContainerType.APPLICATION_MASTER : ContainerType.TASK);
+              id.getContainerId() == 1 ? ContainerType.APPLICATION_MASTER : ContainerType.TASK,
+              ExecutionType.GUARANTEED,
+              0,
+              tags);
+      ContainerTokenIdentifier grant =
+          ContainerTokens.parse(
+              (gpus == 0
+                      ? plain.getProto()
+                      : plain.getProto().toBuilder().setResource(size).build())
+                  .toByteArray());
       return StartContainerRequest.newInstance(
           ContainerLaunchContext.newInstance(
               resources, environment, commands, serviceData, tokens, null),
@@ -365,7 +396,12 @@ final class Rig implements AutoCloseable {
       Supervisors supervisors = new Supervisors(Settings.load(null, Map.of()), data().worker());
       new WorkerStore(state(""))
           .containers()
-          .forEach(container -> supervisors.of(container.mark(), dir).killAll());
+          .forEach(
+              container -> {
+                Supervisor supervisor = supervisors.of(container, dir);
+                supervisor.killAll();
+                supervisor.cgroup().remove();
+              });
     }
   }
 }

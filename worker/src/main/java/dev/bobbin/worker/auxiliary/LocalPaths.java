@@ -2,18 +2,27 @@ package dev.bobbin.worker.auxiliary;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.bobbin.settings.PrivateFiles;
+import dev.bobbin.worker.account.Account;
 import dev.bobbin.worker.node.Disks;
 import dev.bobbin.worker.store.FileTrees;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.server.api.AuxiliaryLocalPathHandler;
 
 /** Finds an auxiliary service's files in the local directories. */
-record LocalPaths(Disks disks) implements AuxiliaryLocalPathHandler {
+public record LocalPaths(Disks disks) implements AuxiliaryLocalPathHandler {
+  /** usercache/USER/appcache/APP. */
+  private static final int APP_DIR_DEPTH = 4;
+
   @Override
   public Path getLocalPathForRead(String path) throws IOException {
     List<Path> found = getAllLocalPathsForRead(path);
@@ -29,7 +38,7 @@ record LocalPaths(Disks disks) implements AuxiliaryLocalPathHandler {
     for (java.nio.file.Path local : disks.localDirs()) {
       java.nio.file.Path file = resolve(local, path);
       if (Files.exists(file)) {
-        found.add(new Path(file.toString()));
+        found.add(new Path(pinned(local, file).toString()));
       }
     }
     return found;
@@ -45,6 +54,41 @@ record LocalPaths(Disks disks) implements AuxiliaryLocalPathHandler {
   @Override
   public Path getLocalPathForWrite(String path, long size) throws IOException {
     return getLocalPathForWrite(path);
+  }
+
+  /**
+   * A service reads with the worker's rights, and a container can turn its files into links at any
+   * moment. So the service gets a hard link, out of the container's reach, to a file of its
+   * account.
+   */
+  private static java.nio.file.Path pinned(java.nio.file.Path local, java.nio.file.Path file)
+      throws IOException {
+    java.nio.file.Path inside = local.relativize(file);
+    if (!inside.startsWith("usercache") || inside.getNameCount() <= APP_DIR_DEPTH) {
+      return file;
+    }
+    java.nio.file.Path appDir = local.resolve(inside.subpath(0, APP_DIR_DEPTH));
+    int owner = FileTrees.owner(appDir);
+    if (owner == Account.OWN.uid()) {
+      return file;
+    }
+    java.nio.file.Path pins =
+        PrivateFiles.directory(
+            Disks.privateDir(
+                local, ApplicationId.fromString(inside.getName(APP_DIR_DEPTH - 1).toString())));
+    java.nio.file.Path link = Files.createLink(pins.resolve(UUID.randomUUID().toString()), file);
+    try {
+      if (!Files.isRegularFile(link, LinkOption.NOFOLLOW_LINKS) || FileTrees.owner(link) != owner) {
+        throw new IOException(
+            "%s is not a regular file of the application's account.".formatted(inside));
+      }
+      return Files.move(
+          link,
+          pins.resolve("inode-" + Files.getAttribute(link, "unix:ino")),
+          StandardCopyOption.ATOMIC_MOVE);
+    } finally {
+      Files.deleteIfExists(link);
+    }
   }
 
   /**

@@ -3,7 +3,9 @@ package dev.bobbin.worker.container;
 import static java.util.Objects.requireNonNull;
 
 import dev.bobbin.settings.Causes;
+import dev.bobbin.worker.account.Account;
 import dev.bobbin.worker.localize.ResourceCache;
+import dev.bobbin.worker.node.Gpus;
 import dev.bobbin.worker.process.ProcessTable;
 import dev.bobbin.worker.process.Supervisor;
 import dev.bobbin.worker.store.Bytes;
@@ -12,13 +14,14 @@ import dev.bobbin.worker.store.StoredContainer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.apache.hadoop.security.UserGroupInformation;
@@ -38,14 +41,14 @@ final class ContainerRun {
   private static final long ADOPTED_POLL_MILLIS = 50;
 
   private final Machine machine;
-  private final ContainerTokenIdentifier grant;
   private final Supervisor supervisor;
-  private final MemoryLimit memory;
+  private final ContainerLimits limits;
   private final Map<String, ResourceCache.Lease> leases = new LinkedHashMap<>();
 
   /** Completed when the container is stopped, or the worker closes. */
   private final CompletableFuture<Boolean> interruption = new CompletableFuture<>();
 
+  private volatile ContainerTokenIdentifier grant;
   private volatile StoredContainer stored;
   private volatile boolean detached;
 
@@ -53,8 +56,8 @@ final class ContainerRun {
     this.machine = machine;
     this.stored = stored;
     grant = ContainerTokens.parse(Bytes.decode(stored.grant()));
-    supervisor = machine.supervisors().of(stored.mark(), machine.store().processRecord(stored));
-    memory = new MemoryLimit(grant.getContainerID(), grant.getResource().getMemorySize());
+    supervisor = machine.supervisors().of(stored, machine.store().processRecord(stored));
+    limits = new ContainerLimits(machine.limits(), supervisor, grant);
     if (stored.stop() != null) {
       interruption.complete(true);
     }
@@ -99,7 +102,7 @@ final class ContainerRun {
     } catch (IOException | RuntimeException e) {
       failure =
           new Outcome(
-              ContainerExitStatus.INVALID,
+              isOnABrokenDisk() ? ContainerExitStatus.DISKS_FAILED : ContainerExitStatus.INVALID,
               "Cannot start %s in %s. %s"
                   .formatted(stored.id(), stored.workDir(), Causes.describe(e)));
     }
@@ -107,7 +110,9 @@ final class ContainerRun {
       return;
     }
     supervisor.killAll();
-    end(failure != null ? failure : outcome());
+    Outcome outcome = failure != null ? failure : outcome();
+    supervisor.cgroup().remove();
+    end(outcome);
     leases.values().forEach(ResourceCache.Lease::release);
     machine.services().endContainer(grant);
   }
@@ -130,36 +135,54 @@ final class ContainerRun {
     return supervisor.signal(name);
   }
 
-  UsageSample measure(ProcessTable table, boolean limitMemory) {
-    Collection<ProcessTable.Row> processes = supervisor.processes(table);
-    Map<Long, Long> resident =
-        processes.stream()
-            .collect(Collectors.toMap(ProcessTable.Row::pid, ProcessTable.Row::residentBytes));
-    if (limitMemory) {
-      memory.check(resident).ifPresent(this::stop);
+  /** The same token again changes nothing, since a master may repeat its call. */
+  synchronized void resize(ContainerTokenIdentifier newGrant) throws IOException {
+    if (hasEnded()) {
+      throw new IOException("Cannot resize %s: it has ended.".formatted(stored.id()));
     }
-    return new UsageSample(
-        grant.getContainerID(),
-        grant.getApplicationSubmitter(),
-        System.currentTimeMillis(),
-        resident.values().stream().mapToLong(Long::longValue).sum(),
-        processes.stream().mapToLong(ProcessTable.Row::cpuTicks).sum());
+    if (newGrant.getVersion() < grant.getVersion()) {
+      throw new IOException(
+          "Cannot resize %s with a token of version %d: it has version %d."
+              .formatted(stored.id(), newGrant.getVersion(), grant.getVersion()));
+    }
+    if (Gpus.grantedBy(newGrant) != stored.gpus().size()) {
+      throw new IOException("Cannot change the GPUs of %s while it runs.".formatted(stored.id()));
+    }
+    if (newGrant.getVersion() > grant.getVersion()) {
+      save(stored.resized(Bytes.encode(newGrant.getBytes())));
+      limits.resize(newGrant);
+      grant = newGrant;
+    }
+  }
+
+  /** Takes a sample, and stops the container if it is over its memory. */
+  UsageSample measure(Supplier<ProcessTable> table) {
+    UsageSample sample = limits.measure(table);
+    limits.excess().ifPresent(this::stop);
+    return sample;
+  }
+
+  private boolean isOnABrokenDisk() {
+    return machine.disks().probeDiskOf(Path.of(stored.workDir()))
+        || machine.disks().probeDiskOf(Path.of(stored.logDir()));
   }
 
   private Launch launch() throws IOException {
-    return Launch.decode(requireNonNull(stored.launch()), grant);
+    return Launch.decode(requireNonNull(stored.launch()), grant, machine.accounts().nameFor(grant));
   }
 
   private void localizeAndRun() throws IOException {
     long began = System.nanoTime();
     Launch launch = launch();
+    Account account = machine.accounts().of(grant);
     machine.services().startContainer(grant);
     UserGroupInformation user =
         UserGroupInformation.createRemoteUser(grant.getApplicationSubmitter());
     user.addCredentials(launch.credentials());
     launch
         .resources()
-        .forEach((name, source) -> leases.put(name, machine.cache().acquire(source, user)));
+        .forEach(
+            (name, source) -> leases.put(name, machine.cache().acquire(source, user, account)));
     List<CompletableFuture<Path>> paths =
         leases.values().stream().map(ResourceCache.Lease::path).toList();
     CompletableFuture<?> localized =
@@ -183,11 +206,14 @@ final class ContainerRun {
             machine,
             stored,
             grant.getApplicationSubmitter(),
+            account,
             launch,
             links,
             counters(Duration.ofNanos(System.nanoTime() - began)));
-    CompletableFuture.anyOf(supervisor.start(Path.of(stored.workDir()), script), interruption)
-        .join();
+    limits.create();
+    CompletableFuture<?> exit = supervisor.start(account, script);
+    machine.store().flush(stored);
+    CompletableFuture.anyOf(exit, interruption).join();
     if (!interruption.isDone() && supervisor.pid().isEmpty()) {
       throw new IOException("Its supervisor failed: " + supervisor.complaint());
     }
@@ -218,10 +244,18 @@ final class ContainerRun {
     if (stop != null) {
       return stop;
     }
-    return supervisor
-        .exitCode()
-        .or(supervisor::ownExitCode)
-        .map(code -> Diagnostics.ofExit(code, Path.of(stored.logDir())))
+    Optional<String> cause =
+        limits
+            .processRefusal()
+            .or(() -> Optional.of(supervisor.complaint()).filter(text -> !text.isEmpty()));
+    return limits
+        .killedByKernel()
+        .or(
+            () ->
+                supervisor
+                    .exitCode()
+                    .or(supervisor::ownExitCode)
+                    .map(code -> Diagnostics.ofExit(code, cause, Path.of(stored.logDir()))))
         .orElseGet(
             () ->
                 new Outcome(

@@ -1,11 +1,14 @@
 package dev.bobbin.worker.container;
 
+import com.google.common.base.Suppliers;
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.bobbin.settings.Causes;
+import dev.bobbin.worker.account.Account;
 import dev.bobbin.worker.auxiliary.AuxServices;
 import dev.bobbin.worker.node.Chores;
 import dev.bobbin.worker.node.Disks;
 import dev.bobbin.worker.process.ProcessTable;
+import dev.bobbin.worker.process.Supervisor;
 import dev.bobbin.worker.store.Bytes;
 import dev.bobbin.worker.store.FileTrees;
 import dev.bobbin.worker.store.Outcome;
@@ -26,6 +29,8 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
@@ -92,7 +97,9 @@ public final class Containers implements AutoCloseable {
         runs.put(stored.containerId(), run);
       } catch (IOException | IllegalArgumentException e) {
         LOG.warn("Cannot adopt {}, whose record is damaged: {}", stored.id(), Causes.describe(e));
-        machine.supervisors().of(stored.mark(), store.processRecord(stored)).killAll();
+        Supervisor supervisor = machine.supervisors().of(stored, store.processRecord(stored));
+        supervisor.killAll();
+        supervisor.cgroup().remove();
       }
     }
     for (ContainerRun run : runs.values()) {
@@ -103,8 +110,20 @@ public final class Containers implements AutoCloseable {
   }
 
   /** Returns once the container is stored. Localization and launch follow. */
-  public synchronized void start(
+  public void start(
       ContainerTokenIdentifier grant,
+      ContainerLaunchContext context,
+      int callerAttempt,
+      StoredKey callerKey)
+      throws IOException, YarnException {
+    // Outside the lock, for a directory service may be slow.
+    Account account = machine.accounts().of(grant);
+    admit(grant, account, context, callerAttempt, callerKey);
+  }
+
+  private synchronized void admit(
+      ContainerTokenIdentifier grant,
+      Account account,
       ContainerLaunchContext context,
       int callerAttempt,
       StoredKey callerKey)
@@ -117,7 +136,15 @@ public final class Containers implements AutoCloseable {
       throw new YarnException(
           "The manager has taken back %s. Ask for another container.".formatted(id));
     }
-    Launch launch = Launch.of(context, grant);
+    Launch launch = Launch.of(context, grant, account.name());
+    List<Integer> gpus =
+        machine
+            .gpus()
+            .choose(
+                grant,
+                live().stream()
+                    .flatMap(run -> run.stored().gpus().stream())
+                    .collect(Collectors.toSet()));
     for (String service : launch.serviceData().keySet()) {
       if (!machine.services().names().contains(service)) {
         throw new InvalidAuxServiceException(
@@ -136,13 +163,14 @@ public final class Containers implements AutoCloseable {
       app.stored = changed;
     }
     ApplicationId appId = changed.applicationId();
+    long mark = machine.supervisors().newMark();
     StoredContainer stored =
         new StoredContainer(
             id.toString(),
             grant.getContainerType() == ContainerType.APPLICATION_MASTER,
             Bytes.encode(grant.getBytes()),
             Launch.encode(context),
-            machine.supervisors().newMark(),
+            mark,
             machine.supervisors().bootId(),
             Disks.appDir(machine.disks().nextLocalDir(), changed.user(), appId)
                 .resolve(id.toString())
@@ -153,10 +181,12 @@ public final class Containers implements AutoCloseable {
                 .resolve(appId.toString())
                 .resolve(id.toString())
                 .toString(),
+            machine.cgroups().directoriesFor(id + "-" + Long.toHexString(mark)),
+            gpus,
             null,
             null);
     ContainerRun run = new ContainerRun(machine, stored);
-    store.save(stored);
+    store.saveNew(stored);
     runs.put(id, run);
     begin(run, app);
   }
@@ -165,6 +195,15 @@ public final class Containers implements AutoCloseable {
   public boolean stop(ContainerId id, Outcome reason) {
     run(id).ifPresent(run -> run.stop(reason));
     return find(id).isPresent();
+  }
+
+  /** Takes a container's newer token. False if the container is not here. */
+  public boolean resize(ContainerTokenIdentifier grant) throws IOException {
+    Optional<ContainerRun> run = run(grant.getContainerID());
+    if (run.isPresent()) {
+      run.get().resize(grant);
+    }
+    return run.isPresent();
   }
 
   /** Stops the container or, if it has not come yet, makes sure that it never starts. */
@@ -239,15 +278,11 @@ public final class Containers implements AutoCloseable {
     }
   }
 
-  /** Samples every container that has processes and, if asked, stops those over their memory. */
-  public List<UsageSample> measure(boolean limitMemory) {
-    List<ContainerRun> live = live();
-    if (live.isEmpty()) {
-      return List.of();
-    }
-    ProcessTable table = ProcessTable.read();
-    return live.stream()
-        .map(run -> run.measure(table, limitMemory))
+  /** Samples every container that has processes, and stops those over their memory. */
+  public List<UsageSample> measure() {
+    Supplier<ProcessTable> table = Suppliers.memoize(ProcessTable::read);
+    return live().stream()
+        .map(run -> run.measure(table))
         .filter(sample -> sample.residentBytes() > 0)
         .toList();
   }
@@ -297,7 +332,7 @@ public final class Containers implements AutoCloseable {
     return Optional.ofNullable(runs.get(id));
   }
 
-  private synchronized List<ContainerRun> live() {
+  synchronized List<ContainerRun> live() {
     return runs.values().stream().filter(run -> !run.hasEnded()).toList();
   }
 
@@ -337,7 +372,11 @@ public final class Containers implements AutoCloseable {
     machine
         .disks()
         .localDirs()
-        .forEach(local -> FileTrees.delete(Disks.appDir(local, app.stored.user(), id)));
+        .forEach(
+            local -> {
+              FileTrees.delete(Disks.privateDir(local, id));
+              FileTrees.delete(Disks.appDir(local, app.stored.user(), id));
+            });
     try {
       ending.of(id);
       store.end(id);

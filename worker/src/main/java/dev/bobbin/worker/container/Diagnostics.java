@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
 /** Explains an exit code with the end of what the container wrote to its standard error. */
 final class Diagnostics {
@@ -20,12 +21,13 @@ final class Diagnostics {
 
   private Diagnostics() {}
 
-  static Outcome ofExit(int exitCode, Path logDir) {
+  static Outcome ofExit(int exitCode, Optional<String> cause, Path logDir) {
     if (exitCode == 0) {
       return new Outcome(0, "");
     }
     StringBuilder text =
         new StringBuilder("Container exited with a non-zero exit code " + exitCode + ".");
+    cause.ifPresent(known -> text.append(' ').append(known));
     try {
       List<Path> files =
           FileTrees.list(logDir).stream()
@@ -37,7 +39,7 @@ final class Diagnostics {
               .limit(MAX_FILES)
               .toList();
       for (Path file : files) {
-        String tail = tail(file);
+        String tail = tail(logDir, file.getFileName().toString());
         if (!tail.isEmpty()) {
           text.append("\nThe end of ").append(file.getFileName()).append(":\n").append(tail);
         }
@@ -52,8 +54,8 @@ final class Diagnostics {
     return new Outcome(exitCode, text.toString());
   }
 
-  private static String tail(Path file) throws IOException {
-    try (SeekableByteChannel channel = Files.newByteChannel(file)) {
+  private static String tail(Path logDir, String name) throws IOException {
+    try (SeekableByteChannel channel = FileTrees.openInside(logDir, name)) {
       channel.position(Math.max(0, channel.size() - TAIL_BYTES));
       return new String(Channels.newInputStream(channel).readNBytes(TAIL_BYTES), UTF_8).strip();
     }

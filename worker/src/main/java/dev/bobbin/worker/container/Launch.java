@@ -35,14 +35,16 @@ record Launch(
     return Bytes.encode(((ContainerLaunchContextPBImpl) context).getProto().toByteArray());
   }
 
-  static Launch decode(String stored, ContainerTokenIdentifier grant) throws IOException {
+  static Launch decode(String stored, ContainerTokenIdentifier grant, String account)
+      throws IOException {
     return of(
         new ContainerLaunchContextPBImpl(
             ContainerLaunchContextProto.parseFrom(Bytes.decode(stored))),
-        grant);
+        grant,
+        account);
   }
 
-  static Launch of(ContainerLaunchContext context, ContainerTokenIdentifier grant)
+  static Launch of(ContainerLaunchContext context, ContainerTokenIdentifier grant, String account)
       throws IOException {
     String user = grant.getApplicationSubmitter();
     require(
@@ -69,13 +71,14 @@ record Launch(
     return new Launch(
         commands,
         environment,
-        resources(context, grant),
+        resources(context, grant, account),
         serviceData,
         credentials(context.getTokens()));
   }
 
   private static Map<String, Source> resources(
-      ContainerLaunchContext context, ContainerTokenIdentifier grant) throws IOException {
+      ContainerLaunchContext context, ContainerTokenIdentifier grant, String account)
+      throws IOException {
     Map<String, LocalResource> given = context.getLocalResources();
     require(
         given.size() <= MAX_RESOURCES,
@@ -95,7 +98,7 @@ record Launch(
         require(
             sources.put(
                     name.toString(),
-                    Source.of(resource.getValue(), grant.getApplicationSubmitter(), app))
+                    Source.of(resource.getValue(), grant.getApplicationSubmitter(), app, account))
                 == null,
             "two resources are named \"%s\"".formatted(name));
       } catch (IllegalArgumentException e) {

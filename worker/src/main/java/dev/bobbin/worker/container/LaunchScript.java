@@ -70,7 +70,7 @@ public final class LaunchScript {
   }
 
   /** {@code particular} holds the variables that the worker sets for this container alone. */
-  String text(Launch launch, Map<String, String> particular, Path logDir) {
+  String text(Launch launch, Map<String, String> particular, Path workDir, Path logDir) {
     Map<String, String> owned = new LinkedHashMap<>(fixed);
     owned.putAll(particular);
     owned.put("PRELAUNCH_OUT", logDir.resolve("prelaunch.out").toString());
@@ -84,6 +84,8 @@ public final class LaunchScript {
     lines.add(
         "exec >%s 2>%s"
             .formatted(literal(logDir + "/prelaunch.out"), literal(logDir + "/" + STDERR)));
+    // Entered here, with the container's rights and not the worker's.
+    lines.add("cd " + literal(workDir.toString()) + "; unset OLDPWD");
     inherited.forEach(
         (name, value) -> {
           if (!own.containsKey(name)) {

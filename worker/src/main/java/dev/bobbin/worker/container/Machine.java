@@ -1,8 +1,11 @@
 package dev.bobbin.worker.container;
 
+import dev.bobbin.worker.account.Accounts;
 import dev.bobbin.worker.auxiliary.AuxServices;
+import dev.bobbin.worker.cgroup.Cgroups;
 import dev.bobbin.worker.localize.ResourceCache;
 import dev.bobbin.worker.node.Disks;
+import dev.bobbin.worker.node.Gpus;
 import dev.bobbin.worker.process.Supervisors;
 import dev.bobbin.worker.store.WorkerStore;
 
@@ -13,4 +16,8 @@ public record Machine(
     ResourceCache cache,
     AuxServices services,
     Supervisors supervisors,
-    LaunchScript script) {}
+    LaunchScript script,
+    Accounts accounts,
+    Cgroups cgroups,
+    Gpus gpus,
+    LimitPolicy limits) {}

@@ -3,6 +3,7 @@ package dev.bobbin.worker.container;
 import static java.util.Objects.requireNonNull;
 
 import dev.bobbin.settings.PrivateFiles;
+import dev.bobbin.worker.account.Account;
 import dev.bobbin.worker.node.Disks;
 import dev.bobbin.worker.store.Bytes;
 import dev.bobbin.worker.store.FileTrees;
@@ -13,12 +14,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Lays out a container's working directory. */
 final class WorkDirectory {
@@ -37,26 +40,42 @@ final class WorkDirectory {
       Machine machine,
       StoredContainer container,
       String user,
+      Account account,
       Launch launch,
       Map<String, Path> links,
       String localizationCounters)
       throws IOException {
     Path workDir = Path.of(container.workDir());
     Path logDir = Path.of(container.logDir());
-    List<Path> localDirs = machine.disks().usableLocalDirs();
+    Disks disks = machine.disks();
+    Path home = Disks.localDirOf(workDir);
+    List<Path> localDirs = new ArrayList<>();
     List<Path> appDirs = new ArrayList<>();
-    for (Path local : localDirs) {
-      appDirs.add(PrivateFiles.directory(Disks.appDir(local, user, container.applicationId())));
+    for (Path local :
+        Stream.concat(disks.usableLocalDirs().stream(), Stream.of(home)).distinct().toList()) {
+      try {
+        appDirs.add(account.directory(local, Disks.appDir(local, user, container.applicationId())));
+        localDirs.add(local);
+      } catch (IOException e) {
+        if (local.equals(home) || !disks.probeDiskOf(local)) {
+          throw e;
+        }
+      }
     }
+    account.directory(Disks.logDirOf(logDir), logDir);
+
+    // Built out of reach of the application's other containers, which could plant links in it.
+    Path draft =
+        PrivateFiles.directory(Disks.privateDir(home, container.applicationId()))
+            .resolve(container.id());
     // An earlier worker may have got halfway.
+    FileTrees.delete(draft);
     FileTrees.delete(workDir);
-    Files.createDirectory(PrivateFiles.directory(workDir).resolve(TMP));
-    PrivateFiles.directory(logDir);
-    link(workDir, links);
+    Files.createDirectory(PrivateFiles.directory(draft).resolve(TMP));
+    link(draft, links);
     try (DataOutputStream out =
         new DataOutputStream(
-            new BufferedOutputStream(
-                Files.newOutputStream(privateFile(workDir.resolve(TOKENS)))))) {
+            new BufferedOutputStream(Files.newOutputStream(privateFile(draft.resolve(TOKENS)))))) {
       launch.credentials().writeTokenStorageToStream(out);
     }
 
@@ -79,8 +98,12 @@ final class WorkDirectory {
         .services()
         .metaData()
         .forEach((name, data) -> variables.put("NM_AUX_SERVICE_" + name, Bytes.encode(data)));
-    return Files.writeString(
-        privateFile(workDir.resolve(SCRIPT)), machine.script().text(launch, variables, logDir));
+    variables.putAll(machine.gpus().variables(container.gpus()));
+    Files.writeString(
+        privateFile(draft.resolve(SCRIPT)),
+        machine.script().text(launch, variables, workDir, logDir));
+    account.takeTree(draft);
+    return Files.move(draft, workDir, StandardCopyOption.ATOMIC_MOVE).resolve(SCRIPT);
   }
 
   private static void link(Path workDir, Map<String, Path> links) throws IOException {
@@ -89,7 +112,7 @@ final class WorkDirectory {
       Path name = workDir.resolve(link.getKey());
       // MapReduce names a directory of jars "*", to have each of them linked.
       if (name.endsWith("*")) {
-        spread.addAll(FileTrees.list(link.getValue()));
+        spread.addAll(FileTrees.listWithoutFollowing(link.getValue()));
       } else {
         Files.createDirectories(requireNonNull(name.getParent()));
         Files.createSymbolicLink(name, link.getValue());

@@ -15,6 +15,7 @@ import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
+import org.apache.commons.compress.archivers.tar.TarConstants;
 import org.apache.commons.compress.archivers.zip.ZipArchiveEntry;
 import org.apache.commons.compress.archivers.zip.ZipFile;
 import org.apache.commons.io.input.ProxyInputStream;
@@ -116,6 +117,23 @@ final class Archives {
       }
       Files.createSymbolicLink(link.getKey(), Path.of(link.getValue()));
     }
+  }
+
+  /** Unpacks directories and regular files, and refuses all else. False if there is no entry. */
+  static boolean untarPlain(InputStream archive, Path target, Copy copy) throws IOException {
+    HeaderGuard guard = new HeaderGuard(archive);
+    TarArchiveInputStream tar = new TarArchiveInputStream(guard, "UTF-8");
+    boolean any = false;
+    for (TarArchiveEntry entry; (entry = guard.next(tar)) != null; any = true) {
+      if (entry.isDirectory()) {
+        copy.directory(place(target, entry.getName()));
+      } else if (entry.getLinkFlag() == TarConstants.LF_NORMAL) {
+        copy.file(tar, place(target, entry.getName()));
+      } else {
+        throw new IOException(entry.getName() + " is not a regular file");
+      }
+    }
+    return any;
   }
 
   /** Like tar and unzip, takes an absolute name as relative to the target. */

@@ -1,6 +1,7 @@
 package dev.bobbin.worker.localize;
 
 import dev.bobbin.settings.Settings;
+import dev.bobbin.worker.account.Account;
 import dev.bobbin.worker.store.FileTrees;
 import java.io.BufferedInputStream;
 import java.io.IOException;
@@ -10,6 +11,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.security.PrivilegedExceptionAction;
 import java.time.Instant;
+import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
@@ -17,6 +19,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocalFileSystem;
+import org.apache.hadoop.fs.viewfs.ViewFileSystem;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.api.records.LocalResourceType;
 import org.apache.hadoop.yarn.api.records.LocalResourceVisibility;
@@ -28,46 +31,91 @@ import org.apache.hadoop.yarn.util.FSDownload;
  */
 final class Downloader {
   private static final Pattern EVERYTHING = Pattern.compile(".*", Pattern.DOTALL);
+  private static final String SCHEMES_KEY = "bobbin.worker.resource-schemes";
   private static final int BUFFER_BYTES = 64 << 10;
 
   private final Configuration conf;
   private final long maxMb;
+  private final List<String> schemes;
 
   Downloader(Settings settings) {
     conf = settings.hadoop();
+    schemes = settings.list(SCHEMES_KEY, List.of("hdfs", "webhdfs", "swebhdfs", "http", "https"));
     maxMb = settings.integer(Copy.MAX_SIZE_KEY, 100 << 10, 1);
   }
 
   /**
    * Creates {@code target}, and returns its size. {@code scratch} is a free name on the same disk.
    */
-  long download(Source source, UserGroupInformation user, Path target, Path scratch)
+  long download(
+      Source source, UserGroupInformation user, Account account, Path target, Path scratch)
       throws IOException, InterruptedException {
     return user.doAs(
         (PrivilegedExceptionAction<Long>)
-            () -> {
-              // Not Hadoop's shared instance, which would be kept for each container's credentials.
-              try (FileSystem files = FileSystem.newInstance(source.path().toUri(), conf)) {
-                FileStatus status = unchanged(files, source);
-                boolean isPublic = source.visibility() == LocalResourceVisibility.PUBLIC;
-                if (isPublic && !FSDownload.isPublic(files, source.path(), status, null)) {
-                  throw new IOException(
-                      "it is declared PUBLIC, but not everybody can read it. Declare it PRIVATE");
-                }
-                Copy copy = new Copy(isPublic, maxMb);
-                if (status.isDirectory() || source.type() == LocalResourceType.FILE) {
-                  copyTree(files, status, target, copy);
-                } else {
-                  unpack(files, status, source, target, scratch, copy);
-                }
-                unchanged(files, source);
-                return copy.bytes();
-              }
-            });
+            () -> fetch(source, source.path(), account, target, scratch));
   }
 
-  private static FileStatus unchanged(FileSystem files, Source source) throws IOException {
-    FileStatus status = files.getFileStatus(source.path());
+  private long fetch(
+      Source source, org.apache.hadoop.fs.Path from, Account account, Path target, Path scratch)
+      throws IOException {
+    // Not Hadoop's shared instance, which would be kept for each container's credentials.
+    try (FileSystem files = FileSystem.newInstance(from.toUri(), conf)) {
+      boolean isPublic = source.visibility() == LocalResourceVisibility.PUBLIC;
+      Copy copy = new Copy(isPublic, maxMb);
+      if (!account.isOwn() && files instanceof ViewFileSystem) {
+        return fetch(source, files.resolvePath(from), account, target, scratch);
+      }
+      if (!account.isOwn() && files instanceof LocalFileSystem local) {
+        // First, so that no message tells of a file that the account cannot see.
+        Path staged =
+            AccountReader.copy(
+                account, local.pathToFile(from).toPath(), scratch.resolveSibling("staged"), copy);
+        FileStatus status = checked(files, source, from);
+        if (status.isDirectory() || source.type() == LocalResourceType.FILE) {
+          Files.move(staged, target, StandardCopyOption.REPLACE_EXISTING);
+          return copy.bytes();
+        }
+        Copy unpacked = new Copy(isPublic, maxMb);
+        unpack(
+            files,
+            files.getFileStatus(new org.apache.hadoop.fs.Path(staged.toUri())),
+            source,
+            target,
+            scratch,
+            unpacked);
+        FileTrees.delete(staged);
+        return unpacked.bytes();
+      }
+      if (!account.isOwn() && !schemes.contains(files.getUri().getScheme())) {
+        throw new IOException(
+            "the worker would read %s: with its own rights, not those of %s. If that is safe, add the scheme to %s"
+                .formatted(files.getUri().getScheme(), account.name(), SCHEMES_KEY));
+      }
+      FileStatus status = checked(files, source, from);
+      if (status.isDirectory() || source.type() == LocalResourceType.FILE) {
+        copyTree(files, status, target, copy);
+      } else {
+        unpack(files, status, source, target, scratch, copy);
+      }
+      unchanged(files, source, from);
+      return copy.bytes();
+    }
+  }
+
+  private static FileStatus checked(FileSystem files, Source source, org.apache.hadoop.fs.Path from)
+      throws IOException {
+    FileStatus status = unchanged(files, source, from);
+    if (source.visibility() == LocalResourceVisibility.PUBLIC
+        && !FSDownload.isPublic(files, from, status, null)) {
+      throw new IOException(
+          "it is declared PUBLIC, but not everybody can read it. Declare it PRIVATE");
+    }
+    return status;
+  }
+
+  private static FileStatus unchanged(
+      FileSystem files, Source source, org.apache.hadoop.fs.Path from) throws IOException {
+    FileStatus status = files.getFileStatus(from);
     if (status.getModificationTime() != source.timestamp()) {
       throw new IOException(
           "it changed after it was submitted: its modification time is %s, not %s. Submit it again"

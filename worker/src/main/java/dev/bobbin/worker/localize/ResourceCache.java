@@ -6,6 +6,7 @@ import com.google.common.util.concurrent.MoreExecutors;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.PrivateFiles;
 import dev.bobbin.settings.Settings;
+import dev.bobbin.worker.account.Account;
 import dev.bobbin.worker.node.Chores;
 import dev.bobbin.worker.node.Disks;
 import dev.bobbin.worker.store.FileTrees;
@@ -128,7 +129,7 @@ public final class ResourceCache implements AutoCloseable {
             << 20;
     threads.allowCoreThreadTimeOut(true);
     for (Path local : disks.localDirs()) {
-      if (Files.isDirectory(cacheDir(local))) {
+      if (!disks.isOnBrokenDisk(local) && Files.isDirectory(cacheDir(local))) {
         for (Path directory : FileTrees.list(cacheDir(local))) {
           recover(directory, liveApps);
         }
@@ -137,12 +138,13 @@ public final class ResourceCache implements AutoCloseable {
   }
 
   /** Starts a download, unless the copy exists or is on its way. */
-  public synchronized Lease acquire(Source source, UserGroupInformation user) {
+  public synchronized Lease acquire(Source source, UserGroupInformation user, Account account) {
     Slot known = slots.get(source.key());
     if (known != null
         && known.directory.isDone()
-        && !Files.exists(content(known.directory.join(), source))) {
-      evict(known); // Somebody deleted it behind the worker's back.
+        && (disks.isOnBrokenDisk(known.directory.join())
+            || !Files.exists(content(known.directory.join(), source)))) {
+      evict(known); // Its disk has failed, or somebody deleted it behind the worker's back.
     }
     Optional<Lease> existing = retain(source);
     if (existing.isPresent()) {
@@ -153,7 +155,8 @@ public final class ResourceCache implements AutoCloseable {
             source.key(),
             source.visibility() == LocalResourceVisibility.APPLICATION ? source.owner() : "");
     slots.put(slot.key, slot);
-    slot.download = threads.submit(() -> download(slot, source, user));
+    slot.download =
+        threads.submit(() -> download(slot, source, user, account, disks.localDirs().size()));
     return new Lease(slot, source, false);
   }
 
@@ -179,14 +182,23 @@ public final class ResourceCache implements AutoCloseable {
     MoreExecutors.shutdownAndAwaitTermination(deleter, Duration.ofSeconds(10));
   }
 
-  private void download(Slot slot, Source source, UserGroupInformation user) {
+  private void download(
+      Slot slot, Source source, UserGroupInformation user, Account account, int triesLeft) {
     Path cache = cacheDir(disks.nextLocalDir());
     Path draft = cache.resolve(UUID.randomUUID() + TEMPORARY);
     try {
-      Files.createDirectories(PrivateFiles.directory(draft).resolve(CONTENT));
+      FileTrees.passage(cache);
+      Path content = Files.createDirectory(PrivateFiles.directory(draft).resolve(CONTENT));
       long bytes =
-          downloader.download(source, user, content(draft, source), draft.resolve("download"));
-      JsonFiles.write(draft.resolve(LABEL), new Label(bytes, slot.application, bootId));
+          downloader.download(
+              source, user, account, content(draft, source), draft.resolve("download"));
+      if (source.account().isEmpty()) {
+        FileTrees.publish(content);
+      } else {
+        account.takeTree(PrivateFiles.directory(content));
+      }
+      JsonFiles.writeUnflushed(draft.resolve(LABEL), new Label(bytes, slot.application, bootId));
+      FileTrees.letPass(draft);
       publish(slot, draft, cache.resolve(slot.key), bytes);
     } catch (IOException
         | InterruptedException
@@ -195,6 +207,10 @@ public final class ResourceCache implements AutoCloseable {
         | StackOverflowError e) {
       // The space comes back before the container's failure is known.
       FileTrees.delete(draft);
+      if (disks.probeDiskOf(cache) && triesLeft > 1) {
+        download(slot, source, user, account, triesLeft - 1);
+        return;
+      }
       synchronized (this) {
         slots.remove(slot.key, slot);
       }
@@ -234,7 +250,10 @@ public final class ResourceCache implements AutoCloseable {
   /** The cache also gives way on a disk that fills up: it keeps no more than is still free. */
   public synchronized void trim() {
     long freeBytes =
-        disks.localDirs().stream().mapToLong(local -> local.toFile().getUsableSpace()).sum();
+        disks.localDirs().stream()
+            .filter(local -> !disks.isOnBrokenDisk(local))
+            .mapToLong(local -> local.toFile().getUsableSpace())
+            .sum();
     while (sharedBytes > Math.min(limitBytes, freeBytes) && !idle.isEmpty()) {
       evict(idle.iterator().next());
     }
@@ -254,7 +273,9 @@ public final class ResourceCache implements AutoCloseable {
   /** Frees the name at once, and deletes without holding up other containers. */
   private void discard(Path directory) {
     Path trash = directory.resolveSibling(UUID.randomUUID() + TEMPORARY);
-    if (directory.toFile().renameTo(trash.toFile())) {
+    if (disks.isOnBrokenDisk(directory)) {
+      deleter.execute(() -> FileTrees.delete(directory));
+    } else if (directory.toFile().renameTo(trash.toFile())) {
       deleter.execute(() -> FileTrees.delete(trash));
     } else {
       FileTrees.delete(directory);

@@ -16,6 +16,7 @@ import org.apache.hadoop.yarn.api.records.LocalResourceVisibility;
  * A file, archive or directory that a container needs.
  *
  * @param owner who may share the copy: a user, an application, or (if empty) everybody
+ * @param account the OS account whose copy it is, or empty if every account may read the copy
  */
 public record Source(
     Path path,
@@ -24,10 +25,11 @@ public record Source(
     LocalResourceType type,
     String pattern,
     LocalResourceVisibility visibility,
-    String owner) {
+    String owner,
+    String account) {
 
   /** Throws IllegalArgumentException, with what is wrong, for an incomplete description. */
-  public static Source of(LocalResource resource, String user, ApplicationId app) {
+  public static Source of(LocalResource resource, String user, ApplicationId app, String account) {
     if (resource.getResource() == null
         || resource.getType() == null
         || resource.getVisibility() == null) {
@@ -46,7 +48,12 @@ public record Source(
             case PUBLIC -> "";
             case PRIVATE -> user;
             case APPLICATION -> app.toString();
-          });
+          },
+          // An account can tamper with what reads a local file for it, so no other gets that copy.
+          resource.getVisibility() == LocalResourceVisibility.PUBLIC
+                  && "hdfs".equals(resource.getResource().getScheme())
+              ? ""
+              : account);
     } catch (URISyntaxException e) {
       throw new IllegalArgumentException(e);
     }
@@ -63,7 +70,8 @@ public record Source(
             type.name(),
             pattern,
             visibility.name(),
-            owner);
+            owner,
+            account);
     return Hashing.sha256().hashString(identity, UTF_8).toString().substring(0, 32);
   }
 }

@@ -40,8 +40,7 @@ final class LocalLogs {
   /** {@code name} is one that {@link #describe} gave. */
   static InputStream open(StoredContainer container, String name, long start) throws IOException {
     return Channels.newInputStream(
-        Files.newByteChannel(Path.of(container.logDir(), name), LinkOption.NOFOLLOW_LINKS)
-            .position(start));
+        FileTrees.openInside(Path.of(container.logDir()), name).position(start));
   }
 
   private static List<LogFile> files(StoredContainer container) throws IOException {

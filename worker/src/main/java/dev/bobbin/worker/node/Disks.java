@@ -4,21 +4,31 @@ import com.google.common.primitives.Doubles;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.worker.store.FileTrees;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The local and log directories, YARN's layout inside them, and which of them are usable. */
 public final class Disks {
@@ -32,6 +42,14 @@ public final class Disks {
   /** Applications put these paths unquoted into commands, class paths and lists. */
   private static final Pattern UNSAFE = Pattern.compile("[\\s\"'`$\\\\;&|<>()*?,:{}\\[\\]]");
 
+  private static final Logger LOG = LoggerFactory.getLogger(Disks.class);
+  private static final long PATIENCE_SECONDS = 30;
+  private static final Executor PROBERS =
+      Executors.newCachedThreadPool(Chores.daemons("disk-probe"));
+
+  /** A disk that is not {@code broken} is only full, and what it holds can still be read. */
+  private record Fault(String text, boolean broken) {}
+
   private final List<Path> local;
   private final List<Path> logs;
   private final boolean checked;
@@ -41,7 +59,8 @@ public final class Disks {
   private final Duration checkInterval;
   private final AtomicInteger localTurn = new AtomicInteger();
   private final AtomicInteger logTurn = new AtomicInteger();
-  private volatile Map<Path, String> faults = Map.of();
+  private final Map<Path, Fault> faults = new ConcurrentSkipListMap<>();
+  private final Map<Path, CompletableFuture<Optional<Fault>>> probes = new ConcurrentHashMap<>();
 
   public Disks(Settings settings, Path workerDir) {
     local = directories(settings, LOCAL_DIRS_KEY, workerDir.resolve("local"));
@@ -70,12 +89,33 @@ public final class Disks {
     return usable(local);
   }
 
+  public List<Path> usableLogDirs() {
+    return usable(logs);
+  }
+
   public Path nextLocalDir() {
     return next(local, localTurn);
   }
 
   public Path nextLogDir() {
     return next(logs, logTurn);
+  }
+
+  /** The size of the disks that hold these directories, each counted once. */
+  public static long capacityBytes(List<Path> directories) {
+    Map<Object, Long> byDevice = new HashMap<>();
+    for (Path directory : directories) {
+      try {
+        byDevice.put(
+            Files.getAttribute(FileTrees.passage(directory), "unix:dev"),
+            directory.toFile().getTotalSpace());
+      } catch (IOException e) {
+        LOG.debug("{} does not count: {}", directory, Causes.describe(e));
+      }
+    }
+    long bytes = byDevice.values().stream().mapToLong(Long::longValue).sum();
+    // A limit that follows from this must not be zero for good because the disks are late.
+    return bytes > 0 ? bytes : 1L << 50;
   }
 
   public static Path userDir(Path localDir, String user) {
@@ -86,32 +126,107 @@ public final class Disks {
     return userDir(localDir, user).resolve("appcache").resolve(app.toString());
   }
 
+  /** The local directory that holds a container's working directory. */
+  public static Path localDirOf(Path workDir) {
+    return workDir.resolve("../../../../..").normalize();
+  }
+
+  /** The log directory that holds a container's own. */
+  public static Path logDirOf(Path containerLogDir) {
+    return containerLogDir.resolve("../..").normalize();
+  }
+
+  /** What the worker keeps for an application on one disk, out of its containers' reach. */
+  public static Path privateDir(Path localDir, ApplicationId app) {
+    return localDir.resolve("private").resolve(app.toString());
+  }
+
+  /** Whether the path is on a disk that could not be written when it was last examined. */
+  public boolean isOnBrokenDisk(Path path) {
+    return faults.entrySet().stream()
+        .anyMatch(fault -> fault.getValue().broken() && path.startsWith(fault.getKey()));
+  }
+
+  /**
+   * After a failure at the path, examines its disk without waiting for the next check. True if it
+   * is broken.
+   */
+  public boolean probeDiskOf(Path path) {
+    examine(all().filter(path::startsWith).toList());
+    return isOnBrokenDisk(path);
+  }
+
+  /** What is wrong with the directories that are out of service. */
+  public String report() {
+    return faults.values().stream().map(Fault::text).collect(Collectors.joining(" "));
+  }
+
   /** Examines every directory. The result says why too few are usable, if that is so. */
   public Optional<String> check() {
-    if (!checked) {
-      return Optional.empty();
-    }
-    Map<Path, String> found = new TreeMap<>();
-    Stream.concat(local.stream(), logs.stream())
-        .forEach(directory -> fault(directory).ifPresent(fault -> found.put(directory, fault)));
-    faults = found;
+    examine(all().toList());
     boolean enough =
         Stream.of(local, logs)
             .allMatch(
                 group -> {
                   long good =
-                      group.stream().filter(directory -> !found.containsKey(directory)).count();
+                      group.stream().filter(directory -> !faults.containsKey(directory)).count();
                   return good > 0 && good >= minHealthyShare * group.size();
                 });
-    return enough ? Optional.empty() : Optional.of(String.join(" ", found.values()));
+    return enough ? Optional.empty() : Optional.of(report());
   }
 
-  private Optional<String> fault(Path directory) {
-    try {
-      Files.delete(Files.createTempFile(Files.createDirectories(directory), ".probe", ""));
-    } catch (IOException e) {
-      return Optional.of("Cannot write in %s: %s.".formatted(directory, Causes.describe(e)));
+  private Stream<Path> all() {
+    return Stream.concat(local.stream(), logs.stream()).distinct();
+  }
+
+  /** Each on a thread of its own, so that a disk that hangs holds up no other. */
+  private void examine(List<Path> directories) {
+    if (!checked) {
+      return;
     }
+    Map<Path, CompletableFuture<Optional<Fault>>> answers = new HashMap<>();
+    for (Path directory : directories) {
+      Fault silent =
+          new Fault(
+              "The disk of %s has not answered for %d s.".formatted(directory, PATIENCE_SECONDS),
+              true);
+      answers.put(
+          directory,
+          probe(directory)
+              .copy()
+              .completeOnTimeout(Optional.of(silent), PATIENCE_SECONDS, TimeUnit.SECONDS));
+    }
+    answers.forEach((directory, answer) -> note(directory, answer.join()));
+  }
+
+  private CompletableFuture<Optional<Fault>> probe(Path directory) {
+    return probes.compute(
+        directory,
+        (same, last) ->
+            last != null && !last.isDone()
+                ? last
+                : CompletableFuture.supplyAsync(() -> fault(directory), PROBERS));
+  }
+
+  private void note(Path directory, Optional<Fault> fault) {
+    if (fault.isPresent() && faults.put(directory, fault.get()) == null) {
+      LOG.warn("New containers avoid {}. {}", directory, fault.get().text());
+    } else if (fault.isEmpty() && faults.remove(directory) != null) {
+      LOG.info("{} is in service again.", directory);
+    }
+  }
+
+  private Optional<Fault> fault(Path directory) {
+    try {
+      Files.delete(Files.createTempFile(FileTrees.passage(directory), ".probe", ""));
+    } catch (IOException e) {
+      return Optional.of(
+          new Fault("Cannot write in %s: %s.".formatted(directory, Causes.describe(e)), true));
+    }
+    return shortage(directory).map(text -> new Fault(text, false));
+  }
+
+  private Optional<String> shortage(Path directory) {
     long free = directory.toFile().getUsableSpace();
     double percent = 100 - 100.0 * free / directory.toFile().getTotalSpace();
     if (percent > maxUtilizationPercent) {

@@ -13,9 +13,11 @@ public final class NodeHealth {
   private static final Logger LOG = LoggerFactory.getLogger(NodeHealth.class);
 
   private final SortedMap<String, String> faults = new TreeMap<>();
+  private final Disks disks;
   private long checkedAtMillis;
 
   public NodeHealth(Settings settings, Disks disks, Chores chores) {
+    this.disks = disks;
     note("", disks.check());
     chores.repeat("check the disks", disks.checkInterval(), () -> note("", disks.check()));
     boolean first = settings.flag("yarn.nodemanager.health-checker.run-before-startup", false);
@@ -30,7 +32,9 @@ public final class NodeHealth {
 
   public synchronized NodeHealthStatus status() {
     return NodeHealthStatus.newInstance(
-        faults.isEmpty(), String.join(" ", faults.values()), checkedAtMillis);
+        faults.isEmpty(),
+        faults.isEmpty() ? disks.report() : String.join(" ", faults.values()),
+        checkedAtMillis);
   }
 
   private synchronized void note(String check, Optional<String> fault) {

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param labels null leaves the node's labels to the manager
  */
 public record NodeOffer(
-    NodeId id, int httpPort, Resource resources, @Nullable Set<NodeLabel> labels) {
+    NodeId id, int httpPort, Resource resources, Gpus gpus, @Nullable Set<NodeLabel> labels) {
   private static final String TYPE_PREFIX = "yarn.nodemanager.resource-type.";
   private static final String LABEL_KEY =
       "yarn.nodemanager.node-labels.provider.configured-node-partition";
@@ -41,10 +41,17 @@ public record NodeOffer(
     if (label.isPresent() && !label.get().matches("[0-9a-zA-Z][\\w-]{0,254}")) {
       throw settings.invalid(LABEL_KEY, "one label of letters, digits, - and _");
     }
+    Settings withFile = withNodeResourcesFile(settings);
+    Gpus gpus = Gpus.of(withFile);
     return new NodeOffer(
         NodeId.fromString(Endpoint.WORKER.address(settings)),
         Endpoint.WORKER_WEB.configured(settings).getPort(),
-        resources(withNodeResourcesFile(settings)),
+        resources(
+            gpus.indexes().isEmpty()
+                ? withFile
+                : withFile.with(
+                    Map.of(TYPE_PREFIX + Gpus.RESOURCE, Integer.toString(gpus.indexes().size())))),
+        gpus,
         label.map(name -> Set.of(NodeLabel.newInstance(name))).orElse(null));
   }
 

@@ -4,12 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.primitives.Ints;
 import com.google.common.util.concurrent.Uninterruptibles;
-import java.io.File;
+import dev.bobbin.worker.account.Account;
+import dev.bobbin.worker.cgroup.Cgroup;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -25,13 +28,15 @@ public final class Supervisor {
   private final Path script;
   private final long mark;
   private final Path record;
+  private final Cgroup cgroup;
   private final Duration grace;
   private volatile @Nullable Process child;
 
-  Supervisor(Path script, long mark, Path record, Duration grace) {
+  Supervisor(Path script, long mark, Path record, Cgroup cgroup, Duration grace) {
     this.script = script;
     this.mark = mark;
     this.record = record;
+    this.cgroup = cgroup;
     this.grace = grace;
   }
 
@@ -43,20 +48,17 @@ public final class Supervisor {
    * Runs the script in a session of its own, with nothing of the worker's environment or streams.
    * The result completes when the supervisor has ended.
    */
-  public CompletableFuture<?> start(Path workDir, Path launchScript) throws IOException {
-    ProcessBuilder builder =
-        new ProcessBuilder(
-                "setsid",
-                "/bin/bash",
-                script.toString(),
-                Long.toString(mark),
-                record.toString(),
-                launchScript.toString())
-            .directory(workDir.toFile())
-            .redirectInput(new File("/dev/null"))
-            .redirectOutput(ProcessBuilder.Redirect.DISCARD);
-    builder.environment().clear();
-    Process started = builder.start();
+  public CompletableFuture<?> start(Account account, Path launchScript) throws IOException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                "setsid", "/bin/bash", script.toString(), Long.toString(mark), record.toString()));
+    cgroup.doors().forEach(door -> command.add(door.toString()));
+    command.add("--");
+    command.addAll(account.prefix());
+    command.addAll(List.of("/bin/bash", launchScript.toString()));
+    Process started =
+        Account.OWN.command(command).redirectOutput(ProcessBuilder.Redirect.DISCARD).start();
     child = started;
     return started.onExit();
   }
@@ -84,11 +86,19 @@ public final class Supervisor {
   }
 
   /** What the supervisor said when it could not start the container. */
-  public String complaint() throws IOException {
+  public String complaint() {
     Process process = child;
-    return process == null
-        ? ""
-        : new String(process.getErrorStream().readAllBytes(), UTF_8).strip();
+    try {
+      return process == null || process.isAlive()
+          ? ""
+          : new String(process.getErrorStream().readAllBytes(), UTF_8).strip();
+    } catch (IOException e) {
+      return ""; // Killing the supervisor closes its streams.
+    }
+  }
+
+  public Cgroup cgroup() {
+    return cgroup;
   }
 
   public Set<ProcessTable.Row> processes(ProcessTable table) {
@@ -135,6 +145,7 @@ public final class Supervisor {
                   .filter(now -> now.startTicks() == row.startTicks())
                   .isEmpty());
       known.addAll(processes(ProcessTable.read()));
+      cgroup.pids().forEach(pid -> ProcessTable.row(pid).ifPresent(known::add));
       Duration waited = Duration.ofNanos(System.nanoTime() - start);
       if (known.isEmpty()) {
         return;

@@ -9,6 +9,8 @@ import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.PrivateFiles;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.worker.cgroup.Cgroup;
+import dev.bobbin.worker.store.StoredContainer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -67,7 +69,7 @@ public final class Supervisors {
     return random.nextLong(MIN_MARK, markLimit);
   }
 
-  public Supervisor of(long mark, Path record) {
-    return new Supervisor(script, mark, record, grace);
+  public Supervisor of(StoredContainer container, Path record) {
+    return new Supervisor(script, container.mark(), record, new Cgroup(container.cgroup()), grace);
   }
 }

@@ -15,9 +15,12 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.hadoop.security.token.SecretManager.InvalidToken;
+import org.apache.hadoop.yarn.api.protocolrecords.ContainerUpdateRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.ContainerUpdateResponse;
 import org.apache.hadoop.yarn.api.protocolrecords.GetContainerStatusesRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.GetContainerStatusesResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.IncreaseContainersResourceRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.IncreaseContainersResourceResponse;
 import org.apache.hadoop.yarn.api.protocolrecords.SignalContainerRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.SignalContainerResponse;
 import org.apache.hadoop.yarn.api.protocolrecords.StartContainerRequest;
@@ -66,11 +69,7 @@ public final class ContainerService {
     // A forged token fails the whole call, so all are checked before any container starts.
     List<ContainerTokenIdentifier> grants = new ArrayList<>();
     for (StartContainerRequest start : request.getStartContainerRequests()) {
-      org.apache.hadoop.yarn.api.records.Token token = start.getContainerToken();
-      if (token == null || token.getIdentifier() == null || token.getPassword() == null) {
-        throw new InvalidToken("A request to start a container has no container token.");
-      }
-      grants.add(keys.verify(Bytes.of(token.getIdentifier()), Bytes.of(token.getPassword())));
+      grants.add(keys.verify(start.getContainerToken()));
     }
     List<ContainerId> started = new ArrayList<>();
     Map<ContainerId, SerializedException> failed = new HashMap<>();
@@ -95,6 +94,40 @@ public final class ContainerService {
           });
     }
     return StartContainersResponse.newInstance(services.metaData(), started, failed);
+  }
+
+  public ContainerUpdateResponse updateContainer(ContainerUpdateRequest request)
+      throws IOException, YarnException {
+    NMTokenIdentifier caller = caller();
+    List<ContainerTokenIdentifier> grants = new ArrayList<>();
+    for (org.apache.hadoop.yarn.api.records.Token token : request.getContainersToUpdate()) {
+      grants.add(keys.verify(token));
+    }
+    List<ContainerId> updated = new ArrayList<>();
+    Map<ContainerId, SerializedException> failed = new HashMap<>();
+    for (ContainerTokenIdentifier grant : grants) {
+      attempt(
+          caller,
+          grant.getContainerID(),
+          failed,
+          () -> {
+            requireValid(grant);
+            if (!containers.resize(grant)) {
+              throw unknown(grant.getContainerID());
+            }
+            updated.add(grant.getContainerID());
+          });
+    }
+    return ContainerUpdateResponse.newInstance(updated, failed);
+  }
+
+  /** What masters built on Hadoop 2 call. */
+  public IncreaseContainersResourceResponse increaseContainersResource(
+      IncreaseContainersResourceRequest request) throws IOException, YarnException {
+    ContainerUpdateResponse reply =
+        updateContainer(ContainerUpdateRequest.newInstance(request.getContainersToIncrease()));
+    return IncreaseContainersResourceResponse.newInstance(
+        reply.getSuccessfullyUpdatedContainers(), reply.getFailedRequests());
   }
 
   public StopContainersResponse stopContainers(StopContainersRequest request) throws YarnException {

@@ -17,6 +17,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.hadoop.security.token.SecretManager;
+import org.apache.hadoop.security.token.SecretManager.InvalidToken;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
@@ -113,7 +114,13 @@ public final class Keys extends SecretManager<NMTokenIdentifier> {
   }
 
   /** What a container token grants. Nothing is parsed unless the manager signed it. */
-  ContainerTokenIdentifier verify(byte[] identifier, byte[] password) throws IOException {
+  public ContainerTokenIdentifier verify(org.apache.hadoop.yarn.api.records.@Nullable Token token)
+      throws IOException {
+    if (token == null || token.getIdentifier() == null || token.getPassword() == null) {
+      throw new InvalidToken("The request has no container token.");
+    }
+    byte[] identifier = Bytes.of(token.getIdentifier());
+    byte[] password = Bytes.of(token.getPassword());
     if (keys.containerKeys().stream()
         .noneMatch(key -> MessageDigest.isEqual(password, sign(identifier, key)))) {
       throw new InvalidToken(

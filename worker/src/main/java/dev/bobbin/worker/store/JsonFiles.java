@@ -8,10 +8,16 @@ import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.PrivateFiles;
 import dev.bobbin.settings.SetupException;
 import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Optional;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -25,12 +31,41 @@ public final class JsonFiles {
   private JsonFiles() {}
 
   public static void write(Path file, Record value) throws IOException {
-    ObjectNode tree = JSON.valueToTree(value);
     try {
-      PrivateFiles.write(file, JSON.writeValueAsBytes(tree.put("format", FORMAT)));
+      PrivateFiles.write(file, bytes(value));
     } catch (IOException e) {
-      throw new IOException("Cannot write %s: %s".formatted(file, Causes.describe(e)));
+      throw cannotWrite(file, e);
     }
+  }
+
+  /** Does not wait for the disk: the file outlasts the worker, but perhaps not the machine. */
+  public static void writeUnflushed(Path file, Record value) throws IOException {
+    Path draft = file.resolveSibling(file.getFileName() + ".draft");
+    try {
+      try (SeekableByteChannel out =
+          Files.newByteChannel(
+              draft,
+              Set.of(
+                  StandardOpenOption.CREATE,
+                  StandardOpenOption.TRUNCATE_EXISTING,
+                  StandardOpenOption.WRITE),
+              PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))) {
+        Channels.newOutputStream(out).write(bytes(value));
+      }
+      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+    } catch (IOException e) {
+      FileTrees.delete(draft);
+      throw cannotWrite(file, e);
+    }
+  }
+
+  private static byte[] bytes(Record value) throws IOException {
+    ObjectNode tree = JSON.valueToTree(value);
+    return JSON.writeValueAsBytes(tree.put("format", FORMAT));
+  }
+
+  private static IOException cannotWrite(Path file, IOException cause) {
+    return new IOException("Cannot write %s: %s".formatted(file, Causes.describe(cause)));
   }
 
   /** Empty if the file is missing or damaged: one bad file must not keep the worker down. */

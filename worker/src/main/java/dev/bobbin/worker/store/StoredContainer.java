@@ -1,5 +1,7 @@
 package dev.bobbin.worker.store;
 
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
@@ -9,8 +11,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * A container, as stored.
  *
- * @param grant the identifier of its container token, in base64
+ * @param grant the identifier of its newest container token, in base64
  * @param launch its launch context as YARN's protocol encodes it, in base64, until it has ended
+ * @param cgroup the directory of its cgroup, by controller
+ * @param gpus the indexes of its devices
  * @param stop the outcome that it will have, from the moment that somebody stops it
  */
 public record StoredContainer(
@@ -22,10 +26,15 @@ public record StoredContainer(
     String bootId,
     String workDir,
     String logDir,
+    Map<String, String> cgroup,
+    List<Integer> gpus,
     @Nullable Outcome stop,
     @Nullable Outcome outcome) {
+
   public StoredContainer {
     Stream.of(id, grant, bootId, workDir, logDir).forEach(Objects::requireNonNull);
+    cgroup = Map.copyOf(cgroup);
+    gpus = List.copyOf(gpus);
   }
 
   public ContainerId containerId() {
@@ -36,15 +45,20 @@ public record StoredContainer(
     return containerId().getApplicationAttemptId().getApplicationId();
   }
 
+  public StoredContainer resized(String newGrant) {
+    return new StoredContainer(
+        id, master, newGrant, launch, mark, bootId, workDir, logDir, cgroup, gpus, stop, outcome);
+  }
+
   public StoredContainer stopping(Outcome reason) {
     return new StoredContainer(
-        id, master, grant, launch, mark, bootId, workDir, logDir, reason, outcome);
+        id, master, grant, launch, mark, bootId, workDir, logDir, cgroup, gpus, reason, outcome);
   }
 
   /** Drops the launch context, which holds the application's secrets. */
   public StoredContainer ended(Outcome result) {
     return new StoredContainer(
-        id, master, grant, null, mark, bootId, workDir, logDir, null, result);
+        id, master, grant, null, mark, bootId, workDir, logDir, Map.of(), gpus, null, result);
   }
 
   @Override

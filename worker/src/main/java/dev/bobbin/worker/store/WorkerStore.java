@@ -1,16 +1,21 @@
 package dev.bobbin.worker.store;
 
+import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.PrivateFiles;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * What the worker must know after a restart.
@@ -26,6 +31,7 @@ import org.apache.hadoop.yarn.api.records.ContainerId;
  * </pre>
  */
 public final class WorkerStore {
+  private static final Logger LOG = LoggerFactory.getLogger(WorkerStore.class);
   private static final String APP_ID = "application_\\d{1,18}_\\d{1,9}";
 
   private final Path keys;
@@ -58,8 +64,27 @@ public final class WorkerStore {
     JsonFiles.write(keys, value);
   }
 
+  /** A launch does not wait for the disk. {@link #flush} follows it. */
   public void save(StoredApp app) throws IOException {
-    JsonFiles.write(apps.resolve(app.id() + ".json"), app);
+    JsonFiles.writeUnflushed(apps.resolve(app.id() + ".json"), app);
+  }
+
+  public void saveNew(StoredContainer container) throws IOException {
+    JsonFiles.writeUnflushed(containers.resolve(container.id() + ".json"), container);
+  }
+
+  /** Makes the records of a new container and its application outlast the machine. */
+  public void flush(StoredContainer container) {
+    for (Path file :
+        List.of(
+            apps.resolve(container.applicationId() + ".json"),
+            containers.resolve(container.id() + ".json"))) {
+      try (FileChannel channel = FileChannel.open(file)) {
+        channel.force(false);
+      } catch (IOException e) {
+        LOG.warn("Cannot flush {}: {}", file, Causes.describe(e));
+      }
+    }
   }
 
   public void save(StoredContainer container) throws IOException {
@@ -118,19 +143,22 @@ public final class WorkerStore {
         .toList();
   }
 
-  /** Leaves out those whose logs have yet to be aggregated. */
+  /** In the order of their ends. Leaves out those whose logs have yet to be aggregated. */
   public List<ApplicationId> endedBefore(Instant limit) throws IOException {
-    List<ApplicationId> ended = new ArrayList<>();
+    Map<ApplicationId, Instant> ended = new TreeMap<>();
     for (Path directory : FileTrees.list(history)) {
       String name = directory.getFileName().toString();
       if (name.matches(APP_ID)
           && !Files.exists(apps.resolve(name + ".json"))
           && !Files.exists(uploads.resolve(name))
           && Files.getLastModifiedTime(directory).toInstant().isBefore(limit)) {
-        ended.add(ApplicationId.fromString(name));
+        ended.put(ApplicationId.fromString(name), Files.getLastModifiedTime(directory).toInstant());
       }
     }
-    return ended;
+    return ended.entrySet().stream()
+        .sorted(Map.Entry.comparingByValue())
+        .map(Map.Entry::getKey)
+        .toList();
   }
 
   public void deleteHistory(ApplicationId app) {

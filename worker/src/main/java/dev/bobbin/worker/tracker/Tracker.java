@@ -28,6 +28,7 @@ import org.apache.hadoop.ipc.RemoteException;
 import org.apache.hadoop.security.AccessControlException;
 import org.apache.hadoop.security.token.SecretManager.InvalidToken;
 import org.apache.hadoop.yarn.api.protocolrecords.SignalContainerRequest;
+import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.exceptions.YarnException;
@@ -207,6 +208,13 @@ public final class Tracker implements AutoCloseable {
     reply.getApplicationsToCleanup().forEach(containers::endApplication);
     usage.learn(requireNonNullElse(reply.getAppCollectors(), Map.of()));
     responseId = reply.getResponseId();
+    for (Container resized : reply.getContainersToUpdate()) {
+      try {
+        containers.resize(keys.verify(resized.getContainerToken()));
+      } catch (IOException e) {
+        LOG.debug("The manager's resize of {} has no effect: {}", resized.getId(), e.getMessage());
+      }
+    }
     for (SignalContainerRequest signal : reply.getContainersToSignalList()) {
       containers.signal(signal.getContainerId(), signal.getCommand());
     }

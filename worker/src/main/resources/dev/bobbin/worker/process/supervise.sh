@@ -1,7 +1,8 @@
-# Usage: supervise.sh MARK RECORD SCRIPT
-# Runs a container's launch script and outlives the worker. RECORD gets this process's id on its
-# first line and the exit code on its second.
-mark=$1 record=$2 script=$3
+# Usage: supervise.sh MARK RECORD DOOR... -- COMMAND...
+# Runs a container's command and outlives the worker. RECORD gets this process's id on its first
+# line and the exit code on its second. The command joins a cgroup through each DOOR.
+mark=$1 record=$2
+shift 2
 
 # Linux ignores the limit on file locks, but every descendant inherits it and /proc shows it.
 ulimit -x "$mark" || exit
@@ -9,9 +10,17 @@ ulimit -x "$mark" || exit
 # Creating the record is the claim: a container runs once, even if two workers start it.
 set -o noclobber
 echo $$ >"$record" || exit
-exec 2>/dev/null
+exec 3>&2 2>/dev/null
 
-setsid /bin/bash "$script"
+# This process stays outside the cgroup, where no memory kill can take it.
+(
+  exec 2>&3 3>&-
+  while [[ $1 != -- ]]; do
+    echo 0 >|"$1" || exit
+    shift
+  done
+  exec setsid "${@:2}"
+)
 code=$?
 # Appending to the block that is already there works on a full disk too.
 echo $code >>"$record"

@@ -1,0 +1,96 @@
+package dev.bobbin.worker.account;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.bobbin.settings.PrivateFiles;
+import dev.bobbin.worker.store.FileTrees;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The OS account in which a container runs. */
+public record Account(String name, int uid, int gid) {
+  /** The worker's own. */
+  public static final Account OWN = own();
+
+  public boolean isOwn() {
+    return uid == OWN.uid;
+  }
+
+  /** The words to put before a command, for it to run with this account's rights alone. */
+  public List<String> prefix() {
+    return isOwn()
+        ? List.of()
+        : List.of(
+            "setpriv",
+            "--reuid=" + uid,
+            "--regid=" + gid,
+            "--init-groups",
+            "--inh-caps=-all",
+            "--");
+  }
+
+  /** The command as this account, with nothing of the worker's environment or directory. */
+  public ProcessBuilder command(List<String> words) {
+    ProcessBuilder builder =
+        new ProcessBuilder(Stream.concat(prefix().stream(), words.stream()).toList())
+            .directory(new File("/"))
+            .redirectInput(new File("/dev/null"));
+    builder.environment().clear();
+    return builder;
+  }
+
+  /**
+   * Makes a directory that only this account can enter. Those above it, up to {@code root}, stay
+   * the worker's, so that the account cannot put a link in its place.
+   */
+  public Path directory(Path root, Path directory) throws IOException {
+    Path parent = FileTrees.passage(requireNonNull(directory.getParent()));
+    if (isOwn()) {
+      return PrivateFiles.directory(directory);
+    }
+    for (Path above = parent; above != null && above.startsWith(root); above = above.getParent()) {
+      if (!Files.getAttribute(above, "unix:uid").equals(OWN.uid)) {
+        throw new IOException(
+            "%s belongs to %s. Give the worker empty directories of its own"
+                .formatted(above, Files.getOwner(above)));
+      }
+    }
+    take(PrivateFiles.directory(directory));
+    return directory;
+  }
+
+  /** Gives the account a tree that it cannot reach yet. */
+  public void takeTree(Path tree) throws IOException {
+    if (!isOwn()) {
+      try (Stream<Path> paths = Files.walk(tree)) {
+        for (Path path : paths.toList()) {
+          take(path);
+        }
+      }
+    }
+  }
+
+  private void take(Path path) throws IOException {
+    Files.setAttribute(path, "unix:gid", gid, LinkOption.NOFOLLOW_LINKS);
+    Files.setAttribute(path, "unix:uid", uid, LinkOption.NOFOLLOW_LINKS);
+  }
+
+  private static Account own() {
+    try {
+      Map<String, Object> self = Files.readAttributes(Path.of("/proc/self"), "unix:uid,gid");
+      return new Account(
+          System.getProperty("user.name"),
+          (int) requireNonNull(self.get("uid")),
+          (int) requireNonNull(self.get("gid")));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,156 @@
+package dev.bobbin.worker.account;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Splitter;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import dev.bobbin.settings.Settings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Decides in which account a container runs. */
+public final class Accounts {
+  public static final String SHARED_KEY = "bobbin.worker.shared-account";
+  private static final String UNVERIFIED_KEY =
+      "yarn.nodemanager.linux-container-executor.nonsecure-mode.local-user";
+  private static final Logger LOG = LoggerFactory.getLogger(Accounts.class);
+
+  /** The manager puts this in a container's token if nobody has checked its user's name. */
+  private static final String UNVERIFIED_TAG = "bobbin.unverified-user";
+
+  private static final long PATIENCE_SECONDS = 10;
+
+  private final Account worker;
+  private final Optional<String> shared;
+  private final String forUnverified;
+  private final Supplier<List<Path>> needed;
+  private final Cache<String, Account> recent =
+      CacheBuilder.newBuilder().expireAfterWrite(Duration.ofMinutes(1)).maximumSize(10_000).build();
+
+  /** {@code needed} gives the directories that a container must be able to enter. */
+  public Accounts(Settings settings, Account worker, Supplier<List<Path>> needed) {
+    this.worker = worker;
+    this.needed = needed;
+    shared = settings.text(SHARED_KEY);
+    forUnverified = settings.text(UNVERIFIED_KEY).orElse("nobody");
+    if (forUnverified.equals("root")) {
+      throw settings.invalid(UNVERIFIED_KEY, "an account other than root");
+    }
+    if (shared.isPresent() && !shared.get().equals(worker.name()) && worker.uid() != 0) {
+      throw settings.invalid(
+          SHARED_KEY, "%s, since only root can switch accounts".formatted(worker.name()));
+    }
+    if (shared.equals(Optional.of("root"))) {
+      LOG.warn(
+          "{} is root: whoever may submit an application has root's rights on this machine.",
+          SHARED_KEY);
+    }
+  }
+
+  /** Whether containers may run in other accounts than the worker's. */
+  public boolean switches() {
+    return worker.uid() == 0 && !shared.equals(Optional.of(worker.name()));
+  }
+
+  public String nameFor(ContainerTokenIdentifier grant) {
+    return shared.orElse(isUnverified(grant) ? forUnverified : grant.getApplicationSubmitter());
+  }
+
+  /** The account, or an exception that tells the user why the container cannot run here. */
+  public Account of(ContainerTokenIdentifier grant) throws IOException {
+    String name = nameFor(grant);
+    if (name.equals(worker.name()) && (shared.isPresent() || !isUnverified(grant))) {
+      return worker;
+    }
+    if (worker.uid() != 0) {
+      throw new IOException(
+          "This worker runs as %s and cannot switch accounts, so it refuses containers of %s. Run it as root, or let all users share its account with %s=%s."
+              .formatted(
+                  worker.name(),
+                  isUnverified(grant)
+                      ? "users whose names nobody has checked (--auth simple)"
+                      : grant.getApplicationSubmitter(),
+                  SHARED_KEY,
+                  worker.name()));
+    }
+    Account account = recent.getIfPresent(name);
+    if (account == null) {
+      account = lookUp(name);
+      requireReach(account);
+      recent.put(name, account);
+    }
+    return account;
+  }
+
+  private static boolean isUnverified(ContainerTokenIdentifier grant) {
+    return grant.getAllcationTags().contains(UNVERIFIED_TAG);
+  }
+
+  private static Account lookUp(String name) throws IOException {
+    String entry =
+        name.contains("\0") ? "" : output(Account.OWN, List.of("getent", "passwd", "--", name));
+    List<String> fields = Splitter.on(':').splitToList(entry);
+    // getent takes a number for a uid, and would find root under the name "0".
+    if (fields.size() < 4 || !fields.get(0).equals(name)) {
+      throw new IOException(
+          "This worker's machine has no account \"%s\" to run the container in. Create it, or name one for all users in %s."
+              .formatted(name, SHARED_KEY));
+    }
+    Account account =
+        new Account(
+            name, Integer.parseUnsignedInt(fields.get(2)), Integer.parseUnsignedInt(fields.get(3)));
+    if (account.uid() == 0) {
+      throw new IOException(
+          "The account \"%s\" has root's user id, and only root's own containers get that."
+              .formatted(name));
+    }
+    return account;
+  }
+
+  private void requireReach(Account account) throws IOException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                "/bin/bash",
+                "-c",
+                "for d; do [[ -x $d ]] || echo \"It cannot enter $d.\"; done",
+                "reach"));
+    needed.get().stream()
+        .filter(Files::isDirectory)
+        .forEach(directory -> command.add(directory.toString()));
+    String complaint = output(account, command);
+    if (!complaint.isEmpty()) {
+      throw new IOException(
+          "This worker cannot run a container in the account %s. %s Every account must be able to reach the worker's --data directory and Bobbin's installation."
+              .formatted(account.name(), complaint.replace('\n', ' ')));
+    }
+  }
+
+  private static String output(Account account, List<String> command) throws IOException {
+    Process process = account.command(command).redirectErrorStream(true).start();
+    try {
+      if (process
+          .onExit()
+          .completeOnTimeout(process, PATIENCE_SECONDS, TimeUnit.SECONDS)
+          .join()
+          .isAlive()) {
+        throw new IOException(
+            "This worker's look-up of an account took more than %d s.".formatted(PATIENCE_SECONDS));
+      }
+      return new String(process.getInputStream().readAllBytes(), UTF_8).strip();
+    } finally {
+      process.destroyForcibly();
+    }
+  }
+}

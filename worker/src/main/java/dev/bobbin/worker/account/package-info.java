@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.worker.account;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.worker.cgroup;
+
+import org.jspecify.annotations.NullMarked;
