@@ -39,7 +39,8 @@ CREATE TABLE snapshot (
 CREATE TABLE cluster (
   only_row INTEGER PRIMARY KEY CHECK (only_row = 1),
   first_epoch BIGINT NOT NULL,
-  last_application INTEGER NOT NULL
+  last_application INTEGER NOT NULL,
+  access_version INTEGER NOT NULL DEFAULT 0
 );
 
 CREATE TABLE signing_keys (
@@ -49,6 +50,31 @@ CREATE TABLE signing_keys (
   created_at BIGINT NOT NULL,
   active_at BIGINT NOT NULL,
   PRIMARY KEY (purpose, id)
+);
+
+-- What is known of users' tokens. Their passwords are not stored.
+CREATE TABLE user_tokens (
+  id INTEGER PRIMARY KEY,
+  kind TEXT NOT NULL,
+  user_name TEXT NOT NULL,
+  renewer TEXT NOT NULL,
+  issuer TEXT NOT NULL,
+  parent INTEGER NOT NULL,
+  issued_at BIGINT NOT NULL,
+  expires_at BIGINT NOT NULL,
+  max_date BIGINT NOT NULL
+);
+CREATE INDEX user_tokens_by_user ON user_tokens (user_name);
+
+-- The delegation tokens that running applications hold, and that the managers renew.
+CREATE TABLE application_tokens (
+  digest TEXT NOT NULL,
+  app INTEGER NOT NULL,
+  token BYTEA NOT NULL,
+  added_at BIGINT NOT NULL,
+  renew_at BIGINT NOT NULL,
+  cancel INTEGER NOT NULL,
+  PRIMARY KEY (digest, app)
 );
 
 CREATE TABLE applications (

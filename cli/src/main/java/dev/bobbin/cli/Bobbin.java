@@ -42,6 +42,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       WorkerCommand.class,
       UiCommand.class,
       EnvCommand.class,
+      TokenCommand.class,
       InitCommand.class,
       ClusterCommand.class,
       DoctorCommand.class,

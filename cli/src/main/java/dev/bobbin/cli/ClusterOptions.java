@@ -2,6 +2,7 @@ package dev.bobbin.cli;
 
 import dev.bobbin.cli.client.Connection;
 import dev.bobbin.cli.client.LocalCluster;
+import dev.bobbin.cli.client.UserToken;
 import dev.bobbin.cli.server.Addresses;
 import dev.bobbin.cli.server.ClientConf;
 import dev.bobbin.cli.server.Deployment;
@@ -26,6 +27,13 @@ final class ClusterOptions {
       paramLabel = "DIR",
       description = "Hadoop configuration that names the cluster. Default: $HADOOP_CONF_DIR.")
   private @Nullable Path conf;
+
+  @Option(
+      names = "--token",
+      paramLabel = "FILE",
+      description =
+          "A file from `bobbin token create`. Default: the one that belongs to the configuration.")
+  private @Nullable Path token;
 
   @Mixin private DataOption data = new DataOption();
 
@@ -53,22 +61,28 @@ final class ClusterOptions {
 
   /** The configured cluster, else the data directory's, which is started if need be. */
   Connection connect(Screen screen) throws IOException, InterruptedException {
+    Optional<Path> given = Optional.ofNullable(token);
+    given.ifPresent(UserToken::read);
     Optional<Path> named = configuration();
     if (named.isEmpty()) {
-      return Connection.to(LocalCluster.joinOrStart(data.get(), null, screen), screen);
+      return Connection.to(LocalCluster.joinOrStart(data.get(), null, screen), given, screen);
     }
     Optional<DataDir> writer = ClientConf.writtenBy(named.get());
     if (writer.isPresent()) {
-      return Connection.to(LocalCluster.join(writer.get()), screen);
+      return Connection.to(
+          LocalCluster.join(writer.get()),
+          given.or(() -> tokenFile(named.get()).filter(UserToken::isTokenFile)),
+          screen);
     }
     Settings settings = Settings.load(named.get(), Map.of());
     if (!Addresses.nameAManager(settings)) {
-      return Connection.to(LocalCluster.joinOrStart(data.get(), named.get(), screen), screen);
+      return Connection.to(
+          LocalCluster.joinOrStart(data.get(), named.get(), screen), given, screen);
     }
     // The manager that this configuration names may be the data directory's, whose token is here.
     return LocalCluster.isRunning(data.get()) && Setup.last(data.get()).directory().equals(named)
-        ? Connection.to(LocalCluster.join(data.get()), screen)
-        : Connection.to(settings, tokenFile(named.get()), screen);
+        ? Connection.to(LocalCluster.join(data.get()), given, screen)
+        : Connection.to(settings, given.or(() -> tokenFile(named.get())), screen);
   }
 
   /** The environment's token belongs to the environment's configuration. */

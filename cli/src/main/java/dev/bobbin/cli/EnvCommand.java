@@ -9,6 +9,7 @@ import dev.bobbin.cli.text.Screen;
 import dev.bobbin.cli.text.Shell;
 import dev.bobbin.settings.SetupException;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -29,15 +30,24 @@ final class EnvCommand implements Callable<Integer> {
       names = "--conf",
       paramLabel = "DIR",
       description =
-          "The client directory that `bobbin init` wrote. Default: the data directory's cluster.")
+          "The client directory that `bobbin init` wrote or, with --token, a copy of its conf. Default: the data directory's cluster.")
   private @Nullable Path client;
+
+  @Option(
+      names = "--token",
+      paramLabel = "FILE",
+      description = "A file from `bobbin token create`. Default: the owner's token.")
+  private @Nullable Path given;
 
   @Mixin private DataOption option = new DataOption();
 
   @Override
   public Integer call() throws IOException, InterruptedException {
     Path conf = configuration();
-    Path tokenFile = Deployment.tokenBeside(conf).orElseThrow();
+    Path tokenFile =
+        given == null
+            ? Deployment.tokenBeside(conf).orElseThrow()
+            : given.toAbsolutePath().normalize();
     Token<?> token = UserToken.read(tokenFile);
     Map<String, String> exports = new LinkedHashMap<>();
     exports.put("HADOOP_CONF_DIR", conf.toString());
@@ -51,6 +61,9 @@ final class EnvCommand implements Callable<Integer> {
   }
 
   private Path configuration() throws IOException, InterruptedException {
+    if (client != null && given != null && Files.exists(client.resolve("yarn-site.xml"))) {
+      return client.toAbsolutePath().normalize();
+    }
     if (client != null) {
       return Deployment.clientConfIn(client.toAbsolutePath().normalize())
           .orElseThrow(

@@ -4,27 +4,42 @@ import static java.util.Objects.requireNonNull;
 
 import dev.bobbin.app.AppView;
 import dev.bobbin.cluster.ManagerSettings;
+import dev.bobbin.gateway.access.Identity;
+import dev.bobbin.gateway.access.Permission;
+import dev.bobbin.gateway.access.Role;
 import dev.bobbin.model.Acl;
 import dev.bobbin.model.Caller;
 import dev.bobbin.queue.Queues;
-import dev.bobbin.scheduler.SchedulerCommand.GetQueues;
+import dev.bobbin.scheduler.SchedulerCommand;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.wire.Auth;
 import java.io.IOException;
+import java.util.Collections;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.ipc.Server;
 import org.apache.hadoop.security.Groups;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.security.authorize.ProxyUsers;
 import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.jspecify.annotations.Nullable;
 
-/** Who may do what. Every protocol asks here. */
+/** Says whether a caller has a permission, by working out the caller's roles. */
 public final class Access {
-  private final ManagerSettings settings;
-  private final Actors actors;
-  private final Groups groups;
+  /** What {@code yarn rmadmin} can have read again. */
+  private record People(boolean aclsEnabled, Acl administrators, Groups groups) {}
 
-  Access(ManagerSettings settings, Configuration conf, Actors actors) {
-    this.settings = settings;
+  private final Actors actors;
+  private final String serverUser;
+  private volatile People people;
+
+  Access(Settings settings, Actors actors) throws IOException {
     this.actors = actors;
-    this.groups = new Groups(conf);
+    serverUser =
+        new Auth(settings).takesKerberos()
+            ? UserGroupInformation.getLoginUser().getShortUserName()
+            : "";
+    people = read(settings);
   }
 
   /** The user of the RPC call on this thread. */
@@ -32,57 +47,91 @@ public final class Access {
     return requireNonNull(Server.getRemoteUser()).getShortUserName();
   }
 
+  /** Takes the administrators, the groups and the proxy users from these settings. */
+  public void reload(Settings settings) {
+    people = read(settings);
+    ProxyUsers.refreshSuperUserGroupsConfiguration(settings.hadoop());
+    Groups.getUserToGroupsMappingService(settings.hadoop()).refresh();
+  }
+
   public Caller caller(String user) {
     Caller plain = new Caller(user, groupsOf(user), false);
     return new Caller(
-        user, plain.groups(), !settings.aclsEnabled() || settings.administrators().allows(plain));
+        user,
+        plain.groups(),
+        !people.aclsEnabled() || isServer(user) || people.administrators().allows(plain));
   }
 
   public List<String> groupsOf(String user) {
     try {
       // The name reaches the id command as an argument.
-      return user.startsWith("-") ? List.of() : List.copyOf(groups.getGroupsSet(user));
+      return user.startsWith("-") ? List.of() : List.copyOf(people.groups().getGroupsSet(user));
     } catch (IOException unknownToTheSystem) {
       return List.of();
     }
   }
 
+  /** For lists and reports, which leave out what their reader may not see. */
   public boolean mayView(String user, AppView app) throws YarnException, IOException {
-    return may(user, app, app.submission().viewAcl());
+    return allows(Permission.VIEW, Identity.of(user, Identity.Proof.NAME, 0), app);
   }
 
-  public void requireView(String user, AppView app) throws YarnException, IOException {
-    if (!mayView(user, app)) {
-      throw Refusals.denied(
-          "User %s may not view %s, which belongs to %s."
-              .formatted(user, app.id(), app.submission().user()));
+  /** {@code app} is the one that the call is about, if any. */
+  public boolean allows(Permission permission, Identity who, @Nullable AppView app)
+      throws YarnException, IOException {
+    for (Role role : permission.roles()) {
+      if (has(role, who, app)) {
+        return true;
+      }
     }
+    return false;
   }
 
-  public void requireModify(String user, AppView app) throws YarnException, IOException {
-    if (!may(user, app, app.submission().modifyAcl())) {
-      throw Refusals.denied(
-          "User %s may not change %s, which belongs to %s."
-              .formatted(user, app.id(), app.submission().user()));
-    }
+  private boolean has(Role role, Identity who, @Nullable AppView app)
+      throws YarnException, IOException {
+    String user = who.user();
+    return switch (role) {
+      case ANYONE -> true;
+      case WORKER -> who.proof() == Identity.Proof.WORKER;
+      case MASTER -> who.proof() == Identity.Proof.MASTER;
+      case USER -> who.isUser();
+      case OWNER -> who.isUser() && app != null && user.equals(app.submission().user());
+      case ADMINISTRATOR -> who.isUser() && caller(user).administrator();
+      case TOKEN_ADMINISTRATOR ->
+          who.proof() == Identity.Proof.OWNERS_TOKEN
+              || (who.isFirstHand() && isNamedAdministrator(user));
+      case IN_VIEW_ACL ->
+          who.isUser() && app != null && app.submission().viewAcl().allows(caller(user));
+      case IN_MODIFY_ACL ->
+          who.isUser() && app != null && app.submission().modifyAcl().allows(caller(user));
+      case QUEUE_ADMINISTRATOR ->
+          who.isUser()
+              && app != null
+              && actors
+                  .askScheduler(new SchedulerCommand.GetQueues(), Queues.class)
+                  .mayAdminister(caller(user), app.placement().queue());
+    };
   }
 
-  public void requireAdministrator(String user) throws YarnException {
-    if (!caller(user).administrator()) {
-      throw Refusals.denied(
-          "User %s is not an administrator of the cluster. Those are listed in yarn.admin.acl."
-              .formatted(user));
-    }
+  /** Many sites keep YARN's default of {@code *}, which must not let everyone become anyone. */
+  private boolean isNamedAdministrator(String user) {
+    Acl administrators = people.administrators();
+    return isServer(user)
+        || administrators.users().contains(user)
+        || !Collections.disjoint(administrators.groups(), groupsOf(user));
   }
 
-  private boolean may(String user, AppView app, Acl acl) throws YarnException, IOException {
-    if (user.equals(app.submission().user())) {
-      return true;
+  private boolean isServer(String user) {
+    return !serverUser.isEmpty() && serverUser.equals(user);
+  }
+
+  private static People read(Settings settings) {
+    ManagerSettings own = ManagerSettings.from(settings);
+    Configuration conf = settings.hadoop();
+    if (settings.site().keySet().stream().anyMatch(key -> key.startsWith("hadoop.proxyuser."))) {
+      UserGroupInformation.setConfiguration(conf);
+      ProxyUsers.refreshSuperUserGroupsConfiguration(conf);
     }
-    Caller caller = caller(user);
-    return acl.allows(caller)
-        || actors
-            .askScheduler(new GetQueues(), Queues.class)
-            .mayAdminister(caller, app.placement().queue());
+    return new People(own.aclsEnabled(), own.administrators(), new Groups(conf));
   }
 }

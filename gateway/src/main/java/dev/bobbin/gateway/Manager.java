@@ -3,8 +3,10 @@ package dev.bobbin.gateway;
 import com.google.common.io.Closer;
 import dev.bobbin.cluster.ActorCluster;
 import dev.bobbin.cluster.QueueFile;
+import dev.bobbin.gateway.admin.AccessRefresh;
 import dev.bobbin.gateway.admin.Admin;
 import dev.bobbin.gateway.pages.UseHistory;
+import dev.bobbin.gateway.tokens.Renewals;
 import dev.bobbin.node.NodePhase;
 import dev.bobbin.persistence.AppTable;
 import dev.bobbin.persistence.Retention;
@@ -117,6 +119,17 @@ public final class Manager implements AutoCloseable {
         "wake the applications and nodes",
         new Waker(cluster, services.appTable, services.nodeTable, services.clock));
     chores.every(KEY_CHECK_INTERVAL, "roll the signing keys", services.tokens::rollKeysIfDue);
+    chores.every(
+        AccessRefresh.CHECK_INTERVAL, "read the rights again", services.accessRefresh::follow);
+    chores.every(LONGEST_PURGE_INTERVAL, "remove dead tokens", services.userTokens::removeDead);
+    chores.every(
+        Renewals.CHECK_INTERVAL,
+        "renew the applications' tokens",
+        () -> {
+          if (cluster.isUp() && cluster.isOldest()) {
+            services.renewals.catchUp();
+          }
+        });
     chores.every(UseHistory.INTERVAL, "sample the cluster's use", services.useHistory);
     chores.every(
         purgeInterval(services.own.timelineRetention()),

@@ -1,7 +1,11 @@
 package dev.bobbin.gateway;
 
 import com.google.common.io.Closer;
+import dev.bobbin.gateway.access.Guard;
+import dev.bobbin.gateway.access.RpcGuard;
+import dev.bobbin.gateway.access.RpcUsers;
 import dev.bobbin.gateway.apps.AppCounts;
+import dev.bobbin.gateway.apps.WorkerCalls;
 import dev.bobbin.gateway.logs.LogsApi;
 import dev.bobbin.gateway.metrics.MetricsApi;
 import dev.bobbin.gateway.pages.PageData;
@@ -13,23 +17,25 @@ import dev.bobbin.gateway.rest.ClusterRest;
 import dev.bobbin.gateway.rpc.AdminService;
 import dev.bobbin.gateway.rpc.AppCalls;
 import dev.bobbin.gateway.rpc.ClusterCalls;
+import dev.bobbin.gateway.rpc.DelegationCalls;
 import dev.bobbin.gateway.rpc.HaService;
 import dev.bobbin.gateway.rpc.MasterService;
+import dev.bobbin.gateway.rpc.SignalCalls;
 import dev.bobbin.gateway.rpc.TrackerService;
 import dev.bobbin.gateway.tokens.Signer;
 import dev.bobbin.gateway.web.BobbinApi;
 import dev.bobbin.gateway.web.HealthApi;
 import dev.bobbin.gateway.web.OpenApi;
+import dev.bobbin.gateway.web.TokensApi;
+import dev.bobbin.gateway.web.WebGuard;
 import dev.bobbin.gateway.web.WebServer;
 import dev.bobbin.gateway.web.WebUsers;
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.wire.RpcServers;
 import io.javalin.Javalin;
 import java.util.List;
-import java.util.Optional;
+import org.apache.hadoop.ha.HAServiceProtocol;
 import org.apache.hadoop.ipc.Server;
-import org.apache.hadoop.security.AccessControlException;
-import org.apache.hadoop.security.token.TokenIdentifier;
 import org.apache.hadoop.yarn.api.ApplicationClientProtocol;
 import org.apache.hadoop.yarn.api.ApplicationMasterProtocol;
 import org.apache.hadoop.yarn.server.api.ResourceManagerAdministrationProtocol;
@@ -38,36 +44,42 @@ import org.apache.hadoop.yarn.server.api.ResourceTracker;
 /** Opens a manager's ports, and says what answers on each. */
 final class Ports {
   private static final int ADMIN_THREADS = 2;
-  private static final String WORKERS_ONLY =
-      "This port is for workers, and needs their token. Point bobbin.worker.token-file at a copy of client/worker-token from the manager's data directory.";
 
   private final Services s;
+  private final Guard guard;
+  private final RpcUsers callers;
+  private final AppCounts counts;
   private final Closer parts;
 
   Ports(Services services, Closer parts) {
     this.s = services;
     this.parts = parts;
+    guard = new Guard(s.access, s.apps, s.appTable, s.audit);
+    callers = new RpcUsers(s.settings, s.userTokens);
+    counts = new AppCounts(s.appTable);
   }
 
   Javalin openWeb() {
-    LogsApi logs = new LogsApi(s.settings, s.apps, s.admin, s.aggregation);
+    LogsApi logs =
+        new LogsApi(s.settings, s.access, s.tokens.tickets(), s.apps, s.admin, s.aggregation);
     parts.register(logs::close);
-    AppCounts counts = new AppCounts(s.appTable);
     MetricsApi metrics = new MetricsApi(s.meters, s.actors, counts);
     parts.register(metrics::close);
-    WebUsers users = new WebUsers(s.auth, s.tokens);
+    WebUsers users = new WebUsers(s.settings, s.tokens, s.userTokens);
     Pages pages = new Pages(users, s.tokens.tickets());
     Javalin web =
         WebServer.start(
             s.settings,
             users,
+            new WebGuard(guard, users, pages),
             List.of(
+                new TokensApi(s.userTokens, s.audit),
                 new BobbinApi(s.actors, s.apps, s.admin),
                 pages,
                 new PageData(s.actors, s.apps, s.access, s.useHistory),
-                new UiProxy(s.settings, s.apps, users, s.tokens.tickets(), pages),
-                new ReplayApi(s.database, s.appTable, s.access),
-                new HealthApi(s.cluster, s.database, s.actors, s.access),
+                new UiProxy(s.settings, s.apps, s.tokens.tickets()),
+                new ReplayApi(s.database),
+                new HealthApi(s.cluster, s.database, s.actors),
                 logs,
                 metrics,
                 s.audit,
@@ -93,7 +105,7 @@ final class Ports {
             s.nodeTable,
             s.aggregation),
         s.tokens.workers(),
-        s.auth.isSimple() ? this::admitUser : RpcServers.Gate.needingToken(WORKERS_ONLY));
+        callers::worker);
   }
 
   void openForMasters() {
@@ -102,7 +114,7 @@ final class Ports {
         ApplicationMasterProtocol.class,
         new MasterService(s.own.policy(), s.actors, s.tokens, s.asks),
         s.tokens.masters(),
-        RpcServers.Gate.needingToken(MasterService.HOW_TO_GET_A_TOKEN));
+        callers::master);
   }
 
   void openForAdministrators() {
@@ -110,10 +122,14 @@ final class Ports {
         open(
             Endpoint.ADMIN,
             ResourceManagerAdministrationProtocol.class,
-            new AdminService(s.admin, s.access),
+            new AdminService(s.admin, s.access, s.accessRefresh),
             s.tokens.users(),
-            this::admitUser);
-    new HaService(s.cluster::isUp).addTo(server, s.settings.hadoop(), this::admitUser);
+            callers::user);
+    new HaService(s.cluster::isUp)
+        .addTo(
+            server,
+            s.settings.hadoop(),
+            new RpcGuard(guard, HAServiceProtocol.class, callers::user));
   }
 
   void openForClients() {
@@ -122,19 +138,11 @@ final class Ports {
         ApplicationClientProtocol.class,
         List.of(
             new AppCalls(s.own.policy(), s.actors, s.access, s.apps, s.submissions, s.reports),
-            new ClusterCalls(s.actors, s.access, s.apps, s.reports)),
+            new ClusterCalls(counts, s.actors, s.access, s.apps, s.reports),
+            new DelegationCalls(callers, s.userTokens, s.audit),
+            new SignalCalls(s.apps, new WorkerCalls(s.settings.hadoop(), s.tokens), s.audit)),
         s.tokens.users(),
-        this::admitUser);
-  }
-
-  private void admitUser(java.lang.reflect.Method method, Object[] arguments)
-      throws AccessControlException {
-    if (RpcServers.callerToken(TokenIdentifier.class).isEmpty()) {
-      Optional<String> refusal = s.auth.refusalWithoutToken(Server.getRemoteIp());
-      if (refusal.isPresent()) {
-        throw new AccessControlException(refusal.get());
-      }
-    }
+        callers::user);
   }
 
   private Server open(
@@ -142,7 +150,8 @@ final class Ports {
       Class<?> protocol,
       Object handler,
       Signer<?> secrets,
-      RpcServers.Gate gate) {
+      RpcGuard.Callers who) {
+    RpcServers.Gate gate = new RpcGuard(guard, protocol, who);
     Server server =
         RpcServers.start(
             s.settings,

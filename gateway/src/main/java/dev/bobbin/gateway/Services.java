@@ -7,6 +7,7 @@ import dev.bobbin.cluster.Databases;
 import dev.bobbin.cluster.ManagerSettings;
 import dev.bobbin.cluster.QueueFile;
 import dev.bobbin.entity.SteadyClock;
+import dev.bobbin.gateway.admin.AccessRefresh;
 import dev.bobbin.gateway.admin.Admin;
 import dev.bobbin.gateway.admin.HostLists;
 import dev.bobbin.gateway.apps.Apps;
@@ -18,8 +19,10 @@ import dev.bobbin.gateway.metrics.Meters;
 import dev.bobbin.gateway.pages.UseHistory;
 import dev.bobbin.gateway.rpc.AppReports;
 import dev.bobbin.gateway.timeline.Timeline;
+import dev.bobbin.gateway.tokens.Renewals;
 import dev.bobbin.gateway.tokens.TokenFiles;
 import dev.bobbin.gateway.tokens.Tokens;
+import dev.bobbin.gateway.tokens.UserTokens;
 import dev.bobbin.persistence.AppTable;
 import dev.bobbin.persistence.ClusterTable;
 import dev.bobbin.persistence.Database;
@@ -30,7 +33,7 @@ import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.PrivateFiles;
 import dev.bobbin.settings.ResourceKinds;
 import dev.bobbin.settings.Settings;
-import dev.bobbin.wire.Auth;
+import dev.bobbin.wire.Kerberos;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.function.LongSupplier;
@@ -42,7 +45,7 @@ import java.util.function.LongSupplier;
 final class Services {
   final Settings settings;
   final ManagerSettings own;
-  final Auth auth;
+
   final QueueFile queues;
   final Racks racks;
   final HostLists hosts;
@@ -53,6 +56,9 @@ final class Services {
   final AppTable appTable;
   final NodeTable nodeTable;
   final Tokens tokens;
+  final UserTokens userTokens;
+  final Renewals renewals;
+  final AccessRefresh accessRefresh;
   final ActorCluster cluster;
   final Actors actors;
   final Access access;
@@ -71,11 +77,12 @@ final class Services {
     // Bad settings stop the start before anything is stored.
     this.settings = settings;
     own = ManagerSettings.from(settings);
-    auth = new Auth(settings);
+
     queues = QueueFile.load(settings);
     racks = new Racks(settings);
     hosts = new HostLists(settings);
     ResourceKinds.register(settings);
+    Kerberos.logIn(settings, Endpoint.CLIENT);
 
     PrivateFiles.directory(data.manager());
     database = Databases.open(settings, data);
@@ -86,7 +93,9 @@ final class Services {
     appTable = new AppTable(database, firstEpoch);
     nodeTable = new NodeTable(database);
     tokens = new Tokens(new KeyTable(database), own, firstEpoch, clock);
-    TokenFiles.writeForUser(data.clientToken(), tokens, settings, System.getProperty("user.name"));
+    userTokens = new UserTokens(settings, database, tokens, clock);
+    TokenFiles.writeForUser(
+        data.clientToken(), userTokens.forOwner(System.getProperty("user.name")), settings);
     TokenFiles.writeForWorkers(data.workerToken(), tokens);
 
     Tasks tasks = new Tasks(appTable, nodeTable);
@@ -96,15 +105,18 @@ final class Services {
     actors = new Actors(cluster, database);
     tasks.connect(actors, new MasterLauncher(settings.hadoop(), actors, tokens));
 
-    access = new Access(own, settings.hadoop(), actors);
+    access = new Access(settings, actors);
     asks = new Asks(racks);
     audit = new AuditLog(settings, data);
     apps = new Apps(actors, access, appTable, own, audit);
-    submissions = new Submissions(own, actors, access, asks, ids, appTable, audit);
     aggregation = new Aggregation(settings, database);
+    renewals = new Renewals(settings, database, appTable, userTokens, aggregation);
+    parts.register(renewals::close);
+    submissions = new Submissions(renewals, own, actors, access, asks, ids, appTable, audit);
+    accessRefresh = new AccessRefresh(settings, access, ids, audit);
     reports = new AppReports(Endpoint.WEB.address(settings), tokens, access, aggregation);
-    admin = new Admin(settings, own.drainTimeout(), actors, access, hosts, audit);
-    timeline = new Timeline(database, appTable, own, auth, actors, apps, access, tokens);
+    admin = new Admin(settings, own.drainTimeout(), actors, hosts, audit);
+    timeline = new Timeline(database, appTable, own, actors, apps, access);
     parts.register(timeline::close);
     useHistory = new UseHistory(actors);
   }

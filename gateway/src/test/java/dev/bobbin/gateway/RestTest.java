@@ -201,7 +201,7 @@ class RestTest {
       GET  | /apps?limit=0                    |                          | 400 | from 1 up
       GET  | /apps?startedTimeBegin=5&startedTimeEnd=4 |                 | 400 | startedTimeEnd
       GET  | /nodes/x:1                       |                          | 404 | x:1 is not in the cluster
-      PUT  | /apps/application_1_1/state      | {"state":"RUNNING"}      | 400 | state must be KILLED
+      PUT  | /apps/application_1_1/state      | {"state":"KILLED"}       | 404 | application_1_0001
       POST | /apps                            | <xml/>                   | 400 | not valid JSON, at line 1
       POST | /apps                            | {}                       | 400 | lacks application-id
       POST | /apps | {"application-id":"application_1_1"}                | 400 | did not issue
@@ -243,6 +243,8 @@ class RestTest {
     Path audit = manager.data.manager().resolve("audit");
     String id = submitUnmanaged("dee", "two\\nlines\\u001b", "YARN", "");
     assertThat(kill(id, "mallory").statusCode()).isEqualTo(403);
+    assertThat(send("PUT", "/apps/" + id + "/state", "{\"state\":\"RUNNING\"}").body())
+        .contains("state must be KILLED");
     YarnClient dee = manager.client("dee");
     ApplicationId app = ApplicationId.fromString(id);
     dee.updateApplicationPriority(app, Priority.newInstance(3));

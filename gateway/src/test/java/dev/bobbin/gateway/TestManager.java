@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.bobbin.settings.DataDir;
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.Settings;
+import dev.bobbin.wire.TokenBytes;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -128,20 +129,35 @@ public final class TestManager implements AutoCloseable {
     return holderOf(user, user.equals(OWNER) ? token(data.clientToken()) : null).doAs(action);
   }
 
+  /** A new token of this user's, made by the owner. */
+  public Token<?> createToken(String user, String ttl) throws Exception {
+    HttpResponse<String> created =
+        http("POST", "/api/v1/tokens?user=%s&ttl=%s".formatted(user, ttl));
+    assertThat(created.statusCode()).as(created.body()).isEqualTo(200);
+    Token<?> token =
+        TokenBytes.token(new ObjectMapper().readTree(created.body()).path("token").asText());
+    token.setService(ClientRMProxy.getRMDelegationTokenService(conf()));
+    return token;
+  }
+
+  public YarnClient client(Token<?> token) throws Exception {
+    return closing(
+        holderOf("holder", token).doAs((PrivilegedExceptionAction<YarnClient>) this::newClient));
+  }
+
+  private YarnClient newClient() {
+    YarnClient client = YarnClient.createYarnClient();
+    client.init(conf());
+    client.start();
+    return client;
+  }
+
   public YarnClient client() throws Exception {
     return client(OWNER);
   }
 
   public YarnClient client(String user) throws Exception {
-    return closing(
-        as(
-            user,
-            () -> {
-              YarnClient client = YarnClient.createYarnClient();
-              client.init(conf());
-              client.start();
-              return client;
-            }));
+    return closing(as(user, this::newClient));
   }
 
   public <T> T proxy(String user, Class<T> protocol) throws Exception {

@@ -88,6 +88,22 @@ public final class AppTable {
     return counts;
   }
 
+  /** How many applications of one user in one queue are in one state. */
+  public record QueueCount(String queue, AppPhase state, long count, String user) {}
+
+  public List<QueueCount> countByQueue() {
+    return database.read(
+        sql ->
+            sql.query(
+                "SELECT queue, state, COUNT(*), user_name FROM applications GROUP BY queue, state, user_name",
+                row ->
+                    new QueueCount(
+                        row.getString(1),
+                        AppPhase.valueOf(row.getString(2)),
+                        row.getLong(3),
+                        row.getString(4))));
+  }
+
   /** Whether any application has containers, or may yet get some. */
   public boolean hasLive() {
     return !database

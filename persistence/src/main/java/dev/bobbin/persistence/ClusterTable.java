@@ -15,7 +15,7 @@ public final class ClusterTable {
         sql -> sql.query("SELECT first_epoch FROM cluster", row -> row.getLong(1));
     if (database.read(stored).isEmpty()) {
       database.write(
-          sql -> sql.update("INSERT INTO cluster VALUES (1, ?, 0) ON CONFLICT DO NOTHING", now));
+          sql -> sql.update("INSERT INTO cluster VALUES (1, ?, 0, 0) ON CONFLICT DO NOTHING", now));
     }
     firstEpoch = database.read(stored).get(0);
   }
@@ -39,6 +39,17 @@ public final class ClusterTable {
     return id.cluster() == firstEpoch
         && id.number() >= 1
         && id.number() <= database.read(ClusterTable::lastApplication);
+  }
+
+  /** Changes whenever the managers should read their settings of access again. */
+  public int accessVersion() {
+    return database
+        .read(sql -> sql.query("SELECT access_version FROM cluster", row -> row.getInt(1)))
+        .get(0);
+  }
+
+  public void raiseAccessVersion() {
+    database.write(sql -> sql.update("UPDATE cluster SET access_version = access_version + 1"));
   }
 
   private static int lastApplication(Sql sql) throws SQLException {

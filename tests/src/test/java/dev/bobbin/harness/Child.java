@@ -94,7 +94,9 @@ public final class Child {
 
   @Override
   public String toString() {
-    return "%s%n--- stdout%n%s--- stderr%n%s".formatted(builder.command(), out(), err());
+    return "%s%n--- stdout%n%s--- stderr%n%s"
+        .formatted(builder.command(), out(), err())
+        .replaceAll("(BOBBIN_TOKEN=)\\S+", "$1(hidden)");
   }
 
   private static String read(Path file) {

@@ -23,6 +23,13 @@ public record Result(int exitCode, String out, String err) {
     return this;
   }
 
+  @Override
+  public String toString() {
+    return "exit code %d%n--- stdout%n%s--- stderr%n%s"
+        .formatted(exitCode, out, err)
+        .replaceAll("(BOBBIN_TOKEN=)\\S+", "$1(hidden)");
+  }
+
   public List<String> lines() {
     return out.lines().toList();
   }

@@ -32,6 +32,11 @@ public enum Endpoint {
     return role + "." + name;
   }
 
+  /** The key of another setting of the same server. */
+  public String key(String setting) {
+    return role + "." + setting;
+  }
+
   /** Where the server listens. */
   public InetSocketAddress bindAddress(Settings settings) {
     InetSocketAddress configured = configured(settings);

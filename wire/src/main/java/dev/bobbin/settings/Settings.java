@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -15,6 +16,8 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.jspecify.annotations.Nullable;
@@ -31,14 +34,25 @@ public final class Settings {
           "hdfs-site.xml",
           "mapred-site.xml",
           "resource-types.xml",
+          "ssl-client.xml",
+          "ssl-server.xml",
           "yarn-site.xml");
+  private static final Pattern HTTPS_ADDRESS =
+      Pattern.compile("(yarn\\.(?:resource|node)manager\\.webapp)\\.https(\\.address.*)");
 
   private final @Nullable Path directory;
   private final SortedMap<String, String> site;
   private final Configuration merged = new YarnConfiguration();
   private final Set<String> asked;
 
-  private Settings(@Nullable Path directory, SortedMap<String, String> site, Set<String> asked) {
+  private final Map<String, String> overrides;
+
+  private Settings(
+      @Nullable Path directory,
+      SortedMap<String, String> site,
+      Map<String, String> overrides,
+      Set<String> asked) {
+    this.overrides = overrides;
     this.directory = directory;
     this.site = site;
     this.asked = asked;
@@ -57,14 +71,35 @@ public final class Settings {
       SITE_FILES.forEach(name -> site.putAll(SiteFiles.read(directory.resolve(name))));
     }
     overrides.forEach((key, value) -> site.put(key.strip(), value));
-    return new Settings(directory, site, ConcurrentHashMap.newKeySet());
+    if (site.getOrDefault(YarnConfiguration.YARN_HTTP_POLICY_KEY, "")
+        .strip()
+        .equalsIgnoreCase("HTTPS_ONLY")) {
+      // A server has one HTTP port, which Bobbin knows by the plain key.
+      for (String key : List.copyOf(site.keySet())) {
+        Matcher https = HTTPS_ADDRESS.matcher(key);
+        if (https.matches()) {
+          String address = site.remove(key);
+          if (!overrides.containsKey(https.group(1) + https.group(2))) {
+            site.put(https.group(1) + https.group(2), address);
+          }
+        }
+      }
+    }
+    return new Settings(directory, site, Map.copyOf(overrides), ConcurrentHashMap.newKeySet());
   }
 
   /** These settings with some values replaced. */
   public Settings with(Map<String, String> overrides) {
     SortedMap<String, String> changed = new TreeMap<>(site);
     changed.putAll(overrides);
-    return new Settings(directory, changed, asked);
+    Map<String, String> all = new HashMap<>(this.overrides);
+    all.putAll(overrides);
+    return new Settings(directory, changed, all, asked);
+  }
+
+  /** The site files as they are now, under the same overrides. */
+  public Settings reloaded() {
+    return load(directory, overrides);
   }
 
   public Optional<Path> directory() {

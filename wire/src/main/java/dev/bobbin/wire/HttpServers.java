@@ -21,10 +21,20 @@ public final class HttpServers {
   private HttpServers() {}
 
   public static Javalin start(Settings settings, Endpoint endpoint, Consumer<RoutesConfig> routes) {
+    return start(settings, endpoint, route -> route.handler, routes);
+  }
+
+  /** Every route's handler goes through {@code guard}. */
+  public static Javalin start(
+      Settings settings,
+      Endpoint endpoint,
+      io.javalin.router.HandlerWrapper guard,
+      Consumer<RoutesConfig> routes) {
     InetSocketAddress address = endpoint.bindAddress(settings);
     Javalin server =
         Javalin.create(
             config -> {
+              config.router.handlerWrapper(guard);
               config.startup.showJavalinBanner = false;
               config.startup.showOldJavalinVersionWarning = false;
               config.startup.startupWatcherEnabled = false;

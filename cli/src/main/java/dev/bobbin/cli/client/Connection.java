@@ -11,10 +11,13 @@ import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.Auth;
 import dev.bobbin.wire.HttpCall;
+import dev.bobbin.wire.Kerberos;
 import dev.bobbin.wire.RpcServers;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.security.PrivilegedExceptionAction;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
@@ -86,6 +89,7 @@ public final class Connection implements AutoCloseable {
     if (Managers.ids(settings).isEmpty()) {
       conf.set(Endpoint.CLIENT.key(), address());
     }
+    UserGroupInformation user;
     if (token.isPresent()) {
       // The same manager has many names, and Hadoop sends a token only to the one in its service.
       Token<?> addressed = token.get().copyToken();
@@ -94,16 +98,40 @@ public final class Connection implements AutoCloseable {
       } catch (IllegalArgumentException e) {
         throw unanswered(e);
       }
-      UserGroupInformation.getCurrentUser().addToken(token.get().getService(), addressed);
+      // Not the process's own user, who has every token in the environment.
+      user = UserGroupInformation.createRemoteUser(UserToken.owner(addressed));
+      user.addToken(addressed);
+    } else {
+      if (new Auth(settings).takesKerberos()) {
+        Kerberos.useWith(settings);
+        if (!UserGroupInformation.getLoginUser().hasKerberosCredentials()) {
+          throw new SetupException(
+              "This cluster needs a Kerberos ticket or a token, and you have neither. Run kinit, or give --token.");
+        }
+      }
+      user = UserGroupInformation.getCurrentUser();
     }
-    manager = ClientRMProxy.createRMProxy(conf, ApplicationClientProtocol.class);
+    try {
+      manager =
+          user.doAs(
+              (PrivilegedExceptionAction<ApplicationClientProtocol>)
+                  () -> ClientRMProxy.createRMProxy(conf, ApplicationClientProtocol.class));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw unanswered(e);
+    }
   }
 
-  public static Connection to(LocalCluster cluster, Screen screen) throws IOException {
+  /** Without a token file, it is the owner's. */
+  public static Connection to(LocalCluster cluster, Optional<Path> tokenFile, Screen screen)
+      throws IOException {
     DataDir data = cluster.data();
     Settings settings = Settings.load(data.clientConf(), Map.of());
     return new Connection(
-        settings, Optional.of(UserToken.read(data.clientToken())), cluster, screen);
+        settings,
+        Optional.of(UserToken.read(tokenFile.orElse(data.clientToken()))),
+        cluster,
+        screen);
   }
 
   public static Connection to(Settings settings, Optional<Path> tokenFile, Screen screen)

@@ -19,6 +19,14 @@ public final class UserToken {
         .orElseThrow(() -> new SetupException("%s holds no token for a manager.".formatted(file)));
   }
 
+  public static boolean isTokenFile(Path file) {
+    try {
+      return find(file).isPresent();
+    } catch (SetupException somethingElse) {
+      return false;
+    }
+  }
+
   static Optional<Token<?>> find(Path file) {
     try {
       for (Token<?> token :

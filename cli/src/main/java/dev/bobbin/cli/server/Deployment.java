@@ -7,6 +7,7 @@ import dev.bobbin.cluster.ManagerSettings;
 import dev.bobbin.entity.SteadyClock;
 import dev.bobbin.gateway.tokens.TokenFiles;
 import dev.bobbin.gateway.tokens.Tokens;
+import dev.bobbin.gateway.tokens.UserTokens;
 import dev.bobbin.persistence.ClusterTable;
 import dev.bobbin.persistence.Database;
 import dev.bobbin.persistence.KeyTable;
@@ -119,7 +120,10 @@ public final class Deployment {
 
       Path client = PrivateFiles.directory(root.resolve("client"));
       new ClientConf(common).writeTo(client.resolve("conf"));
-      TokenFiles.writeForUser(client.resolve(TOKEN), tokens, common, user);
+      TokenFiles.writeForUser(
+          client.resolve(TOKEN),
+          new UserTokens(common, database, tokens, clock).forOwner(user),
+          common);
     }
   }
 

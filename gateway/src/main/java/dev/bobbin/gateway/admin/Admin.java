@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.cluster.QueueFile;
 import dev.bobbin.entity.Done;
-import dev.bobbin.gateway.Access;
 import dev.bobbin.gateway.Actors;
 import dev.bobbin.gateway.audit.AuditLog;
 import dev.bobbin.node.NodeCommand;
@@ -35,22 +34,18 @@ public final class Admin {
   private final Settings settings;
   private final Duration drainTimeout;
   private final Actors actors;
-  private final Access access;
+
   private final HostLists hosts;
   private final AuditLog audit;
 
   public Admin(
-      Settings settings,
-      Duration drainTimeout,
-      Actors actors,
-      Access access,
-      HostLists hosts,
-      AuditLog audit) {
+      Settings settings, Duration drainTimeout, Actors actors, HostLists hosts, AuditLog audit) {
+
     this.audit = audit;
     this.settings = settings;
     this.drainTimeout = drainTimeout;
     this.actors = actors;
-    this.access = access;
+
     this.hosts = hosts;
   }
 
@@ -62,7 +57,6 @@ public final class Admin {
         "",
         "",
         () -> {
-          access.requireAdministrator(user);
           try {
             return apply(QueueFile.load(settings));
           } catch (SetupException e) {
@@ -102,24 +96,22 @@ public final class Admin {
         "drain",
         nodeOrHost,
         allowed.toSeconds() + " s",
-        () -> order(user, nodeOrHost, new Drain(allowed.toMillis())));
+        () -> order(nodeOrHost, new Drain(allowed.toMillis())));
   }
 
   public List<String> cancelDrain(String user, String nodeOrHost)
       throws YarnException, IOException {
     return audit.call(
-        user, "cancel-drain", nodeOrHost, "", () -> order(user, nodeOrHost, new CancelDrain()));
+        user, "cancel-drain", nodeOrHost, "", () -> order(nodeOrHost, new CancelDrain()));
   }
 
   /** Reads the host lists again, and drains the nodes that they now bar. */
   public void refreshNodes(String user, @Nullable Duration timeout)
       throws YarnException, IOException {
-    audit.run(user, "refresh-nodes", "", "", () -> applyHostLists(user, timeout));
+    audit.run(user, "refresh-nodes", "", "", () -> applyHostLists(timeout));
   }
 
-  private void applyHostLists(String user, @Nullable Duration timeout)
-      throws YarnException, IOException {
-    access.requireAdministrator(user);
+  private void applyHostLists(@Nullable Duration timeout) throws YarnException, IOException {
     Predicate<String> wasAllowed = hosts.current();
     try {
       hosts.reload();
@@ -146,9 +138,8 @@ public final class Admin {
         .toList();
   }
 
-  private List<String> order(String user, String nodeOrHost, NodeCommand command)
+  private List<String> order(String nodeOrHost, NodeCommand command)
       throws YarnException, IOException {
-    access.requireAdministrator(user);
     List<String> nodes =
         presentNodes().stream()
             .map(NodeView::info)

@@ -10,11 +10,13 @@ import dev.bobbin.attempt.AttemptCommand.DescribeAttempt;
 import dev.bobbin.attempt.AttemptCommand.FailAttempt;
 import dev.bobbin.attempt.AttemptReport;
 import dev.bobbin.attempt.AttemptView;
+import dev.bobbin.attempt.HeldContainer;
 import dev.bobbin.attempt.Usage;
 import dev.bobbin.cluster.ManagerSettings;
 import dev.bobbin.entity.Done;
 import dev.bobbin.gateway.Access;
 import dev.bobbin.gateway.Actors;
+import dev.bobbin.gateway.Convert;
 import dev.bobbin.gateway.Refusals;
 import dev.bobbin.gateway.audit.AuditLog;
 import dev.bobbin.model.AppId;
@@ -41,7 +43,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.hadoop.ipc.StandbyException;
+import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.exceptions.ApplicationAttemptNotFoundException;
+import org.apache.hadoop.yarn.exceptions.ContainerNotFoundException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 
 /** Reads and changes applications on behalf of a user. */
@@ -66,12 +70,6 @@ public final class Apps {
 
   public AppView find(AppId id) throws YarnException, IOException {
     return actors.ask(id, new DescribeApp(), AppView.class);
-  }
-
-  public AppView viewable(String user, AppId id) throws YarnException, IOException {
-    AppView app = find(id);
-    access.requireView(user, app);
-    return app;
   }
 
   public AppStatus status(AppView app, int maxWaits) throws YarnException, IOException {
@@ -116,6 +114,18 @@ public final class Apps {
         : actors.ask(id, new DescribeAttempt(withContainers), AttemptView.class);
   }
 
+  /** A container that has not ended. A later attempt may have inherited it. */
+  public HeldContainer container(AppView app, ContainerId id) throws YarnException, IOException {
+    for (AttemptReport attempt : app.attempts()) {
+      for (HeldContainer held : attempt(app, attempt.id(), true).containers()) {
+        if (Convert.yarn(held.id()).equals(id)) {
+          return held;
+        }
+      }
+    }
+    throw new ContainerNotFoundException("Container %s is not running.".formatted(id));
+  }
+
   /** Every attempt that has reported. */
   public List<AttemptView> attempts(AppView app) throws YarnException, IOException {
     List<AttemptView> views = new ArrayList<>();
@@ -130,12 +140,7 @@ public final class Apps {
         "Application %s was killed by user %s. %s"
             .formatted(id, user, Diagnostics.bounded(reason))
             .strip();
-    audit.run(
-        user,
-        "kill",
-        id,
-        reason,
-        () -> actors.ask(modifiable(user, id).id(), new Kill(diagnostics), Done.class));
+    audit.run(user, "kill", id, reason, () -> actors.ask(id, new Kill(diagnostics), Done.class));
   }
 
   public void failAttempt(String user, AttemptId id) throws YarnException, IOException {
@@ -145,7 +150,7 @@ public final class Apps {
         id,
         "",
         () -> {
-          attempt(modifiable(user, id.app()), id, false);
+          attempt(find(id.app()), id, false);
           actors.ask(
               id,
               new FailAttempt("Attempt %s was failed by user %s.".formatted(id, user)),
@@ -162,8 +167,7 @@ public final class Apps {
         () -> {
           Placed placed =
               actors.askScheduler(
-                  new CheckMove(
-                      access.caller(user), modifiable(user, id).currentAttempt(), queue.strip()),
+                  new CheckMove(access.caller(user), find(id).currentAttempt(), queue.strip()),
                   Placed.class);
           actors.ask(id, new MoveTo(placed.placement().queue()), Done.class);
         });
@@ -177,7 +181,7 @@ public final class Apps {
         "set-priority",
         id,
         allowed,
-        () -> actors.ask(modifiable(user, id).id(), new SetPriority(allowed), Done.class));
+        () -> actors.ask(id, new SetPriority(allowed), Done.class));
     return allowed;
   }
 
@@ -189,7 +193,7 @@ public final class Apps {
         id,
         Instant.ofEpochMilli(deadline),
         () -> {
-          AppView app = modifiable(user, id);
+          AppView app = find(id);
           List<Queue> lineage =
               actors.askScheduler(new GetQueues(), Queues.class).lineage(app.placement().queue());
           long maxMs = lineage.get(lineage.size() - 1).limits().maxLifetimeMs();
@@ -219,12 +223,6 @@ public final class Apps {
       }
       return stored;
     }
-  }
-
-  private AppView modifiable(String user, AppId id) throws YarnException, IOException {
-    AppView app = find(id);
-    access.requireModify(user, app);
-    return app;
   }
 
   private List<AppStatus> statuses(List<AppView> apps, int maxWaits)

@@ -14,6 +14,7 @@ import dev.bobbin.gateway.Asks;
 import dev.bobbin.gateway.Convert;
 import dev.bobbin.gateway.Refusals;
 import dev.bobbin.gateway.audit.AuditLog;
+import dev.bobbin.gateway.tokens.Renewals;
 import dev.bobbin.model.Acl;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.Resources;
@@ -65,7 +66,10 @@ public final class Submissions {
   private final AppTable table;
   private final AuditLog audit;
 
+  private final Renewals renewals;
+
   public Submissions(
+      Renewals renewals,
       ManagerSettings settings,
       Actors actors,
       Access access,
@@ -74,6 +78,7 @@ public final class Submissions {
       AppTable table,
       AuditLog audit) {
     this.audit = audit;
+    this.renewals = renewals;
     this.settings = settings;
     this.actors = actors;
     this.access = access;
@@ -119,6 +124,10 @@ public final class Submissions {
       }
     } catch (ApplicationNotFoundException isNew) {
       submission = place(user, proto);
+      renewals.adopt(
+          id,
+          proto.getAmContainerSpec().getTokens().asReadOnlyByteBuffer(),
+          proto.getCancelTokensWhenComplete());
     }
     actors.ask(id, new Submit(submission), Done.class);
     // Once acknowledged, the application must be on the list of those to wake after a crash.
@@ -145,6 +154,7 @@ public final class Submissions {
     if (!proto.getUnmanagedAm()) {
       checkLaunch(proto);
     }
+    checkTokens(proto.getAmContainerSpec());
     if (proto.getApplicationTagsCount() > MAX_TAGS) {
       throw new YarnException(
           "The application has %d tags, over the limit of %d."
@@ -246,6 +256,9 @@ public final class Submissions {
                 .formatted(entry.getKey()));
       }
     }
+  }
+
+  private static void checkTokens(ContainerLaunchContextProto launch) throws YarnException {
     try {
       if (!launch.getTokens().isEmpty()) {
         TokenBytes.credentials(launch.getTokens().asReadOnlyByteBuffer());

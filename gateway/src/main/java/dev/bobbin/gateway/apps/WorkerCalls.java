@@ -22,7 +22,7 @@ public final class WorkerCalls {
   private static final int TIMEOUT_MS = RpcServers.HOLD_MS;
 
   /** What to do on the connection. */
-  interface Call<T> {
+  public interface Call<T> {
     T on(ContainerManagementProtocol worker) throws IOException, YarnException;
   }
 
@@ -39,7 +39,7 @@ public final class WorkerCalls {
     conf.setInt("ipc.client.connection.maxidletime", 0);
   }
 
-  <T> T call(String node, AttemptId attempt, String user, Call<T> call)
+  public <T> T call(String node, AttemptId attempt, String user, Call<T> call)
       throws IOException, YarnException {
     InetSocketAddress address = NetUtils.createSocketAddr(node);
     if (address.isUnresolved()) {

@@ -92,6 +92,17 @@ public final class AuditLog implements Consumer<RoutesConfig> {
         });
   }
 
+  /** Records a change that was not let through. */
+  public void turnedAway(String user, String action, String target, YarnException refusal) {
+    write(
+        user,
+        action,
+        target,
+        "",
+        Refusals.isDenial(refusal) ? "denied" : "refused",
+        String.valueOf(refusal.getMessage()));
+  }
+
   /** Makes the change, and records how that went. */
   public <T> T call(String user, String action, Object target, Object detail, Change<T> change)
       throws YarnException, IOException {
@@ -110,22 +121,24 @@ public final class AuditLog implements Consumer<RoutesConfig> {
       message = Causes.describe(e);
       throw e;
     } finally {
-      boolean rpc = Server.isRpcInvocation();
-      write(
-          new Line(
-              Instant.now().truncatedTo(ChronoUnit.MILLIS).toString(),
-              bounded(user),
-              rpc ? "rpc" : "http",
-              rpc ? Server.getRemoteAddress() : httpCaller.get(),
-              action,
-              bounded(target),
-              bounded(detail),
-              result,
-              bounded(message)));
+      write(user, action, target, detail, result, message);
     }
   }
 
-  private void write(Line line) {
+  private void write(
+      String user, String action, Object target, Object detail, String result, String message) {
+    boolean rpc = Server.isRpcInvocation();
+    Line line =
+        new Line(
+            Instant.now().truncatedTo(ChronoUnit.MILLIS).toString(),
+            bounded(user),
+            rpc ? "rpc" : "http",
+            rpc ? Server.getRemoteAddress() : httpCaller.get(),
+            action,
+            bounded(target),
+            bounded(detail),
+            result,
+            bounded(message));
     String json = "";
     try {
       json = JSON.writeValueAsString(line);

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.bobbin.model.AppId;
 import dev.bobbin.wire.HttpCall;
-import dev.bobbin.wire.HttpServers;
 import dev.bobbin.wire.RpcServers;
 import dev.bobbin.wire.logs.AggregateFile;
 import dev.bobbin.wire.logs.ContainerLogs;
@@ -15,11 +14,12 @@ import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.util.List;
 import org.apache.hadoop.fs.FileSystem;
-import org.jspecify.annotations.Nullable;
 
-/** Where a container's logs can be read. The caller's token goes to workers, which check it. */
+/**
+ * Where a container's logs can be read. A ticket for the caller goes to workers, which check it.
+ */
 sealed interface LogPlace {
-  void send(Context context, String file, LogRange range) throws IOException;
+  void send(Context context, String ticket, String file, LogRange range) throws IOException;
 
   /** On a worker's disk. */
   record OnWorker(String server, String container) implements LogPlace {
@@ -29,8 +29,7 @@ sealed interface LogPlace {
     /** Short enough for the manager to answer before its own caller gives up. */
     private static final int TIMEOUT_MS = RpcServers.HOLD_MS;
 
-    static List<ContainerLogs> list(String server, AppId app, @Nullable String token)
-        throws IOException {
+    static List<ContainerLogs> list(String server, AppId app, String token) throws IOException {
       HttpCall.Answer answer =
           HttpCall.of("GET", "/api/v1/apps/%s/logs".formatted(app), token)
               .open(server, TIMEOUT_MS)
@@ -42,13 +41,13 @@ sealed interface LogPlace {
     }
 
     @Override
-    public void send(Context context, String file, LogRange range) throws IOException {
+    public void send(Context context, String ticket, String file, LogRange range)
+        throws IOException {
       String target =
           "/ws/v1/node/containers/%s/logs/%s?start=%d&size=%d"
               .formatted(container, HttpCall.escape(file), range.start(), range.size());
       try (HttpCall.Download download =
-          HttpCall.of("GET", target, HttpServers.bearerToken(context).orElse(null))
-              .open(server, TIMEOUT_MS)) {
+          HttpCall.of("GET", target, ticket).open(server, TIMEOUT_MS)) {
         if (download.status() != HttpURLConnection.HTTP_OK || download.length() < 0) {
           throw new IOException("HTTP " + download.status() + " " + download.whole().text());
         }
@@ -62,7 +61,8 @@ sealed interface LogPlace {
       RemoteLogs remote, String owner, org.apache.hadoop.fs.Path path, int place, String container)
       implements LogPlace {
     @Override
-    public void send(Context context, String file, LogRange range) throws IOException {
+    public void send(Context context, String ticket, String file, LogRange range)
+        throws IOException {
       try (FileSystem files = remote.open(owner);
           AggregateFile aggregate = new AggregateFile(files, path)) {
         aggregate.send(context, place, container, file, range);

@@ -6,11 +6,13 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import dev.bobbin.app.AppView;
 import dev.bobbin.attempt.AttemptView;
+import dev.bobbin.gateway.Access;
 import dev.bobbin.gateway.Threads;
 import dev.bobbin.gateway.admin.Admin;
 import dev.bobbin.gateway.apps.Apps;
 import dev.bobbin.gateway.logs.LogSearch.Answer;
 import dev.bobbin.gateway.logs.LogSearch.Found;
+import dev.bobbin.gateway.tokens.Tickets;
 import dev.bobbin.gateway.web.WebServer;
 import dev.bobbin.gateway.web.WebUsers;
 import dev.bobbin.model.AppId;
@@ -18,7 +20,6 @@ import dev.bobbin.model.ContainerKey;
 import dev.bobbin.node.NodeInfo;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.Settings;
-import dev.bobbin.wire.HttpServers;
 import dev.bobbin.wire.logs.ContainerLogs;
 import dev.bobbin.wire.logs.LogRange;
 import io.javalin.config.RoutesConfig;
@@ -42,7 +43,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.function.Consumer;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.exceptions.YarnException;
-import org.jspecify.annotations.Nullable;
 
 /** Serves an application's logs from wherever they are, and names what is missing. */
 public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
@@ -73,8 +73,19 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
           .expireAfterAccess(Duration.ofMinutes(1))
           .build();
 
-  public LogsApi(Settings settings, Apps apps, Admin admin, Aggregation aggregation) {
+  private final Access access;
+  private final Tickets tickets;
+
+  public LogsApi(
+      Settings settings,
+      Access access,
+      Tickets tickets,
+      Apps apps,
+      Admin admin,
+      Aggregation aggregation) {
     this.apps = apps;
+    this.access = access;
+    this.tickets = tickets;
     this.admin = admin;
     this.aggregation = aggregation;
     retention =
@@ -85,6 +96,11 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
   @Override
   public void accept(RoutesConfig routes) {
     routes.get("/api/v1/apps/{app}/logs", this::servers);
+    routes.get(
+        "/api/v1/apps/{app}/viewers/{user}",
+        context ->
+            context.json(
+                Map.of("allowed", access.mayView(context.pathParam("user"), app(context)))));
     routes.get("/api/v1/apps/{app}/log-files", aside(this::list));
     routes.get("/api/v1/apps/{app}/log-files/{container}/{file}", aside(this::send));
   }
@@ -151,10 +167,10 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
   }
 
   /** Gives the failure if nothing has gone out yet. After that, the reader sees a short reply. */
-  private static Optional<IOException> trySend(
+  private Optional<IOException> trySend(
       Context context, LogPlace place, String file, LogRange range) {
     try {
-      place.send(context, file, range);
+      place.send(context, ticket(context), file, range);
       return Optional.empty();
     } catch (IOException e) {
       if (context.res().isCommitted()) {
@@ -167,7 +183,7 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
   }
 
   private LogSearch search(AppView app, Context context) throws YarnException, IOException {
-    String token = HttpServers.bearerToken(context).orElse(null);
+    String token = ticket(context);
     List<AttemptView> attempts = apps.attempts(app);
     Map<String, List<NodeInfo>> workers = LogServers.byNode(attempts, admin.presentNodes());
     Map<String, CompletableFuture<Answer>> answers = new HashMap<>();
@@ -192,7 +208,15 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
     return search;
   }
 
-  private static Answer ask(NodeInfo worker, AppId app, @Nullable String token) {
+  /** A worker must not get hold of the caller's own token. */
+  private String ticket(Context context) {
+    return tickets.issue(
+        Tickets.Purpose.LOGS,
+        WebServer.appId(context.pathParam("app")).toString(),
+        WebUsers.identity(context));
+  }
+
+  private static Answer ask(NodeInfo worker, AppId app, String token) {
     try {
       return new Answer(
           worker.id(),
@@ -205,7 +229,7 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
   }
 
   private AppView app(Context context) throws YarnException, IOException {
-    return apps.viewable(WebUsers.of(context), WebServer.appId(context.pathParam("app")));
+    return apps.find(WebServer.appId(context.pathParam("app")));
   }
 
   private static String container(Context context, AppView app) {

@@ -132,12 +132,7 @@ public final class PageData implements Consumer<RoutesConfig> {
         "/api/v1/apps/{app}",
         context ->
             context.json(
-                row(
-                    apps.status(
-                        apps.viewable(
-                            WebUsers.of(context), WebServer.appId(context.pathParam("app"))),
-                        0),
-                    true)));
+                row(apps.status(apps.find(WebServer.appId(context.pathParam("app"))), 0), true)));
   }
 
   private void list(Context context) throws YarnException, IOException {

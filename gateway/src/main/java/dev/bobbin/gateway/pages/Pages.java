@@ -3,9 +3,10 @@ package dev.bobbin.gateway.pages;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.io.Resources;
+import dev.bobbin.gateway.access.Endpoints;
+import dev.bobbin.gateway.access.Identity;
 import dev.bobbin.gateway.tokens.Tickets;
 import dev.bobbin.gateway.web.WebUsers;
-import dev.bobbin.wire.HttpServers;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.ForbiddenResponse;
@@ -17,7 +18,6 @@ import java.net.URL;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
 
 /**
  * Serves the pages, and signs their users in. The page itself is the same for everyone and holds no
@@ -35,9 +35,7 @@ public final class Pages implements Consumer<RoutesConfig> {
           "/cluster/app/{app}",
           "/queues",
           "/nodes");
-  private static final Pattern CHECKS_ITSELF =
-      Pattern.compile(
-          "/(|cluster|apps(/[^/]+(/logs)?)?|cluster/app/[^/]+|queues|nodes|sign-in|api/v1/session|(assets|proxy|ui)/.*)");
+
   private static final String POLICY =
       "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
   private static final Map<String, String> TYPES =
@@ -60,48 +58,47 @@ public final class Pages implements Consumer<RoutesConfig> {
     this.tickets = tickets;
   }
 
-  /** Whether the request is for a route that does its own authentication, or needs none. */
-  public static boolean checksItself(Context context) {
-    return CHECKS_ITSELF.matcher(context.path()).matches();
+  /**
+   * A browser's navigation carries no session. The page's script has it, and goes on from there.
+   */
+  public static boolean wantsTheEmptyPage(Context context) {
+    return isBrowser(context) || context.path().startsWith("/proxy/redirect/");
   }
 
   @Override
   public void accept(RoutesConfig routes) {
-    PATHS.forEach(path -> routes.get(path, this::page));
+    PATHS.forEach(path -> routes.get(path, Pages::shell));
     routes.get("/sign-in", Pages::shell);
     routes.get("/assets/{name}", Pages::asset);
     routes.post(
         "/api/v1/sign-in-codes",
         context -> {
-          if (HttpServers.bearerToken(context).filter(Tickets::looksLikeOne).isPresent()) {
+          Identity user = WebUsers.identity(context);
+          if (user.proof() == Identity.Proof.TICKET) {
             throw new ForbiddenResponse("A session cannot prolong itself. Run \"bobbin ui\".");
           }
-          context.json(
-              Map.of("code", tickets.issue(Tickets.Purpose.SIGN_IN, "", WebUsers.of(context))));
+          context.json(Map.of("code", tickets.issue(Tickets.Purpose.SIGN_IN, "", user)));
         });
     routes.post(
         "/api/v1/session",
-        context -> {
-          String user =
-              HttpServers.bearerToken(context)
-                  .flatMap(code -> tickets.userOf(Tickets.Purpose.SIGN_IN, "", code))
-                  .orElseThrow(
-                      () ->
-                          new UnauthorizedResponse(
-                              "This sign-in link has expired, or is for another cluster. Run \"bobbin ui\" for a new one."));
-          context.json(
-              Map.of("session", tickets.issue(Tickets.Purpose.SESSION, "", user), "user", user));
-        });
+        context ->
+            context.json(
+                Map.of(
+                    "session",
+                    tickets.issue(Tickets.Purpose.SESSION, "", WebUsers.identity(context)),
+                    "user",
+                    WebUsers.of(context))));
   }
 
-  static boolean isBrowser(Context context) {
+  private static boolean isBrowser(Context context) {
     return String.valueOf(context.header("Accept")).contains("text/html")
         && context.header("Authorization") == null;
   }
 
-  void page(Context context) throws IOException {
+  /** The page, with a status that says whether its reader has yet to sign in. */
+  public void signInOrShow(Context context) throws IOException {
     try {
-      users.authenticate(context);
+      users.authenticate(context, Endpoints.Door.PAGE);
     } catch (UnauthorizedResponse stranger) {
       if (!isBrowser(context)) {
         throw stranger;

@@ -15,7 +15,6 @@ import dev.bobbin.settings.Settings;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
-import io.javalin.http.UnauthorizedResponse;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
@@ -51,16 +50,12 @@ public final class UiProxy implements Consumer<RoutesConfig> {
   private static final Pattern HEAD = Pattern.compile("(?i)<head(\\s[^>]{0,500})?>");
 
   private final Apps apps;
-  private final WebUsers users;
   private final Tickets tickets;
-  private final Pages pages;
   private final MasterPages masters;
 
-  public UiProxy(Settings settings, Apps apps, WebUsers users, Tickets tickets, Pages pages) {
+  public UiProxy(Settings settings, Apps apps, Tickets tickets) {
     this.apps = apps;
-    this.users = users;
     this.tickets = tickets;
-    this.pages = pages;
     masters = new MasterPages(settings);
   }
 
@@ -91,18 +86,17 @@ public final class UiProxy implements Consumer<RoutesConfig> {
     routes.post(
         "/api/v1/apps/{app}/ui-ticket",
         context -> {
-          AppId app =
-              apps.viewable(WebUsers.of(context), WebServer.appId(context.pathParam("app"))).id();
+          AppId app = WebServer.appId(context.pathParam("app"));
           context.json(
               Map.of(
                   "prefix",
                   "/ui/"
                       + tickets.issue(
-                          Tickets.Purpose.APP_UI, app.toString(), WebUsers.of(context))));
+                          Tickets.Purpose.APP_UI, app.toString(), WebUsers.identity(context))));
         });
     for (String path : List.of("/proxy/{app}", "/proxy/{app}/*")) {
       for (HandlerType method : List.of(HandlerType.GET, HandlerType.POST, HandlerType.PUT)) {
-        routes.addHttpHandler(method, path, this::withHeader);
+        routes.addHttpHandler(method, path, context -> forward(context, ""));
         routes.addHttpHandler(method, "/ui/{ticket}" + path, this::withTicket);
       }
       routes.options(
@@ -115,33 +109,15 @@ public final class UiProxy implements Consumer<RoutesConfig> {
     }
   }
 
-  private void withHeader(Context context) throws YarnException, IOException {
-    if (Pages.isBrowser(context) || context.pathParam("app").equals("redirect")) {
-      // Its script fetches a ticket, and goes on from there.
-      pages.page(context);
-    } else {
-      users.authenticate(context);
-      forward(context, WebUsers.of(context), "");
-    }
-  }
-
   private void withTicket(Context context) throws YarnException, IOException {
-    String ticket = context.pathParam("ticket");
-    String user =
-        tickets
-            .userOf(Tickets.Purpose.APP_UI, context.pathParam("app"), ticket)
-            .orElseThrow(
-                () ->
-                    new UnauthorizedResponse(
-                        "This address has expired, or is for another application. Open the application's page in Bobbin again."));
     // To its own sandbox the page is another origin. The ticket, not the origin, is what admits it.
     context.header("Access-Control-Allow-Origin", "*");
-    forward(context, user, "/ui/" + ticket);
+    forward(context, "/ui/" + context.pathParam("ticket"));
   }
 
-  private void forward(Context context, String user, String prefix)
-      throws YarnException, IOException {
-    AppView app = apps.viewable(user, WebServer.appId(context.pathParam("app")));
+  private void forward(Context context, String prefix) throws YarnException, IOException {
+    String user = WebUsers.of(context);
+    AppView app = apps.find(WebServer.appId(context.pathParam("app")));
     Optional<URI> target = target(app);
     String base = "/proxy/" + app.id();
     if (target.isEmpty() || !context.path().startsWith(prefix + base)) {

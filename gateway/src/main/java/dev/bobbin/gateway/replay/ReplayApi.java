@@ -2,11 +2,7 @@ package dev.bobbin.gateway.replay;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.bobbin.gateway.Access;
 import dev.bobbin.gateway.web.WebServer;
-import dev.bobbin.gateway.web.WebUsers;
-import dev.bobbin.model.AppId;
-import dev.bobbin.persistence.AppTable;
 import dev.bobbin.persistence.Database;
 import dev.bobbin.replay.Bundle;
 import dev.bobbin.replay.DatabaseHistory;
@@ -18,11 +14,9 @@ import io.javalin.config.RoutesConfig;
 import io.javalin.http.BadRequestResponse;
 import io.javalin.http.Context;
 import io.javalin.http.NotFoundResponse;
-import java.io.IOException;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.apache.hadoop.yarn.exceptions.YarnException;
 
 /**
  * Serves histories from the journal: whole for {@code bobbin replay}, and as steps for the pages.
@@ -31,13 +25,9 @@ public final class ReplayApi implements Consumer<RoutesConfig> {
   private static final int STEPS_PER_PAGE = 2000;
 
   private final Database database;
-  private final AppTable table;
-  private final Access access;
 
-  public ReplayApi(Database database, AppTable table, Access access) {
+  public ReplayApi(Database database) {
     this.database = database;
-    this.table = table;
-    this.access = access;
   }
 
   @Override
@@ -68,21 +58,9 @@ public final class ReplayApi implements Consumer<RoutesConfig> {
         });
   }
 
-  /**
-   * The rights come from the table, so that no actor is woken, and a damaged one is no obstacle.
-   */
-  private History history(Context context) throws YarnException, IOException {
+  private History history(Context context) {
     String subject = context.pathParam("subject");
-    String user = WebUsers.of(context);
-    if (subject.contains(":")) {
-      // A node's journal names every user's applications.
-      access.requireAdministrator(user);
-    } else {
-      AppId id = WebServer.appId(subject);
-      access.requireView(user, table.find(id).orElseThrow(() -> unknown(id)));
-      subject = id.toString();
-    }
-    String known = subject;
+    String known = subject.contains(":") ? subject : WebServer.appId(subject).toString();
     return DatabaseHistory.of(database, known).orElseThrow(() -> unknown(known));
   }
 

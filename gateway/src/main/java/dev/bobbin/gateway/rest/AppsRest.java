@@ -100,7 +100,7 @@ public final class AppsRest implements Consumer<RoutesConfig> {
   }
 
   private JsonNode attempts(Context context) throws YarnException, IOException {
-    AppView app = apps.viewable(WebUsers.of(context), id(context));
+    AppView app = apps.find(id(context));
     return Shapes.wrapped(
         "appAttempts",
         Shapes.list(

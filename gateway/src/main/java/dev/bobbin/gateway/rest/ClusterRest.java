@@ -3,7 +3,6 @@ package dev.bobbin.gateway.rest;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.bobbin.gateway.Actors;
 import dev.bobbin.gateway.apps.AppCounts;
-import dev.bobbin.gateway.web.NameCookie;
 import dev.bobbin.queue.Queues;
 import dev.bobbin.scheduler.ClusterView;
 import dev.bobbin.scheduler.SchedulerCommand.DescribeCluster;
@@ -57,7 +56,8 @@ public final class ClusterRest implements Consumer<RoutesConfig> {
                     "schedulerInfo",
                     new SchedulerJson(cluster(false, true))
                         .root(actors.askScheduler(new GetQueues(), Queues.class)))));
-    config.options(YarnRoutes.ROOT + "/*", NameCookie::handshake);
+    // Hadoop's clients open with this, for the cookie that authentication sets.
+    config.options(YarnRoutes.ROOT + "/*", context -> {});
     routes.get("/nodes", this::nodes);
     routes.get("/nodes/{node}", this::node);
   }

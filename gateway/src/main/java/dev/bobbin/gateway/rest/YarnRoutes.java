@@ -1,21 +1,18 @@
 package dev.bobbin.gateway.rest;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.bobbin.gateway.Refusals;
-import dev.bobbin.persistence.StorageException;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
 import io.javalin.http.HttpResponseException;
 import java.io.IOException;
 import org.apache.hadoop.ipc.StandbyException;
-import org.apache.hadoop.yarn.exceptions.ApplicationNotFoundException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.jspecify.annotations.Nullable;
 
 /** Adds routes under {@code /ws/v1/cluster}, whose errors take the form of YARN's. */
-record YarnRoutes(RoutesConfig routes) {
-  static final String ROOT = "/ws/v1/cluster";
+public record YarnRoutes(RoutesConfig routes) {
+  public static final String ROOT = "/ws/v1/cluster";
 
   /** Gives the reply's body, or null for none. */
   interface Endpoint {
@@ -38,18 +35,11 @@ record YarnRoutes(RoutesConfig routes) {
             }
           } catch (HttpResponseException e) {
             fail(context, e.getStatus(), e);
-          } catch (YarnException e) {
-            fail(
-                context,
-                e instanceof ApplicationNotFoundException ? 404 : Refusals.isDenial(e) ? 403 : 400,
-                e);
-          } catch (StandbyException | StorageException e) {
-            fail(context, 503, e);
           }
         });
   }
 
-  private static void fail(Context context, int status, Exception e) {
+  public static void fail(Context context, int status, Exception e) {
     String type =
         switch (status) {
           case 403 -> "org.apache.hadoop.yarn.webapp.ForbiddenException";

@@ -2,6 +2,7 @@ package dev.bobbin.gateway.rpc;
 
 import dev.bobbin.gateway.Access;
 import dev.bobbin.gateway.Convert;
+import dev.bobbin.gateway.admin.AccessRefresh;
 import dev.bobbin.gateway.admin.Admin;
 import dev.bobbin.node.NodePhase;
 import java.io.IOException;
@@ -11,17 +12,26 @@ import org.apache.hadoop.yarn.api.records.DecommissionType;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.server.api.protocolrecords.CheckForDecommissioningNodesRequest;
 import org.apache.hadoop.yarn.server.api.protocolrecords.CheckForDecommissioningNodesResponse;
+import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshAdminAclsRequest;
+import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshAdminAclsResponse;
 import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshNodesRequest;
 import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshNodesResponse;
 import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshQueuesRequest;
 import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshQueuesResponse;
+import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshSuperUserGroupsConfigurationRequest;
+import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshSuperUserGroupsConfigurationResponse;
+import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshUserToGroupsMappingsRequest;
+import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshUserToGroupsMappingsResponse;
 
 /** The administration protocol, which {@code yarn rmadmin} speaks. */
 public final class AdminService {
   private final Admin admin;
   private final Access access;
 
-  public AdminService(Admin admin, Access access) {
+  private final AccessRefresh refresh;
+
+  public AdminService(Admin admin, Access access, AccessRefresh refresh) {
+    this.refresh = refresh;
     this.admin = admin;
     this.access = access;
   }
@@ -47,12 +57,30 @@ public final class AdminService {
 
   public CheckForDecommissioningNodesResponse checkForDecommissioningNodes(
       CheckForDecommissioningNodesRequest request) throws YarnException, IOException {
-    access.requireAdministrator(Access.rpcUser());
+
     return CheckForDecommissioningNodesResponse.newInstance(
         admin.presentNodes().stream()
             .filter(node -> node.phase() == NodePhase.DECOMMISSIONING)
             .map(node -> Convert.nodeId(node.info().id()))
             .collect(Collectors.toSet()));
+  }
+
+  public RefreshAdminAclsResponse refreshAdminAcls(RefreshAdminAclsRequest request)
+      throws YarnException, IOException {
+    refresh.request(Access.rpcUser());
+    return RefreshAdminAclsResponse.newInstance();
+  }
+
+  public RefreshUserToGroupsMappingsResponse refreshUserToGroupsMappings(
+      RefreshUserToGroupsMappingsRequest request) throws YarnException, IOException {
+    refresh.request(Access.rpcUser());
+    return RefreshUserToGroupsMappingsResponse.newInstance();
+  }
+
+  public RefreshSuperUserGroupsConfigurationResponse refreshSuperUserGroupsConfiguration(
+      RefreshSuperUserGroupsConfigurationRequest request) throws YarnException, IOException {
+    refresh.request(Access.rpcUser());
+    return RefreshSuperUserGroupsConfigurationResponse.newInstance();
   }
 
   public String[] getGroupsForUser(String user) {

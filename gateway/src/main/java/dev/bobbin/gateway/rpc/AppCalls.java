@@ -1,11 +1,10 @@
 package dev.bobbin.gateway.rpc;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.app.AppView;
-import dev.bobbin.attempt.AttemptReport;
 import dev.bobbin.attempt.AttemptView;
-import dev.bobbin.attempt.HeldContainer;
 import dev.bobbin.gateway.Access;
 import dev.bobbin.gateway.Actors;
 import dev.bobbin.gateway.Convert;
@@ -60,7 +59,6 @@ import org.apache.hadoop.yarn.api.records.ApplicationTimeoutType;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.exceptions.ApplicationAttemptNotFoundException;
-import org.apache.hadoop.yarn.exceptions.ContainerNotFoundException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.util.Records;
 import org.apache.hadoop.yarn.util.Times;
@@ -214,13 +212,12 @@ public final class AppCalls {
       GetApplicationAttemptReportRequest request) throws YarnException, IOException {
     AttemptId id = knownAttempt(request.getApplicationAttemptId());
     return GetApplicationAttemptReportResponse.newInstance(
-        AppReports.attempt(
-            apps.attempt(apps.viewable(Access.rpcUser(), id.app()), id, false).report()));
+        AppReports.attempt(apps.attempt(apps.find(id.app()), id, false).report()));
   }
 
   public GetApplicationAttemptsResponse getApplicationAttempts(
       GetApplicationAttemptsRequest request) throws YarnException, IOException {
-    AppView app = apps.viewable(Access.rpcUser(), Convert.knownApp(request.getApplicationId()));
+    AppView app = apps.find(Convert.knownApp(request.getApplicationId()));
     return GetApplicationAttemptsResponse.newInstance(
         apps.attempts(app).stream().map(AttemptView::report).map(AppReports::attempt).toList());
   }
@@ -228,7 +225,7 @@ public final class AppCalls {
   public GetContainersResponse getContainers(GetContainersRequest request)
       throws YarnException, IOException {
     AttemptId id = knownAttempt(request.getApplicationAttemptId());
-    AppView app = apps.viewable(Access.rpcUser(), id.app());
+    AppView app = apps.find(id.app());
     return GetContainersResponse.newInstance(
         apps.attempt(app, id, true).containers().stream()
             .map(held -> AppReports.container(held, app.submission().user()))
@@ -239,19 +236,9 @@ public final class AppCalls {
       throws YarnException, IOException {
     ContainerId wanted = request.getContainerId();
     AppView app =
-        apps.viewable(
-            Access.rpcUser(),
-            knownAttempt(wanted == null ? null : wanted.getApplicationAttemptId()).app());
-    // A later attempt may have inherited the container.
-    for (AttemptReport attempt : app.attempts()) {
-      for (HeldContainer held : apps.attempt(app, attempt.id(), true).containers()) {
-        if (Convert.yarn(held.id()).equals(wanted)) {
-          return GetContainerReportResponse.newInstance(
-              AppReports.container(held, app.submission().user()));
-        }
-      }
-    }
-    throw new ContainerNotFoundException("Container %s is not running.".formatted(wanted));
+        apps.find(knownAttempt(wanted == null ? null : wanted.getApplicationAttemptId()).app());
+    return GetContainerReportResponse.newInstance(
+        AppReports.container(apps.container(app, requireNonNull(wanted)), app.submission().user()));
   }
 
   private static AttemptId knownAttempt(@Nullable ApplicationAttemptId id) throws YarnException {

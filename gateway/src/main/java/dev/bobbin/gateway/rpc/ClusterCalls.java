@@ -2,9 +2,12 @@ package dev.bobbin.gateway.rpc;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.bobbin.app.AppPhase;
 import dev.bobbin.gateway.Access;
 import dev.bobbin.gateway.Actors;
 import dev.bobbin.gateway.Convert;
+import dev.bobbin.gateway.Refusals;
+import dev.bobbin.gateway.apps.AppCounts;
 import dev.bobbin.gateway.apps.AppStatus;
 import dev.bobbin.gateway.apps.Apps;
 import dev.bobbin.model.Caller;
@@ -45,6 +48,7 @@ import org.apache.hadoop.yarn.api.records.ApplicationReport;
 import org.apache.hadoop.yarn.api.records.NodeLabel;
 import org.apache.hadoop.yarn.api.records.QueueACL;
 import org.apache.hadoop.yarn.api.records.QueueInfo;
+import org.apache.hadoop.yarn.api.records.QueueStatistics;
 import org.apache.hadoop.yarn.api.records.QueueUserACLInfo;
 import org.apache.hadoop.yarn.exceptions.YARNFeatureNotEnabledException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
@@ -58,11 +62,15 @@ public final class ClusterCalls {
   private final Apps apps;
   private final AppReports reports;
 
-  public ClusterCalls(Actors actors, Access access, Apps apps, AppReports reports) {
+  private final AppCounts counts;
+
+  public ClusterCalls(
+      AppCounts counts, Actors actors, Access access, Apps apps, AppReports reports) {
     this.actors = actors;
     this.access = access;
     this.apps = apps;
     this.reports = reports;
+    this.counts = counts;
   }
 
   public GetClusterMetricsResponse getClusterMetrics(GetClusterMetricsRequest request)
@@ -108,6 +116,7 @@ public final class ClusterCalls {
         }
         info.setApplications(visible);
       }
+      Refusals.storing(() -> withTotals(info));
       response.setQueueInfo(info);
     }
     return response;
@@ -171,6 +180,20 @@ public final class ClusterCalls {
       throws YarnException {
     throw new YARNFeatureNotEnabledException(
         "Bobbin does not support ApplicationClientProtocol.getResourceProfiles.");
+  }
+
+  /** Adds the counts over the stored history, which {@code yarn top} shows. */
+  private QueueInfo withTotals(QueueInfo queue) {
+    QueueStatistics statistics = queue.getQueueStatistics();
+    String path = queue.getQueuePath();
+    statistics.setNumAppsSubmitted(counts.inQueue(path, AppPhase.values()));
+    statistics.setNumAppsCompleted(counts.inQueue(path, AppPhase.FINISHED));
+    statistics.setNumAppsKilled(counts.inQueue(path, AppPhase.KILLED));
+    statistics.setNumAppsFailed(counts.inQueue(path, AppPhase.FAILED));
+    statistics.setNumActiveUsers(counts.usersIn(path));
+    queue.setQueueStatistics(statistics);
+    queue.getChildQueues().forEach(this::withTotals);
+    return queue;
   }
 
   private Stream<NodeInfo> labelled() throws YarnException, IOException {

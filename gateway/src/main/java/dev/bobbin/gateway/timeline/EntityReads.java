@@ -55,8 +55,8 @@ final class EntityReads {
     this.cluster = cluster;
   }
 
-  AppView viewable(String user, AppId id) throws YarnException, IOException {
-    AppView app = apps.viewable(user, id);
+  AppView find(AppId id) throws YarnException, IOException {
+    AppView app = apps.find(id);
     if (!tables.isKept(id.number())) {
       throw new NotFoundResponse(
           "The timeline data of %s is older than the retention, and was removed.".formatted(id));

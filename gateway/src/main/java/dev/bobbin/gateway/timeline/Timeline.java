@@ -5,12 +5,10 @@ import dev.bobbin.gateway.Access;
 import dev.bobbin.gateway.Actors;
 import dev.bobbin.gateway.Threads;
 import dev.bobbin.gateway.apps.Apps;
-import dev.bobbin.gateway.tokens.Tokens;
 import dev.bobbin.persistence.AppTable;
 import dev.bobbin.persistence.Database;
 import dev.bobbin.persistence.JournalReader;
 import dev.bobbin.persistence.timeline.TimelineTables;
-import dev.bobbin.wire.Auth;
 import io.javalin.config.RoutesConfig;
 import java.time.Duration;
 import java.util.concurrent.ExecutorService;
@@ -31,11 +29,9 @@ public final class Timeline implements AutoCloseable {
       Database database,
       AppTable appTable,
       ManagerSettings settings,
-      Auth auth,
       Actors actors,
       Apps apps,
-      Access access,
-      Tokens tokens) {
+      Access access) {
     tables = new TimelineTables(database);
     writer = new BatchWriter(tables::write);
     retention = settings.timelineRetention();
@@ -49,7 +45,7 @@ public final class Timeline implements AutoCloseable {
             name,
             appTable.cluster());
     api =
-        new TimelineWrites(auth, tokens, actors, apps, access, writer, writers)
+        new TimelineWrites(actors, writer, writers)
             .andThen(
                 new TimelineReads(entities, new FlowReads(appTable, entities, access, name), name));
   }

@@ -112,16 +112,16 @@ final class TimelineReads implements Consumer<RoutesConfig> {
   }
 
   private void lookUps(RoutesConfig routes) {
-    get(routes, "/app-uid/{uid}", (c, query) -> application(app(c, uid(c, 1).get(0)), query));
+    get(routes, "/app-uid/{uid}", (c, query) -> application(app(uid(c, 1).get(0)), query));
     get(
         routes,
         "/app-uid/{uid}/entities/{type}",
-        (c, query) -> entities.entities(app(c, uid(c, 1).get(0)), c.pathParam("type"), query));
+        (c, query) -> entities.entities(app(uid(c, 1).get(0)), c.pathParam("type"), query));
     get(
         routes,
         "/entity-uid/{uid}",
         (c, query) ->
-            entities.entity(app(c, uid(c, 4).get(0)), uid(c, 4).get(1), uid(c, 4).get(3), query));
+            entities.entity(app(uid(c, 4).get(0)), uid(c, 4).get(1), uid(c, 4).get(3), query));
     get(
         routes,
         "/flow-uid/{uid}/runs",
@@ -181,11 +181,11 @@ final class TimelineReads implements Consumer<RoutesConfig> {
   }
 
   private AppView app(Context context) throws YarnException, IOException {
-    return app(context, context.pathParam("app"));
+    return app(context.pathParam("app"));
   }
 
-  private AppView app(Context context, String id) throws YarnException, IOException {
-    return entities.viewable(WebUsers.of(context), WebServer.appId(id));
+  private AppView app(String id) throws YarnException, IOException {
+    return entities.find(WebServer.appId(id));
   }
 
   private static List<String> uid(Context context, int parts) {

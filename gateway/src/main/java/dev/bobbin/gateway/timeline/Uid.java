@@ -7,13 +7,18 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /** YARN's timeline identifiers: parts joined by {@code !}, with {@code *} as the escape. */
-final class Uid {
+public final class Uid {
   private Uid() {}
 
   static String of(Object... parts) {
     return Arrays.stream(parts)
         .map(part -> part.toString().replace("*", "**").replace("!", "*!"))
         .collect(Collectors.joining("!"));
+  }
+
+  /** The application that the UID in this route names. */
+  public static String app(String route, String uid) {
+    return last(uid, route.contains("/entity-uid/") ? 4 : 1).get(0);
   }
 
   /** The last {@code count} parts. */

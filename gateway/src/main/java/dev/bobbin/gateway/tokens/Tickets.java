@@ -3,6 +3,7 @@ package dev.bobbin.gateway.tokens;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
+import dev.bobbin.gateway.access.Identity;
 import java.security.MessageDigest;
 import java.time.Duration;
 import java.util.Base64;
@@ -19,7 +20,9 @@ public final class Tickets {
     SIGN_IN(Duration.ofMinutes(5)),
     SESSION(Duration.ofHours(12)),
     /** To see one application's own pages, whose scripts can read the ticket. */
-    APP_UI(Duration.ofHours(12));
+    APP_UI(Duration.ofHours(12)),
+    /** Sent to a worker in place of the caller's own proof. It opens one application's logs. */
+    LOGS(Duration.ofMinutes(5));
 
     private final Duration lifetime;
 
@@ -29,7 +32,7 @@ public final class Tickets {
   }
 
   private static final Pattern FORM =
-      Pattern.compile("([\\w-]{1,2000})\\.(\\d{1,15})\\.([\\w-]{43})");
+      Pattern.compile("(([\\w-]{1,2000})\\.(\\d{1,9})\\.(\\d{1,15}))\\.([\\w-]{43})");
   private static final Base64.Encoder BASE64 = Base64.getUrlEncoder().withoutPadding();
 
   private final KeyRing keys;
@@ -46,25 +49,34 @@ public final class Tickets {
   }
 
   /** {@code scope} narrows the purpose, as to one application. */
-  public String issue(Purpose purpose, String scope, String user) {
+  public String issue(Purpose purpose, String scope, Identity holder) {
+    // The same for a minute, so that a worker can remember what the manager said of it.
+    long minute = clock.getAsLong() / 60_000 * 60_000;
+    long from = purpose == Purpose.LOGS ? minute : clock.getAsLong();
     String claim =
-        BASE64.encodeToString(user.getBytes(UTF_8))
+        BASE64.encodeToString(holder.user().getBytes(UTF_8))
             + "."
-            + (clock.getAsLong() + purpose.lifetime.toMillis());
+            + holder.token()
+            + "."
+            + (from + purpose.lifetime.toMillis());
     return claim + "." + signature(purpose, scope, claim);
   }
 
-  /** The user, if the ticket is genuine, current, and for this purpose and scope. */
-  public Optional<String> userOf(Purpose purpose, String scope, String ticket) {
+  /** The holder, if the ticket is genuine, current, and for this purpose and scope. */
+  public Optional<Identity> holderOf(Purpose purpose, String scope, String ticket) {
     Matcher parts = FORM.matcher(ticket);
     boolean valid =
         parts.matches()
-            && Long.parseLong(parts.group(2)) > clock.getAsLong()
+            && Long.parseLong(parts.group(4)) > clock.getAsLong()
             && MessageDigest.isEqual(
-                signature(purpose, scope, parts.group(1) + "." + parts.group(2)).getBytes(UTF_8),
-                parts.group(3).getBytes(UTF_8));
+                signature(purpose, scope, parts.group(1)).getBytes(UTF_8),
+                parts.group(5).getBytes(UTF_8));
     return valid
-        ? Optional.of(new String(Base64.getUrlDecoder().decode(parts.group(1)), UTF_8))
+        ? Optional.of(
+            Identity.of(
+                new String(Base64.getUrlDecoder().decode(parts.group(2)), UTF_8),
+                Identity.Proof.TICKET,
+                Integer.parseInt(parts.group(3))))
         : Optional.empty();
   }
 

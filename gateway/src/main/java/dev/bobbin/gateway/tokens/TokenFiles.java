@@ -19,9 +19,8 @@ public final class TokenFiles {
   private TokenFiles() {}
 
   /** Its service lists every manager, since a client sends it only to those. */
-  public static void writeForUser(Path file, Tokens tokens, Settings settings, String user)
-      throws IOException {
-    Token<?> token = tokens.forUser(user, String.join(",", services(settings, Endpoint.CLIENT)));
+  public static void writeForUser(Path file, Token<?> token, Settings settings) throws IOException {
+    token.setService(new Text(String.join(",", services(settings, Endpoint.CLIENT))));
     // The stock timeline reader's client sends whichever token is filed under the reader's address.
     write(file, token, services(settings, Endpoint.WEB));
   }

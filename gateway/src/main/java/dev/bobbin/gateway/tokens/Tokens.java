@@ -145,10 +145,6 @@ public final class Tokens {
     Stream.of(masters, containers, nodes).forEach(signer -> signer.keys().rollIfDue());
   }
 
-  public Token<RMDelegationTokenIdentifier> forUser(String user, String service) {
-    return users.sign(keyId -> owned(user, keyId), service);
-  }
-
   public Token<RMDelegationTokenIdentifier> forWorkers() {
     Token<RMDelegationTokenIdentifier> token = workers.sign(keyId -> owned(WORKER_USER, keyId), "");
     token.setKind(TokenSelectors.WORKER_TOKEN_KIND);

@@ -87,7 +87,7 @@ public final class BobbinApi implements Consumer<RoutesConfig> {
   }
 
   private AppView app(Context context) throws YarnException, IOException {
-    return apps.viewable(WebUsers.of(context), WebServer.appId(context.pathParam("app")));
+    return apps.find(WebServer.appId(context.pathParam("app")));
   }
 
   private static Why why(AppStatus status) {

@@ -3,7 +3,6 @@ package dev.bobbin.gateway.web;
 import com.google.common.base.Suppliers;
 import dev.bobbin.cluster.ActorCluster;
 import dev.bobbin.cluster.MemberView;
-import dev.bobbin.gateway.Access;
 import dev.bobbin.gateway.Actors;
 import dev.bobbin.persistence.Database;
 import dev.bobbin.persistence.StorageException;
@@ -16,15 +15,12 @@ import io.javalin.config.RoutesConfig;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 
 /** How the managers are: for probes, {@code bobbin cluster} and {@code bobbin doctor}. */
 public final class HealthApi implements Consumer<RoutesConfig> {
-  /** They say only yes or no, and a load balancer has no token. */
-  static final Set<String> OPEN_PATHS = Set.of("/healthz", "/readyz");
 
   private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(2);
 
@@ -36,15 +32,14 @@ public final class HealthApi implements Consumer<RoutesConfig> {
   private final ActorCluster cluster;
   private final Database database;
   private final Actors actors;
-  private final Access access;
+
   private final Supplier<Boolean> ready =
       Suppliers.memoizeWithExpiration(this::probe, Duration.ofMillis(250));
 
-  public HealthApi(ActorCluster cluster, Database database, Actors actors, Access access) {
+  public HealthApi(ActorCluster cluster, Database database, Actors actors) {
     this.cluster = cluster;
     this.database = database;
     this.actors = actors;
-    this.access = access;
   }
 
   @Override
@@ -69,7 +64,6 @@ public final class HealthApi implements Consumer<RoutesConfig> {
     routes.get(
         "/api/v1/checkup",
         context -> {
-          access.requireAdministrator(WebUsers.of(context));
           long aheadMs = database.now() - System.currentTimeMillis();
           List<String> violations =
               actors.askScheduler(new CheckInvariants(), Invariants.Violations.class).messages();

@@ -1,8 +1,8 @@
 package dev.bobbin.gateway.web;
 
 import dev.bobbin.gateway.Refusals;
-import dev.bobbin.gateway.pages.Pages;
-import dev.bobbin.gateway.timeline.TimelineWrites;
+import dev.bobbin.gateway.access.Endpoints;
+import dev.bobbin.gateway.rest.YarnRoutes;
 import dev.bobbin.model.AppId;
 import dev.bobbin.persistence.StorageException;
 import dev.bobbin.settings.Endpoint;
@@ -12,6 +12,8 @@ import io.javalin.Javalin;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.BadRequestResponse;
 import io.javalin.http.Context;
+import io.javalin.http.HttpResponseException;
+import io.javalin.router.EndpointNotFound;
 import java.util.List;
 import java.util.function.Consumer;
 import org.apache.hadoop.ipc.StandbyException;
@@ -19,25 +21,17 @@ import org.apache.hadoop.yarn.exceptions.ApplicationNotFoundException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.jspecify.annotations.Nullable;
 
-/** The manager's HTTP port. Every request is authenticated before it is routed. */
+/** The manager's HTTP port, and how it reports failures. */
 public final class WebServer {
   private WebServer() {}
 
   public static Javalin start(
-      Settings settings, WebUsers users, List<Consumer<RoutesConfig>> apis) {
+      Settings settings, WebUsers users, WebGuard guard, List<Consumer<RoutesConfig>> apis) {
     return HttpServers.start(
         settings,
         Endpoint.WEB,
+        guard,
         routes -> {
-          routes.before(
-              context -> {
-                // Timeline writes carry a token of their own, which their handler checks.
-                if (!TimelineWrites.handles(context)
-                    && !Pages.checksItself(context)
-                    && !HealthApi.OPEN_PATHS.contains(context.path())) {
-                  users.authenticate(context);
-                }
-              });
           routes.exception(
               YarnException.class,
               (e, context) ->
@@ -49,6 +43,8 @@ public final class WebServer {
                       e));
           routes.exception(StandbyException.class, (e, context) -> fail(context, 503, e));
           routes.exception(StorageException.class, (e, context) -> fail(context, 503, e));
+          routes.exception(BadRequestResponse.class, (e, context) -> fail(context, 400, e));
+          routes.exception(EndpointNotFound.class, (e, context) -> notFound(context, users, e));
           apis.forEach(api -> api.accept(routes));
         });
   }
@@ -61,7 +57,27 @@ public final class WebServer {
     }
   }
 
+  /** A stranger learns what is missing, and not which routes there are. */
+  private static void notFound(Context context, WebUsers users, Exception missing) {
+    try {
+      users.authenticate(context, Endpoints.Door.USUAL);
+      plain(context, 404, missing);
+    } catch (HttpResponseException e) {
+      plain(context, e.getStatus(), e);
+    } catch (StandbyException e) {
+      plain(context, 503, e);
+    }
+  }
+
   private static void fail(Context context, int status, Exception e) {
+    if (context.path().startsWith(YarnRoutes.ROOT)) {
+      YarnRoutes.fail(context, status, e);
+    } else {
+      plain(context, status, e);
+    }
+  }
+
+  private static void plain(Context context, int status, Exception e) {
     context.status(status).contentType("text/plain; charset=utf-8").result(e.getMessage() + "\n");
   }
 }

@@ -11,6 +11,7 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.NodeId;
@@ -65,7 +66,20 @@ public final class RemoteLogs {
 
   /** The file system as this user sees it. The caller closes it. */
   public FileSystem open(String user) throws IOException {
-    return open(UserGroupInformation.createRemoteUser(user));
+    return open(user, new Credentials());
+  }
+
+  /**
+   * Under Kerberos, the user's own tokens serve if there are any. Otherwise the server acts as the
+   * user's proxy.
+   */
+  public FileSystem open(String user, Credentials tokens) throws IOException {
+    UserGroupInformation asUser =
+        UserGroupInformation.isSecurityEnabled() && tokens.numberOfTokens() == 0
+            ? UserGroupInformation.createProxyUser(user, UserGroupInformation.getLoginUser())
+            : UserGroupInformation.createRemoteUser(user);
+    asUser.addCredentials(tokens);
+    return open(asUser);
   }
 
   /**

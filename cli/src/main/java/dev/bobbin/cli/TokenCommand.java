@@ -1,0 +1,191 @@
+package dev.bobbin.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.bobbin.cli.client.Connection;
+import dev.bobbin.cli.client.UserToken;
+import dev.bobbin.cli.text.Json;
+import dev.bobbin.cli.text.Printable;
+import dev.bobbin.cli.text.Screen;
+import dev.bobbin.cli.text.Table;
+import dev.bobbin.cli.text.Units;
+import dev.bobbin.gateway.tokens.TokenFiles;
+import dev.bobbin.settings.Causes;
+import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.HttpCall;
+import dev.bobbin.wire.TokenBytes;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.TypeConversionException;
+
+@Command(
+    name = "token",
+    description = "Create, list and revoke users' tokens. For administrators.",
+    subcommands = {
+      TokenCommand.Create.class,
+      TokenCommand.Listing.class,
+      TokenCommand.Revoke.class
+    })
+final class TokenCommand {
+  private static final String TOKENS = "/api/v1/tokens";
+
+  private TokenCommand() {}
+
+  @Command(
+      name = "create",
+      description = "Write a file with which a user's clients reach the cluster.")
+  static final class Create implements Callable<Integer> {
+    @Parameters(paramLabel = "USER", description = "Its owner. Containers run as this account.")
+    private String user = "";
+
+    @Option(
+        names = "--out",
+        required = true,
+        paramLabel = "FILE",
+        description = "Where to write it. Only you can read the file.")
+    private Path out = Path.of("");
+
+    @Option(
+        names = "--ttl",
+        paramLabel = "TIME",
+        converter = Lifetime.class,
+        description = "How long it lasts, such as 30m, 12h or 7d, or never. Default: 90d.")
+    private @Nullable String ttl;
+
+    @Mixin private ClusterOptions cluster = new ClusterOptions();
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+      if (Files.exists(out) && !UserToken.isTokenFile(out)) {
+        throw new SetupException(
+            "%s exists, and is not a token file. Choose another --out.".formatted(out));
+      }
+      try (Connection connection = cluster.connect(new Screen())) {
+        JsonNode created =
+            connection.api(
+                "POST",
+                TOKENS + "?user=" + HttpCall.escape(user) + (ttl == null ? "" : "&ttl=" + ttl));
+        JsonNode details = created.path("details");
+        try {
+          TokenFiles.writeForUser(
+              out, TokenBytes.token(created.path("token").asText()), connection.settings());
+        } catch (IOException e) {
+          connection.api("DELETE", TOKENS + "/" + details.path("id"));
+          throw new SetupException("Cannot write %s: %s".formatted(out, Causes.describe(e)), e);
+        }
+        System.out.println(
+            Printable.line(
+                "Token %s of user %s is in %s. Expires: %s."
+                    .formatted(
+                        details.path("id"), details.path("user").asText(), out, expiry(details))));
+      }
+      return 0;
+    }
+  }
+
+  @Command(name = "list", description = "List the tokens that are live.")
+  static final class Listing implements Callable<Integer> {
+    @Option(names = "--json", description = "Print JSON.")
+    private boolean json;
+
+    @Mixin private ClusterOptions cluster = new ClusterOptions();
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+      try (Connection connection = cluster.connect(new Screen())) {
+        JsonNode tokens = connection.api("GET", TOKENS).path("tokens");
+        Table table = new Table();
+        table.row("ID", "USER", "KIND", "ISSUER", "ISSUED", "EXPIRES");
+        tokens.forEach(
+            token ->
+                table.row(
+                    token.path("id").asText(),
+                    token.path("user").asText(),
+                    token.path("kind").asText(),
+                    token.path("issuer").asText(),
+                    Units.time(token.path("issuedAt").asLong()),
+                    expiry(token)));
+        System.out.print(json ? Json.format(tokens) : table.format());
+      }
+      return 0;
+    }
+  }
+
+  @Command(
+      name = "revoke",
+      description =
+          "End a token on every manager, with the sessions and delegation tokens that were got with it. Running applications go on.")
+  static final class Revoke implements Callable<Integer> {
+    @Parameters(paramLabel = "ID", arity = "0..1", description = "The token's number.")
+    private @Nullable Integer id;
+
+    @Option(
+        names = "--user",
+        paramLabel = "USER",
+        description = "Revoke all of this user's tokens instead.")
+    private @Nullable String user;
+
+    @Mixin private ClusterOptions cluster = new ClusterOptions();
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+      if ((id == null) == (user == null)) {
+        throw new SetupException(
+            "Give either a token's number or --user. `bobbin token list` shows both.");
+      }
+      try (Connection connection = cluster.connect(new Screen())) {
+        connection
+            .api("DELETE", TOKENS + (user == null ? "/" + id : "?user=" + HttpCall.escape(user)))
+            .path("tokens")
+            .forEach(
+                token ->
+                    System.out.println(
+                        Printable.line(
+                            "Revoked token %s of user %s."
+                                .formatted(token.path("id"), token.path("user").asText()))));
+      }
+      return 0;
+    }
+  }
+
+  /** Gives seconds, or "never". */
+  static final class Lifetime implements CommandLine.ITypeConverter<String> {
+    private static final Pattern TIME = Pattern.compile("([1-9]\\d{0,5}) ?([smhd])");
+    private static final Map<String, Integer> SECONDS =
+        Map.of("s", 1, "m", 60, "h", 3600, "d", 86_400);
+
+    @Override
+    public String convert(String given) {
+      String text = given.strip().toLowerCase(Locale.ROOT);
+      Matcher time = TIME.matcher(text);
+      if (time.matches()) {
+        return String.valueOf(
+            Long.parseLong(time.group(1)) * requireNonNull(SECONDS.get(time.group(2))));
+      }
+      if (text.equals("never")) {
+        return text;
+      }
+      throw new TypeConversionException(
+          "\"%s\" is not a time such as 90s, 30m, 12h or 7d, nor never.".formatted(given));
+    }
+  }
+
+  private static String expiry(JsonNode token) {
+    return token.path("expiresAt").isNumber()
+        ? Units.time(token.path("expiresAt").asLong())
+        : "never";
+  }
+}

@@ -1,0 +1,100 @@
+package dev.bobbin.gateway.access;
+
+import dev.bobbin.app.AppView;
+import dev.bobbin.gateway.Access;
+import dev.bobbin.gateway.Refusals;
+import dev.bobbin.gateway.apps.Apps;
+import dev.bobbin.gateway.audit.AuditLog;
+import dev.bobbin.model.AppId;
+import dev.bobbin.persistence.AppTable;
+import java.io.IOException;
+import org.apache.hadoop.yarn.exceptions.ApplicationNotFoundException;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.jspecify.annotations.Nullable;
+
+/** The one check that every RPC call and every HTTP request passes before its handler runs. */
+public final class Guard {
+  /**
+   * What a call is about.
+   *
+   * @param name how the audit log names it
+   * @param past whether it asks for history, whose rights come from the table of applications: no
+   *     actor is woken for it, and a damaged one is no obstacle
+   */
+  public record Target(String name, @Nullable AppId app, boolean past) {
+    public static final Target CLUSTER = new Target("", null, false);
+
+    public static Target of(AppId app) {
+      return new Target(app.toString(), app, false);
+    }
+  }
+
+  private final Access access;
+  private final Apps apps;
+  private final AppTable table;
+  private final AuditLog audit;
+
+  public Guard(Access access, Apps apps, AppTable table, AuditLog audit) {
+    this.access = access;
+    this.apps = apps;
+    this.table = table;
+    this.audit = audit;
+  }
+
+  /**
+   * Throws unless the caller has the permission. A change that is turned away is audited under
+   * {@code action}.
+   */
+  public void check(Permission permission, String action, Identity who, Target target)
+      throws YarnException, IOException {
+    try {
+      check(permission, who, target);
+    } catch (YarnException e) {
+      if (!action.isEmpty()) {
+        audit.turnedAway(who.user(), action, target.name(), e);
+      }
+      throw e;
+    }
+  }
+
+  private void check(Permission permission, Identity who, Target target)
+      throws YarnException, IOException {
+    AppId id = target.app();
+    if (id != null && who.app() != null && !id.equals(who.app())) {
+      throw Refusals.denied(
+          "The token is for %s, and cannot write to %s.".formatted(who.app(), id));
+    }
+    AppView app = id == null || !who.isUser() ? null : target.past() ? stored(id) : apps.find(id);
+    if (!access.allows(permission, who, app)) {
+      throw Refusals.denied(denial(permission, who.user(), app));
+    }
+  }
+
+  private AppView stored(AppId id) throws YarnException {
+    return table
+        .find(id)
+        .orElseThrow(
+            () ->
+                new ApplicationNotFoundException(
+                    "There is no history of %s. It never existed, or is older than the retention."
+                        .formatted(id)));
+  }
+
+  private static String denial(Permission permission, String user, @Nullable AppView app) {
+    String whose =
+        app == null ? "it" : "%s, which belongs to %s".formatted(app.id(), app.submission().user());
+    return switch (permission) {
+      case OPEN, USE -> "This call is for users.";
+      case VIEW -> "User %s may not view %s.".formatted(user, whose);
+      case MODIFY -> "User %s may not change %s.".formatted(user, whose);
+      case ADMINISTER ->
+          "User %s is not an administrator of the cluster. Those are listed in yarn.admin.acl."
+              .formatted(user);
+      case MANAGE_TOKENS ->
+          "User %s may not manage tokens. That needs the owner's token, or an administrator whom yarn.admin.acl names, with their own token or Kerberos ticket."
+              .formatted(user);
+      case BE_A_WORKER -> "This call is for workers, and user %s is not one.".formatted(user);
+      case BE_ITS_MASTER -> "This call is for an application's master.";
+    };
+  }
+}

@@ -1,0 +1,20 @@
+package dev.bobbin.gateway.access;
+
+/** What a caller can be. The cheaper ones to establish come first. */
+public enum Role {
+  ANYONE,
+  WORKER,
+  /** Holds a token of the application's master. */
+  MASTER,
+  USER,
+  OWNER,
+  ADMINISTRATOR,
+  /**
+   * Holds the owner's token; or is named in {@code yarn.admin.acl}, where {@code *} does not count,
+   * and has proved it at first hand.
+   */
+  TOKEN_ADMINISTRATOR,
+  IN_VIEW_ACL,
+  IN_MODIFY_ACL,
+  QUEUE_ADMINISTRATOR
+}

@@ -1,0 +1,105 @@
+package dev.bobbin.gateway.access;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.bobbin.gateway.rpc.MasterService;
+import dev.bobbin.gateway.tokens.UserTokens;
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.wire.Auth;
+import dev.bobbin.wire.RpcServers;
+import java.io.IOException;
+import java.util.Optional;
+import org.apache.hadoop.ipc.Server;
+import org.apache.hadoop.security.AccessControlException;
+import org.apache.hadoop.security.SecurityUtil;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.security.token.TokenIdentifier;
+import org.apache.hadoop.yarn.security.AMRMTokenIdentifier;
+import org.apache.hadoop.yarn.security.client.RMDelegationTokenIdentifier;
+
+/**
+ * Says who is behind the RPC call on this thread. Hadoop has verified the token or the ticket
+ * already.
+ */
+public final class RpcUsers {
+  private static final String WORKERS_ONLY =
+      "This port is for workers, and needs their token. Point bobbin.worker.token-file at a copy of client/worker-token from the manager's data directory.";
+
+  private final Auth auth;
+  private final UserTokens tokens;
+  private final String workerPrincipal;
+
+  public RpcUsers(Settings settings, UserTokens tokens) {
+    this.tokens = tokens;
+    auth = new Auth(settings);
+    workerPrincipal = settings.text(Endpoint.WORKER.key("principal")).orElse("");
+  }
+
+  /** On the clients' and the administrators' ports. */
+  public Identity user() throws IOException {
+    Optional<RMDelegationTokenIdentifier> token =
+        RpcServers.callerToken(RMDelegationTokenIdentifier.class);
+    if (token.isPresent()) {
+      return tokens.holderOf(token.get());
+    }
+    UserGroupInformation caller = requireNonNull(Server.getRemoteUser());
+    if (!isByKerberos(caller)) {
+      requireTrustedNetwork();
+      return Identity.of(caller.getShortUserName(), Identity.Proof.NAME, 0);
+    }
+    return caller.getRealUser() == null
+        ? Identity.of(caller.getShortUserName(), Identity.Proof.KERBEROS, 0)
+        : proxied(caller.getShortUserName(), 0);
+  }
+
+  /** On the workers' port. Under Kerberos, a stock NodeManager shows its principal. */
+  public Identity worker() throws IOException {
+    if (RpcServers.callerToken(TokenIdentifier.class).isPresent()) {
+      return Identity.WORKER;
+    }
+    UserGroupInformation caller = requireNonNull(Server.getRemoteUser());
+    if (auth.isSimple()) {
+      requireTrustedNetwork();
+    } else if (!isByKerberos(caller)
+        || caller.getRealUser() != null
+        || !caller
+            .getUserName()
+            .equals(SecurityUtil.getServerPrincipal(workerPrincipal, Server.getRemoteIp()))) {
+      throw new AccessControlException(WORKERS_ONLY);
+    }
+    return Identity.WORKER;
+  }
+
+  /** On the masters' port. No call there names an application: the token alone does. */
+  public Identity master() throws IOException {
+    if (RpcServers.callerToken(AMRMTokenIdentifier.class).isEmpty()) {
+      throw new AccessControlException(MasterService.HOW_TO_GET_A_TOKEN);
+    }
+    return Identity.MASTER;
+  }
+
+  /**
+   * A user whom the site's settings let the caller act for. Root's containers run as root, so not
+   * that one.
+   */
+  public static Identity proxied(String user, int token) throws AccessControlException {
+    if (user.equals(UserTokens.ROOT)) {
+      throw new AccessControlException("Nobody may act as root's proxy.");
+    }
+    return Identity.of(user, Identity.Proof.PROXY, token);
+  }
+
+  private boolean isByKerberos(UserGroupInformation caller) {
+    return auth.takesKerberos()
+        && caller.getRealAuthenticationMethod()
+            == UserGroupInformation.AuthenticationMethod.KERBEROS;
+  }
+
+  private void requireTrustedNetwork() throws AccessControlException {
+    Optional<String> refusal = auth.refusalWithoutToken(Server.getRemoteIp());
+    if (refusal.isPresent()) {
+      throw new AccessControlException(refusal.get());
+    }
+  }
+}

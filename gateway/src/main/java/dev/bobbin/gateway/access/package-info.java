@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.gateway.access;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,62 @@
+package dev.bobbin.gateway.rpc;
+
+import dev.bobbin.app.AppView;
+import dev.bobbin.gateway.Access;
+import dev.bobbin.gateway.Convert;
+import dev.bobbin.gateway.apps.Apps;
+import dev.bobbin.gateway.apps.WorkerCalls;
+import dev.bobbin.gateway.audit.AuditLog;
+import dev.bobbin.settings.Causes;
+import java.io.IOException;
+import org.apache.hadoop.yarn.api.protocolrecords.SignalContainerRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.SignalContainerResponse;
+import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+
+/**
+ * The part of ApplicationClientProtocol that signals containers. The manager calls the worker
+ * itself, so an answer means that the signal was sent.
+ */
+public final class SignalCalls {
+  private final Apps apps;
+  private final WorkerCalls workers;
+  private final AuditLog audit;
+
+  public SignalCalls(Apps apps, WorkerCalls workers, AuditLog audit) {
+    this.apps = apps;
+    this.workers = workers;
+    this.audit = audit;
+  }
+
+  public SignalContainerResponse signalToContainer(SignalContainerRequest request)
+      throws YarnException, IOException {
+    ContainerId id = request.getContainerId();
+    if (request.getCommand() == null) {
+      throw new YarnException("The request names no signal.");
+    }
+    return audit.call(
+        Access.rpcUser(),
+        "signal",
+        id,
+        request.getCommand(),
+        () -> {
+          AppView app =
+              apps.find(Convert.knownApp(id.getApplicationAttemptId().getApplicationId()));
+          String node = apps.container(app, id).allocation().grant().node();
+          try {
+            return workers.call(
+                node,
+                app.currentAttempt(),
+                app.submission().user(),
+                worker ->
+                    worker.signalToContainer(
+                        SignalContainerRequest.newInstance(id, request.getCommand())));
+          } catch (IOException | YarnException e) {
+            // As an IOException, the client would take it for this manager's failure, and signal
+            // again.
+            throw new YarnException(
+                "Cannot signal %s on %s: %s".formatted(id, node, Causes.describe(e)));
+          }
+        });
+  }
+}
