@@ -52,7 +52,7 @@ public final class Accounts {
           SHARED_KEY, "%s, since only root can switch accounts".formatted(worker.name()));
     }
     if (shared.equals(Optional.of("root"))) {
-      LOG.warn(
+      LOG.info(
           "{} is root: whoever may submit an application has root's rights on this machine.",
           SHARED_KEY);
     }
