@@ -1,0 +1,221 @@
+package dev.bobbin.bench;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import dev.bobbin.bench.load.Load;
+import dev.bobbin.harness.Child;
+import dev.bobbin.harness.Cluster;
+import dev.bobbin.harness.Distribution;
+import dev.bobbin.harness.Host;
+import dev.bobbin.settings.Endpoint;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.net.NetUtils;
+import org.apache.hadoop.yarn.api.ApplicationClientProtocol;
+import org.apache.hadoop.yarn.api.protocolrecords.GetClusterMetricsRequest;
+import org.apache.hadoop.yarn.client.ClientRMProxy;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+
+/** One contender's processes, on one configuration that both kinds read. */
+final class Servers implements AutoCloseable {
+  static final String HEAP = "-Xmx4g";
+  private static final String STOCK_CLASS_PATH =
+      Distribution.CHECKOUT.resolve("tests/yarn/target/jars") + "/*";
+
+  final Contender contender;
+  final Cluster cluster;
+  final YarnConfiguration conf = new YarnConfiguration();
+  final List<Child> processes = new ArrayList<>();
+  private final Map<String, String> site = new TreeMap<>();
+  private final Path directory;
+  private ApplicationClientProtocol client;
+
+  Servers(Contender contender, Path parent) throws IOException {
+    this.contender = contender;
+    cluster = new Cluster(Files.createTempDirectory(parent, "run"));
+    directory = Files.createDirectories(cluster.root().resolve("conf"));
+    int port = Host.freePorts();
+    for (Endpoint endpoint : Endpoint.values()) {
+      set(endpoint.key(), "127.0.0.1:" + port++);
+    }
+    set("yarn.resourcemanager.connect.retry-interval.ms", "20");
+    set("ipc.client.connect.max.retries", "0");
+    if (contender != Contender.BOBBIN) {
+      set(YarnConfiguration.NM_LOCALIZER_ADDRESS, "127.0.0.1:0");
+      set("hadoop.tmp.dir", cluster.root() + "/stock");
+      set("yarn.nodemanager.log-dirs", cluster.root() + "/logs");
+      set("yarn.nodemanager.disk-health-checker.enable", "false");
+      set("yarn.nodemanager.vmem-check-enabled", "false");
+      set("yarn.scheduler.capacity.maximum-am-resource-percent", "1");
+      queues(List.of("default"));
+      // As shipped, it logs several lines for every container.
+      Files.writeString(
+          directory.resolve("log4j.properties"),
+          """
+          log4j.rootLogger=WARN,console
+          log4j.appender.console=org.apache.log4j.ConsoleAppender
+          log4j.appender.console.layout=org.apache.log4j.SimpleLayout
+          """);
+    }
+    contender.settings.forEach(this::set);
+  }
+
+  void set(String key, String value) {
+    site.put(key, value);
+    conf.set(key, value);
+  }
+
+  /** Writes the queues and the racks that the load uses. */
+  void prepare(Load load) throws IOException {
+    if (load.mixed()) {
+      queues(load.queues());
+    }
+    Path racks =
+        Files.write(
+            directory.resolve("racks"),
+            IntStream.range(0, load.nodes())
+                .mapToObj(node -> Load.host(node) + " " + Load.rack(node))
+                .toList());
+    set("net.topology.node.switch.mapping.impl", "org.apache.hadoop.net.TableMapping");
+    set("net.topology.table.file.name", racks.toString());
+  }
+
+  /** Returns when the manager answers clients. */
+  void startManager() throws Exception {
+    start("manager", "resourcemanager.ResourceManager");
+  }
+
+  /** Bobbin's worker is part of {@code up}. Stock's comes with {@link #addStockWorker}. */
+  void startUp() throws Exception {
+    start("up", "resourcemanager.ResourceManager");
+  }
+
+  void addStockWorker() throws Exception {
+    if (contender != Contender.BOBBIN) {
+      startStock("nodemanager.NodeManager");
+      Cluster.patiently()
+          .until(
+              () ->
+                  client
+                          .getClusterMetrics(GetClusterMetricsRequest.newInstance())
+                          .getClusterMetrics()
+                          .getNumActiveNodeManagers()
+                      == 1);
+    }
+  }
+
+  Path confDirectory() {
+    return directory;
+  }
+
+  ApplicationClientProtocol client() {
+    return client;
+  }
+
+  InetSocketAddress address(Endpoint endpoint) {
+    return NetUtils.createSocketAddr(conf.get(endpoint.key()));
+  }
+
+  long cpuMicros() {
+    return processes.stream()
+        .mapToLong(
+            child ->
+                ProcessHandle.of(child.pid())
+                        .orElseThrow()
+                        .info()
+                        .totalCpuDuration()
+                        .orElseThrow()
+                        .toNanos()
+                    / 1000)
+        .sum();
+  }
+
+  double rssMb() throws IOException {
+    long kb = 0;
+    for (Child child : processes) {
+      kb +=
+          Files.readAllLines(Path.of("/proc/" + child.pid(), "status")).stream()
+              .filter(line -> line.startsWith("VmRSS:"))
+              .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
+              .sum();
+    }
+    return kb / 1024.0;
+  }
+
+  @Override
+  public void close() throws IOException {
+    cluster.close();
+    MoreFiles.deleteRecursively(cluster.root(), RecursiveDeleteOption.ALLOW_INSECURE);
+  }
+
+  private void start(String command, String stockClass) throws Exception {
+    write("yarn-site.xml", key -> !key.startsWith("yarn.scheduler.capacity."));
+    write("capacity-scheduler.xml", key -> key.startsWith("yarn.scheduler.capacity."));
+    if (contender == Contender.BOBBIN) {
+      processes.add(
+          cluster.start(
+              List.of(
+                  Distribution.BOBBIN.toString(),
+                  command,
+                  "--auth",
+                  "simple",
+                  "--conf",
+                  directory.toString()),
+              Map.of("BOBBIN_OPTS", bobbinOptions(cluster))));
+      processes.get(0).awaitReady();
+    } else {
+      startStock(stockClass);
+    }
+    client = ClientRMProxy.createRMProxy(conf, ApplicationClientProtocol.class);
+    client.getClusterMetrics(GetClusterMetricsRequest.newInstance());
+  }
+
+  /** The launcher's own flags, and those of whoever runs the benchmark, such as a profiler's. */
+  static String bobbinOptions(Cluster cluster) {
+    return "%s -Djava.io.tmpdir=%s %s"
+        .formatted(HEAP, cluster.root(), System.getenv().getOrDefault("BOBBIN_OPTS", ""))
+        .strip();
+  }
+
+  private void startStock(String server) throws IOException {
+    processes.add(
+        cluster.start(
+            List.of(
+                System.getProperty("java.home") + "/bin/java",
+                HEAP,
+                "--add-opens=java.base/java.lang=ALL-UNNAMED",
+                "-Djava.io.tmpdir=" + cluster.root(),
+                "-cp",
+                directory + ":" + STOCK_CLASS_PATH,
+                "org.apache.hadoop.yarn.server." + server),
+            Map.of()));
+  }
+
+  private void queues(List<String> names) {
+    set("yarn.scheduler.capacity.root.queues", String.join(",", names));
+    for (String name : names) {
+      set("yarn.scheduler.capacity.root." + name + ".capacity", String.valueOf(100 / names.size()));
+      set("yarn.scheduler.capacity.root." + name + ".user-limit-factor", "-1");
+    }
+  }
+
+  private void write(String file, Predicate<String> included) throws IOException {
+    Configuration part = new Configuration(false);
+    site.keySet().stream().filter(included).forEach(key -> part.set(key, site.get(key)));
+    if (part.size() > 0) {
+      try (OutputStream out = Files.newOutputStream(directory.resolve(file))) {
+        part.writeXml(out);
+      }
+    }
+  }
+}

@@ -1,0 +1,31 @@
+package dev.bobbin.bench.load;
+
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * The shape of a load.
+ *
+ * @param outstanding containers that are asked for or running, over all masters
+ * @param mixed three sizes, in many queues, with half of the containers preferring a host
+ */
+public record Load(int nodes, int applications, int outstanding, boolean mixed) {
+  public static final int SLOTS = 64;
+  private static final int NODES_PER_RACK = 50;
+  private static final int MIXED_QUEUES = 100;
+
+  /** Loopback addresses, because stock YARN resolves the name of every node that it grants. */
+  public static String host(int node) {
+    return "127.1.%d.%d".formatted(node / 250, node % 250 + 1);
+  }
+
+  public static String rack(int node) {
+    return "/rack" + node / NODES_PER_RACK;
+  }
+
+  public List<String> queues() {
+    return mixed
+        ? IntStream.range(0, MIXED_QUEUES).mapToObj(i -> "q" + i).toList()
+        : List.of("default");
+  }
+}
