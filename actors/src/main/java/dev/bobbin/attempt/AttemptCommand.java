@@ -50,6 +50,7 @@ public sealed interface AttemptCommand extends Command {
       float progress,
       List<Ask> asks,
       List<ContainerKey> releases,
+      List<Resize> resizes,
       List<String> blacklisted,
       List<String> unblacklisted,
       String trackingUrl,
@@ -70,7 +71,15 @@ public sealed interface AttemptCommand extends Command {
 
     Allocate withoutChanges() {
       return new Allocate(
-          responseId, progress, List.of(), List.of(), List.of(), List.of(), "", nodeKeyId);
+          responseId,
+          progress,
+          List.of(),
+          List.of(),
+          List.of(),
+          List.of(),
+          List.of(),
+          "",
+          nodeKeyId);
     }
   }
 

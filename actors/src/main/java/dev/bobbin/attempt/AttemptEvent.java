@@ -19,7 +19,15 @@ public sealed interface AttemptEvent {
   /** From here on, grants of older epochs are refused. */
   record Synced(long epoch) implements AttemptEvent {}
 
-  record Granted(long offer, List<Allocation> containers) implements AttemptEvent {}
+  /**
+   * {@code delivered}: they joined the reply to the last allocate call, which was held for them.
+   */
+  record Granted(long offer, List<Allocation> containers, boolean delivered)
+      implements AttemptEvent {}
+
+  record GrowthAsked(ContainerKey container, Resources size) implements AttemptEvent {}
+
+  record ContainerResized(Allocation container, boolean increase) implements AttemptEvent {}
 
   record MasterLaunched() implements AttemptEvent {}
 

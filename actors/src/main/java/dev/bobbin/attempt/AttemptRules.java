@@ -72,7 +72,7 @@ public final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, A
     this.policy = policy;
     scheduler = new SchedulerLink(id);
     nodes = new NodeLink(id, policy);
-    master = new MasterSession(id, policy, scheduler, now);
+    master = new MasterSession(id, policy, scheduler, nodes, now);
     masterLiveness = new Liveness(policy.masterExpiryMs(), now);
     launchLiveness = new Liveness(LAUNCH_TIMEOUT_MS, now);
   }
@@ -91,11 +91,11 @@ public final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, A
 
   private Decision<AttemptEvent> choose(AttemptState state, AttemptCommand command, long now) {
     if (command instanceof Observed observed) {
-      nodes.receive(observed);
+      nodes.receive(state, observed);
       return Decision.none();
     }
     if (command instanceof AttemptTick) {
-      return nodes.hasNews() ? nodes.digest(state, now) : checkDeadlines(state, now);
+      return nodes.isDigestDue(now) ? nodes.digest(state, now) : checkDeadlines(state, now);
     }
     if (command instanceof Direct direct) {
       return follow(state, direct, now);
@@ -105,7 +105,7 @@ public final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, A
           new Refusal(Refusal.Kind.NO_SUCH_ATTEMPT, "Attempt %s does not exist.".formatted(id)));
     }
     if (command instanceof Offer offer) {
-      return scheduler.judge(state, offer);
+      return scheduler.judge(state, offer, master.awaitsGrants());
     }
     if (command instanceof Outlook outlook) {
       return scheduler.receive(state, outlook, now);
@@ -277,6 +277,7 @@ public final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, A
       return nodes.hasNews() ? agenda : agenda.finish();
     }
     scheduler.followUp(state, applied, now, agenda);
+    master.followUp(state, applied, now, agenda);
     if (state.phase() == AttemptPhase.SCHEDULED) {
       launchLiveness.heard(now);
     }

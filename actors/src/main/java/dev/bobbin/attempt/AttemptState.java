@@ -24,6 +24,7 @@ import dev.bobbin.demand.Request;
 import dev.bobbin.demand.RequestKey;
 import dev.bobbin.entity.State;
 import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Exit;
 import dev.bobbin.model.Resources;
 import java.util.ArrayList;
@@ -38,6 +39,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What is journaled about an attempt. */
@@ -65,6 +67,7 @@ public final class AttemptState implements State<AttemptEvent> {
   final NavigableSet<String> blacklist = new TreeSet<>();
   final Holdings containers = new Holdings();
   final List<Exit> undeliveredExits = new ArrayList<>();
+  final Resizes resizes = new Resizes();
   @Nullable Answered answered;
   @Nullable CollectorData collector;
 
@@ -82,6 +85,15 @@ public final class AttemptState implements State<AttemptEvent> {
       changed.ended().forEach(exit -> containerEnded(exit, at));
     } else if (event instanceof ContainersStopping stopping) {
       stopping.stops().forEach(containers::markStopping);
+    } else if (event instanceof AttemptEvent.GrowthAsked asked) {
+      HeldContainer held = containers.live.get(asked.container());
+      requests.put(
+          Resizes.keyOf(asked.container()),
+          resizes.ask(requireNonNull(held).allocation(), asked.size(), at));
+    } else if (event instanceof AttemptEvent.ContainerResized resized) {
+      stopGrowing(resized.container().id());
+      containers.resize(resized.container(), at);
+      resizes.done(resized.container(), resized.increase());
     } else if (event instanceof CollectorChanged changed) {
       collector = changed.data();
     } else if (event instanceof Synced synced) {
@@ -207,8 +219,18 @@ public final class AttemptState implements State<AttemptEvent> {
         rowCount = 0;
       } else {
         requireNonNull(requests.get(container.grant().key())).consume(container.grant());
-        containers.fresh.add(container.id());
+        if (!granted.delivered()) {
+          containers.fresh.add(container.id());
+        }
       }
+    }
+    if (granted.delivered()) {
+      Answered before = requireNonNull(answered);
+      answered =
+          new Answered(
+              before.responseId(),
+              Stream.concat(before.granted().stream(), granted.containers().stream()).toList(),
+              before.ended());
     }
   }
 
@@ -225,6 +247,7 @@ public final class AttemptState implements State<AttemptEvent> {
     allocated.unblacklisted().forEach(blacklist::remove);
     answered = new Answered(allocated.responseId(), delivered, List.copyOf(undeliveredExits));
     containers.fresh.clear();
+    resizes.deliver();
     undeliveredExits.clear();
   }
 
@@ -257,6 +280,15 @@ public final class AttemptState implements State<AttemptEvent> {
     } else if (outcome == null && !container.master()) {
       undeliveredExits.add(exit);
     }
+    if (!resizes.growing.isEmpty() || !resizes.shrunk.isEmpty()) {
+      stopGrowing(container.id());
+      resizes.shrunk.remove(container.id());
+    }
     containers.end(exit, at);
+  }
+
+  private void stopGrowing(ContainerKey container) {
+    resizes.growing.remove(Resizes.keyOf(container));
+    requests.remove(Resizes.keyOf(container));
   }
 }

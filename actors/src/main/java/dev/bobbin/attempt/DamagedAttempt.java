@@ -49,7 +49,7 @@ final class DamagedAttempt implements Rules<AttemptCommand, AttemptEvent, Attemp
   @Override
   public Decision<AttemptEvent> decide(AttemptState state, AttemptCommand command, long now) {
     if (command instanceof Observed observed) {
-      nodes.receive(observed);
+      nodes.receive(nothing, observed);
       return nodes.digest(nothing, now);
     }
     if (command instanceof Outlook outlook) {

@@ -20,6 +20,8 @@ public record Delivery(
     int priority,
     List<Allocation> granted,
     List<Exit> ended,
+    List<Resize.Done> resized,
+    List<Resize.Refused> notResized,
     List<String> newNodes,
     List<NodeView> changedNodes,
     Resources headroom,

@@ -26,7 +26,7 @@ final class Holdings {
   final Set<ContainerKey> stopping = new LinkedHashSet<>();
 
   /** Every node that has had one, and so may hold files, with how many have run to an end there. */
-  final SortedMap<String, Integer> nodes = new TreeMap<>();
+  final Map<String, Integer> nodes = new LinkedHashMap<>();
 
   private final SortedMap<String, Double> seconds = new TreeMap<>();
   private final SortedMap<String, Double> preemptedSeconds = new TreeMap<>();
@@ -47,6 +47,14 @@ final class Holdings {
           stop.container(),
           (key, held) -> new HeldContainer(held.allocation(), held.since(), held.running(), stop));
     }
+  }
+
+  void resize(Allocation resized, long at) {
+    HeldContainer held = requireNonNull(live.get(resized.id()));
+    live.put(resized.id(), new HeldContainer(resized, held.since(), held.running(), held.stop()));
+    // Its end will charge the new size for the whole time.
+    charge(
+        seconds, held.allocation().grant().size().minus(resized.grant().size()), held.since(), at);
   }
 
   void end(Exit exit, long at) {
@@ -74,8 +82,11 @@ final class Holdings {
   }
 
   private static void charge(Map<String, Double> account, HeldContainer held, long until) {
-    double elapsed = Math.max(0, until - held.since()) / 1000.0;
-    Resources size = held.allocation().grant().size();
+    charge(account, held.allocation().grant().size(), held.since(), until);
+  }
+
+  private static void charge(Map<String, Double> account, Resources size, long since, long until) {
+    double elapsed = Math.max(0, until - since) / 1000.0;
     account.merge(Resources.MEMORY, size.memoryMb() * elapsed, Double::sum);
     account.merge(Resources.VCORES, size.vcores() * elapsed, Double::sum);
     size.named().forEach((name, amount) -> account.merge(name, amount * elapsed, Double::sum));

@@ -12,6 +12,7 @@ import dev.bobbin.attempt.AttemptEvent.TrackingUrlChanged;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Allowance;
 import dev.bobbin.demand.Ask;
+import dev.bobbin.entity.Agenda;
 import dev.bobbin.entity.AskAgain;
 import dev.bobbin.entity.Busy;
 import dev.bobbin.entity.Decision;
@@ -36,9 +37,18 @@ final class MasterSession {
   /** The most rows and blacklist entries that an attempt remembers. */
   static final int MAX_ROWS = 2_000_000;
 
+  /** The longest that a call waits for a scheduler that is busy, or starting. */
+  private static final long HOLD_MS = 200;
+
+  /**
+   * A call that is journaled and not yet answered. Until {@code until}, grants can join its reply.
+   */
+  private record Held(Allocate call, List<Resize.Refused> notResized, long version, long until) {}
+
   private final AttemptId id;
   private final Policy policy;
   private final SchedulerLink scheduler;
+  private final NodeLink nodes;
   private final long recoveredAt;
   private final Map<String, NodeView> changedNodes = new LinkedHashMap<>();
 
@@ -50,9 +60,11 @@ final class MasterSession {
 
   private @Nullable Delivery lastDelivery;
   private @Nullable String registerCall;
+  private @Nullable Held held;
   private float progress;
 
-  MasterSession(AttemptId id, Policy policy, SchedulerLink scheduler, long now) {
+  MasterSession(AttemptId id, Policy policy, SchedulerLink scheduler, NodeLink nodes, long now) {
+    this.nodes = nodes;
     this.id = id;
     this.policy = policy;
     this.scheduler = scheduler;
@@ -61,6 +73,10 @@ final class MasterSession {
 
   boolean isSession(long session) {
     return session == recoveredAt;
+  }
+
+  boolean awaitsGrants() {
+    return held != null;
   }
 
   float progress() {
@@ -93,12 +109,13 @@ final class MasterSession {
     registerCall = call.call();
     if (!repeat) {
       lastResponseId = 0;
+      held = null;
       lastDelivery = null;
     }
     List<Allocation> inherited =
         state.containers.live.values().stream()
             .filter(
-                held -> !held.allocation().master() && !state.containers.fresh.contains(held.id()))
+                kept -> !kept.allocation().master() && !state.containers.fresh.contains(kept.id()))
             .map(HeldContainer::allocation)
             .toList();
     inherited.forEach(container -> nodeKeys.put(container.grant().node(), call.nodeKeyId()));
@@ -121,13 +138,18 @@ final class MasterSession {
       return Decision.answer(new AskAgain(new ConfirmedAllocate(call, recoveredAt)));
     }
     int responseId = (call.responseId() + 1) & Integer.MAX_VALUE;
+    if (held != null) {
+      // Only a repeat can be valid now. Its caller may have given up on the first copy.
+      return held.call().responseId() == call.responseId()
+          ? Decision.<AttemptEvent>none().holdCaller()
+          : Decision.answer(new Busy());
+    }
     if (lastDelivery != null && lastDelivery.responseId() == responseId) {
       return Decision.answer(lastDelivery);
     }
     AttemptState.Answered answered = state.answered;
     if (lastResponseId == null && answered != null && answered.responseId() == responseId) {
-      return Decision.answer(
-          deliver(state, responseId, answered.granted(), answered.ended(), call, outlook));
+      return Decision.answer(deliver(state, answered, state.resizes.answered, List.of(), call));
     }
     Optional<Refusal> refusal =
         checkId(state, call.responseId())
@@ -136,14 +158,21 @@ final class MasterSession {
       return Decision.answer(refusal.get());
     }
     progress = call.progress() > 0 ? Math.min(1, call.progress()) : 0;
-    Decision<AttemptEvent> decision = Decision.none();
-    List<Allocation> granted = state.freshContainers();
-    if (!granted.isEmpty()
-        || !state.undeliveredExits.isEmpty()
-        || !call.asks().isEmpty()
-        || !call.blacklisted().isEmpty()
-        || !call.unblacklisted().isEmpty()) {
-      Allowance allowance = outlook.allowance().withAtLeast(state.promisedMaximum);
+    // What the nodes have reported shares the write, unless a resize must see its outcome.
+    Decision<AttemptEvent> decision =
+        call.resizes().isEmpty() ? nodes.digestWith(state, now) : Decision.none();
+    Allowance allowance = outlook.allowance().withAtLeast(state.promisedMaximum);
+    List<Resize.Refused> notResized =
+        Resizes.decide(state, call.resizes(), allowance.maximum(), policy, decision);
+    boolean journaled =
+        !decision.events().isEmpty()
+            || !state.containers.fresh.isEmpty()
+            || !state.undeliveredExits.isEmpty()
+            || !state.resizes.undelivered.isEmpty()
+            || !call.asks().isEmpty()
+            || !call.blacklisted().isEmpty()
+            || !call.unblacklisted().isEmpty();
+    if (journaled) {
       List<Ask> asks =
           call.asks().stream()
               .map(ask -> allowance.resolve(ask, requireNonNull(state.spec).label(), policy))
@@ -165,21 +194,65 @@ final class MasterSession {
       Endings.stop(state, released, Exit.ABORTED, "Container released by application", decision);
     }
     scheduler.refreshOutlook(now, decision);
-    return decision.reply(
-        deliver(state, responseId, granted, List.copyOf(state.undeliveredExits), call, outlook));
+    if (!journaled) {
+      return decision.reply(
+          deliver(
+              state,
+              new AttemptState.Answered(responseId, List.of(), List.of()),
+              List.of(),
+              notResized,
+              call));
+    }
+    boolean expectsGrants =
+        state.containers.fresh.isEmpty() && call.asks().stream().anyMatch(ask -> ask.count() > 0);
+    lastResponseId = call.responseId();
+    held =
+        new Held(
+            call,
+            notResized,
+            state.version + decision.events().size(),
+            expectsGrants ? now + HOLD_MS : now);
+    return decision.holdCaller();
+  }
+
+  /** Answers the held call once it has grants, or the scheduler has none for it. */
+  void followUp(AttemptState state, List<AttemptEvent> applied, long now, Agenda agenda) {
+    Held waiting = held;
+    if (waiting == null) {
+      return;
+    }
+    if (now < waiting.until()
+        && state.outcome == null
+        && !scheduler.hasConsidered(waiting.version())
+        && applied.stream()
+            .noneMatch(
+                event -> event instanceof AttemptEvent.Granted granted && granted.delivered())) {
+      agenda.wakeAt(waiting.until());
+      return;
+    }
+    held = null;
+    agenda.answer(
+        deliver(
+            state,
+            requireNonNull(state.answered),
+            state.resizes.answered,
+            waiting.notResized(),
+            waiting.call()));
   }
 
   private Delivery deliver(
       AttemptState state,
-      int responseId,
-      List<Allocation> granted,
-      List<Exit> ended,
-      Allocate call,
-      Outlook outlook) {
+      AttemptState.Answered answer,
+      List<Resize.Done> resized,
+      List<Resize.Refused> notResized,
+      Allocate call) {
+    Outlook outlook = requireNonNull(scheduler.outlook());
+    int responseId = answer.responseId();
+    List<Allocation> granted = answer.granted();
     List<String> newNodes = new ArrayList<>();
     for (Allocation container : granted) {
-      Integer held = nodeKeys.put(container.grant().node(), call.nodeKeyId());
-      if (held == null || held != call.nodeKeyId()) {
+      Integer key = nodeKeys.put(container.grant().node(), call.nodeKeyId());
+      if (key == null || key != call.nodeKeyId()) {
         newNodes.add(container.grant().node());
       }
     }
@@ -196,7 +269,9 @@ final class MasterSession {
             requireNonNull(state.spec).user(),
             requireNonNull(state.placement).priority(),
             granted,
-            ended,
+            answer.ended(),
+            List.copyOf(resized),
+            notResized,
             newNodes,
             List.copyOf(changedNodes.values()),
             outlook.headroom(),

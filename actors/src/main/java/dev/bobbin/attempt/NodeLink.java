@@ -13,6 +13,7 @@ import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Exit;
 import dev.bobbin.model.Policy;
+import dev.bobbin.node.NodeCommand;
 import dev.bobbin.node.NodeCommand.Settled;
 import dev.bobbin.node.NodeCommand.StopContainers;
 import dev.bobbin.node.NodeCommand.VerifyContainers;
@@ -35,6 +36,14 @@ final class NodeLink {
   /** How often containers are checked against their nodes, in case word of a loss went missing. */
   private static final long VERIFY_MS = 30_000;
 
+  /**
+   * A little longer than busy masters leave between calls, whose writes then take the news along.
+   */
+  private static final long GATHER_MS = 300;
+
+  /** An attempt with no more containers than this has too little news to gather. */
+  private static final int FEW_CONTAINERS = 8;
+
   private final AttemptId id;
   private final Policy policy;
   private final long verifyMs;
@@ -44,6 +53,12 @@ final class NodeLink {
   private final List<Observed> inbox = new ArrayList<>();
 
   private long verifyAt;
+  private long digestedAt;
+
+  /** Whether some of the news may end more than the containers that it names. */
+  private boolean grave;
+
+  private boolean gathering;
 
   NodeLink(AttemptId id, Policy policy) {
     this.id = id;
@@ -51,8 +66,27 @@ final class NodeLink {
     verifyMs = Math.min(VERIFY_MS, policy.containerExpiryMs() / 2);
   }
 
-  void receive(Observed observed) {
+  void receive(AttemptState state, Observed observed) {
     inbox.add(observed);
+    grave |= state.outcome != null || !observed.absent().isEmpty();
+    for (Exit exit : observed.ended()) {
+      grave |= state.master != null && exit.container().equals(state.master.id());
+    }
+    gathering = !grave && state.containers.live.size() > FEW_CONTAINERS;
+  }
+
+  boolean isDigestDue(long now) {
+    return hasNews() && (!gathering || now >= digestedAt + GATHER_MS);
+  }
+
+  /**
+   * Starts a decision with the news, if that leaves the attempt as it is but for some containers.
+   */
+  Decision<AttemptEvent> digestWith(AttemptState state, long now) {
+    Decision<AttemptEvent> decision =
+        hasNews() && !grave && state.outcome == null ? digest(state, now) : Decision.none();
+    decision.endCause();
+    return decision;
   }
 
   boolean hasNews() {
@@ -98,6 +132,8 @@ final class NodeLink {
         .or(() -> inbox.stream().findFirst())
         .ifPresent(observed -> decision.because(observed, NodeManager.TYPE, observed.node()));
     inbox.clear();
+    grave = false;
+    digestedAt = now;
     expired.removeIf(container -> ended.containsKey(container) || started.contains(container));
     if (!started.isEmpty() || !ended.isEmpty()) {
       decision.persist(new ContainersChanged(List.copyOf(started), List.copyOf(ended.values())));
@@ -146,7 +182,18 @@ final class NodeLink {
 
   void followUp(AttemptState state, List<AttemptEvent> applied, long now, Agenda agenda) {
     if (hasNews()) {
-      agenda.wakeAt(now);
+      agenda.wakeAt(gathering ? digestedAt + GATHER_MS : now);
+    }
+    if (!state.resizes.shrunk.isEmpty()
+        && (now >= verifyAt || applied.stream().anyMatch(NodeLink::mayOutdateWorker))) {
+      for (ContainerKey container : state.resizes.shrunk) {
+        HeldContainer held = state.containers.live.get(container);
+        if (held != null) {
+          agenda.send(
+              held.node(),
+              new NodeCommand.Shrink(held.allocation(), requireNonNull(state.spec).user()));
+        }
+      }
     }
     Holdings containers = state.containers;
     if (!containers.stopping.isEmpty()) {
@@ -170,6 +217,12 @@ final class NodeLink {
     if (!containers.live.isEmpty()) {
       agenda.wakeAt(verifyAt);
     }
+  }
+
+  /** A master can start a container with the token that it had before the decrease. */
+  private static boolean mayOutdateWorker(AttemptEvent event) {
+    return event instanceof AttemptEvent.ContainerResized
+        || (event instanceof ContainersChanged changed && !changed.running().isEmpty());
   }
 
   /** The part of an observation that is this attempt's to settle. The rest goes to its heir. */

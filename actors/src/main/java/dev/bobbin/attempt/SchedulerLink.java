@@ -59,6 +59,11 @@ final class SchedulerLink {
     return outlook;
   }
 
+  /** Whether the scheduler has placed what it could of this version of the attempt. */
+  boolean hasConsidered(long version) {
+    return notedVersion >= version;
+  }
+
   boolean isUpToDate() {
     return sentVersion >= 0 && notedVersion >= sentVersion;
   }
@@ -105,7 +110,7 @@ final class SchedulerLink {
   }
 
   /** Accepts the grants that are still wanted. The epoch fences out a deposed scheduler. */
-  Decision<AttemptEvent> judge(AttemptState state, Offer offer) {
+  Decision<AttemptEvent> judge(AttemptState state, Offer offer, boolean masterWaits) {
     if (offer.epoch() < state.epoch) {
       return Decision.none();
     }
@@ -115,6 +120,7 @@ final class SchedulerLink {
     }
     Map<RequestKey, Request> remaining = new HashMap<>();
     List<Allocation> accepted = new ArrayList<>();
+    Decision<AttemptEvent> decision = Decision.none();
     boolean forMaster = state.phase() == AttemptPhase.SCHEDULED;
     for (Grant grant : offer.grants()) {
       changedKeys.add(grant.key());
@@ -125,17 +131,33 @@ final class SchedulerLink {
       Request left = remaining.computeIfAbsent(grant.key(), key -> request.copy());
       if (left.wants(grant)) {
         left.consume(grant);
-        accepted.add(
-            new Allocation(
-                id.container(state.lastContainer + accepted.size() + 1), grant, forMaster));
+        Resizes.Growth growth = state.resizes.growing.get(grant.key());
+        if (growth == null) {
+          accepted.add(
+              new Allocation(
+                  id.container(state.lastContainer + accepted.size() + 1), grant, forMaster));
+        } else {
+          decision.persist(
+              new AttemptEvent.ContainerResized(
+                  requireNonNull(state.containers.live.get(growth.container()))
+                      .allocation()
+                      .resized(growth.size()),
+                  true));
+        }
       }
     }
-    return Decision.of(new Granted(offer.number(), accepted));
+    return decision.persist(
+        new Granted(offer.number(), accepted, masterWaits && !accepted.isEmpty()));
   }
 
-  /** Notes the keys of containers that may end before the master hears of them. */
+  /**
+   * Notes the keys of containers that may end before the master hears of them, or while they grow.
+   */
   void beforeChange(AttemptState state, List<AttemptEvent> events) {
     for (AttemptEvent event : events) {
+      if (event instanceof ContainersChanged && !state.resizes.growing.isEmpty()) {
+        changedKeys.addAll(state.resizes.growing.keySet());
+      }
       if (event instanceof ContainersChanged changed && !state.containers.fresh.isEmpty()) {
         changed.ended().stream()
             .map(Exit::container)
@@ -162,6 +184,11 @@ final class SchedulerLink {
         changed = true;
       } else if (event instanceof ContainersChanged containers) {
         containers.ended().forEach(exit -> removed.add(exit.container()));
+      } else if (event instanceof AttemptEvent.GrowthAsked asked) {
+        changedKeys.add(Resizes.keyOf(asked.container()));
+      } else if (event instanceof AttemptEvent.ContainerResized resized) {
+        changedKeys.add(Resizes.keyOf(resized.container().id()));
+        added.add(resized.container());
       } else if (event instanceof Allocated allocated) {
         allocated.asks().forEach(ask -> changedKeys.add(ask.key()));
         blacklistChanged =

@@ -19,6 +19,11 @@ public record Allowance(String queue, Resources maximum, List<String> labels, St
   /** Checks a row's values, and gives the reason if they are refused. */
   public Optional<Refusal> check(Ask ask) {
     Resources size = ask.size();
+    if (ask.key().priority() == RequestKey.GROWTH_PRIORITY) {
+      return badSize(
+          "The priority %d is kept for resizing. Use a larger number."
+              .formatted(RequestKey.GROWTH_PRIORITY));
+    }
     if (ask.count() < 0) {
       return badSize(
           "A request asks for %d containers. The count cannot be negative.".formatted(ask.count()));

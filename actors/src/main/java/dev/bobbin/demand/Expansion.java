@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Where a request may be served at one moment, nearest first. */
@@ -50,7 +51,7 @@ public final class Expansion {
       return;
     }
     if (any == null || rows.size() > 1) {
-      rows.forEach((name, row) -> offerHost(name, row, rows.get(row.rack())));
+      onHosts(request, geography).forEachOrdered(choices::add);
       byRack(rows).forEach(this::offerRack);
       choices.addAll(onRacks);
       anywhere.sort(
@@ -61,6 +62,30 @@ public final class Expansion {
     if (any != null && any.relaxed() && any.count() > boundToRacks) {
       choices.add(new Choice(Locality.ANY, Ask.ANY, Ask.ANY, any.size()));
     }
+  }
+
+  /** The first choices that a whole expansion would give, made only as they are read. */
+  public static Stream<Choice> onHosts(Request request, Geography geography) {
+    Map<String, Row> rows = request.rows();
+    Row any = rows.get(Ask.ANY);
+    return rows.entrySet().stream()
+        .filter(
+            entry -> {
+              if (entry.getValue().count() == 0
+                  || !Ask.isHost(entry.getKey())
+                  || (any != null && any.count() == 0)) {
+                return false;
+              }
+              Row rack = rows.get(entry.getValue().rack());
+              return (rack == null || rack.count() > 0) && geography.hasHost(entry.getKey());
+            })
+        .map(
+            entry ->
+                new Choice(
+                    Locality.HOST,
+                    entry.getKey(),
+                    entry.getKey(),
+                    (any == null ? entry.getValue() : any).size()));
   }
 
   public List<Choice> choices() {
@@ -85,15 +110,6 @@ public final class Expansion {
           }
         });
     return racks;
-  }
-
-  private void offerHost(String name, Row row, @Nullable Row rack) {
-    if (row.count() > 0
-        && Ask.isHost(name)
-        && (rack == null || rack.count() > 0)
-        && geography.hasHost(name)) {
-      choices.add(new Choice(Locality.HOST, name, name, (any == null ? row : any).size()));
-    }
   }
 
   private void offerRack(String name, Rack rack) {

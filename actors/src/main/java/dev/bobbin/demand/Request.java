@@ -57,6 +57,14 @@ public final class Request {
               ask.rack(),
               since));
     }
+    // Over time a master names every host. In an explicit key, one at zero says nothing.
+    if (rows.containsKey(Ask.ANY)) {
+      asks.stream()
+          .map(Ask::name)
+          .filter(Ask::isHost)
+          .forEach(
+              host -> rows.computeIfPresent(host, (name, row) -> row.count() == 0 ? null : row));
+    }
     for (String rack : racksWithOwnDemand()) {
       if (!hadOwnDemand.contains(rack)) {
         rows.computeIfPresent(rack, (name, row) -> row.waitingSince(at));
@@ -115,8 +123,8 @@ public final class Request {
       return false;
     }
     if (row == null) {
-      // Only the derived rack of an explicit key has no row.
-      return source.relaxed();
+      // In an explicit key, a derived rack has no row, nor has a host that is no longer wanted.
+      return source.relaxed() && grant.locality() != Locality.HOST;
     }
     Row rack = rows.get(row.rack());
     return row.count() > 0
@@ -148,8 +156,8 @@ public final class Request {
 
   private void charge(Grant grant, int change, Predicate<String> included) {
     Row row = rows.get(grant.row());
-    if (row != null && grant.locality() == Locality.HOST) {
-      add(row.rack(), change, included);
+    if (grant.locality() == Locality.HOST) {
+      add(row == null ? grant.rack() : row.rack(), change, included);
     }
     if (!grant.row().equals(Ask.ANY)) {
       add(grant.row(), change, included);

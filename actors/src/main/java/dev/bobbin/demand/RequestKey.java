@@ -8,6 +8,9 @@ public record RequestKey(int priority, long id) implements Comparable<RequestKey
   /** The key under which an attempt asks for its master's container. */
   public static final RequestKey MASTER = new RequestKey(0, -1);
 
+  /** Kept for the room by which containers grow, which is served before all else. */
+  public static final int GROWTH_PRIORITY = Integer.MIN_VALUE;
+
   @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
   public static RequestKey parse(String text) {
     int slash = text.indexOf('/');

@@ -2,6 +2,7 @@ package dev.bobbin.entity;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What an entity still owes others, and when it next needs to look at the clock. */
 public final class Agenda {
@@ -10,6 +11,7 @@ public final class Agenda {
   private final List<Message> messages = new ArrayList<>();
   private long wakeAt = NEVER;
   private boolean finished;
+  private @Nullable Reply answer;
 
   public void send(Object to, Command command) {
     messages.add(new Message(to.toString(), command));
@@ -24,6 +26,15 @@ public final class Agenda {
   public Agenda finish() {
     finished = true;
     return this;
+  }
+
+  /** Answers the caller that a {@link Decision} has held. */
+  public void answer(Reply reply) {
+    answer = reply;
+  }
+
+  public @Nullable Reply answer() {
+    return answer;
   }
 
   public List<Message> messages() {

@@ -10,6 +10,8 @@ public final class Decision<E> {
   private final List<Message> messages = new ArrayList<>();
   private @Nullable Reply reply;
   private @Nullable String cause;
+  private int eventsOfCause = Integer.MAX_VALUE;
+  private boolean holdsCaller;
 
   public static <E> Decision<E> none() {
     return new Decision<>();
@@ -44,8 +46,24 @@ public final class Decision<E> {
     return this;
   }
 
-  public @Nullable String cause() {
-    return cause;
+  /** Events from here on are the present command's own again. */
+  public void endCause() {
+    eventsOfCause = events.size();
+  }
+
+  /** Keeps the caller waiting, until an {@link Agenda} answers. One caller is held at a time. */
+  public Decision<E> holdCaller() {
+    holdsCaller = true;
+    return this;
+  }
+
+  public boolean holdsCaller() {
+    return holdsCaller;
+  }
+
+  /** The earlier command that caused the event with this index, if one did. */
+  public @Nullable String cause(int event) {
+    return event < eventsOfCause ? cause : null;
   }
 
   public List<E> events() {

@@ -1,9 +1,12 @@
 package dev.bobbin.entity;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElseGet;
+import static java.util.Objects.requireNonNullElse;
 
+import akka.actor.typed.ActorRef;
+import akka.actor.typed.Behavior;
 import akka.actor.typed.SupervisorStrategy;
+import akka.actor.typed.javadsl.Behaviors;
 import akka.persistence.typed.PersistenceId;
 import akka.persistence.typed.RecoveryCompleted;
 import akka.persistence.typed.javadsl.CommandHandler;
@@ -14,11 +17,11 @@ import akka.persistence.typed.javadsl.SignalHandler;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Runs {@link Rules} as an Akka actor: journals their events, then delivers their messages. */
-public abstract class PersistentEntity<C extends Command, E, S extends State<E>>
-    extends EventSourcedBehavior<Envelope, Journaled, @Nullable Snapshot> {
+public abstract class PersistentEntity<C extends Command, E, S extends State<E>> {
   private static final int EVENTS_PER_SNAPSHOT = 500;
 
   /** A finished entity stays this long, because its client usually reads it again. */
@@ -28,7 +31,7 @@ public abstract class PersistentEntity<C extends Command, E, S extends State<E>>
   private static final long MAX_SLEEP_MS = 3_600_000;
 
   /** Never leaves the actor that sends it. */
-  private record Alarm() implements Command {}
+  record Alarm() implements Command {}
 
   private static final Envelope ALARM = Envelope.of(new Alarm());
 
@@ -36,21 +39,36 @@ public abstract class PersistentEntity<C extends Command, E, S extends State<E>>
   private final Class<C> commands;
   private final Class<E> events;
   private final Class<S> states;
+  private final PersistenceId persistenceId;
+  private final Journal journal;
+  private final Turns turns;
+  private @Nullable Snapshot latest;
+  private @Nullable Effect<Journaled, @Nullable Snapshot> write;
   private @Nullable Rules<C, E, S> rules;
   private long alarmAt = Agenda.NEVER;
   private long lastCommandAt;
   private long order;
   private @Nullable String damage;
+  private @Nullable ActorRef<Reply> heldCaller;
 
   protected PersistentEntity(
       String type, String id, Shell shell, Class<C> commands, Class<E> events, Class<S> states) {
-    super(
-        PersistenceId.of(type, id),
-        SupervisorStrategy.restartWithBackoff(Duration.ofMillis(100), Duration.ofSeconds(1), 0.2));
+    persistenceId = PersistenceId.of(type, id);
     this.shell = shell;
     this.commands = commands;
     this.events = events;
     this.states = states;
+    journal = new Journal();
+    turns = new Turns(shell.context().getSelf(), this::handle);
+  }
+
+  /** The actor. */
+  public final Behavior<Envelope> behavior() {
+    return Behaviors.intercept(() -> turns, journal);
+  }
+
+  public final PersistenceId persistenceId() {
+    return persistenceId;
   }
 
   protected abstract S newState();
@@ -67,48 +85,73 @@ public abstract class PersistentEntity<C extends Command, E, S extends State<E>>
     return false;
   }
 
-  /** Null, because Akka would hand the same mutable state to a restarted actor. */
-  @Override
-  public final @Nullable Snapshot emptyState() {
-    return null;
+  /** The tags under which the journal also lists an event. */
+  protected Set<String> tagsFor(Journaled journaled) {
+    return Set.of();
   }
 
-  @Override
-  public final EventHandler<@Nullable Snapshot, Journaled> eventHandler() {
-    return (current, journaled) -> {
-      long sequence = lastSequenceNumber(shell.context());
-      if (current == null && sequence > 1 && !survivesLostHistory()) {
-        throw new IllegalStateException(
-            "The journal of %s starts at event %d, and its snapshot did not load."
-                .formatted(persistenceId().id(), sequence));
-      }
-      S state = stateOf(current);
-      if (damage == null) {
-        apply(state, journaled, sequence);
-      }
-      return new Snapshot(journaled.order(), state);
-    };
+  /** Recovers the state, and makes the writes that {@link #handle} has decided on. */
+  private final class Journal
+      extends EventSourcedBehavior<Envelope, Journaled, @Nullable Snapshot> {
+    Journal() {
+      super(
+          persistenceId,
+          SupervisorStrategy.restartWithBackoff(
+              Duration.ofMillis(100), Duration.ofSeconds(1), 0.2));
+    }
+
+    @Override
+    public Set<String> tagsFor(Journaled journaled) {
+      return PersistentEntity.this.tagsFor(journaled);
+    }
+
+    /** Null, because Akka would hand the same mutable state to a restarted actor. */
+    @Override
+    public @Nullable Snapshot emptyState() {
+      return null;
+    }
+
+    @Override
+    public EventHandler<@Nullable Snapshot, Journaled> eventHandler() {
+      return (current, journaled) -> {
+        long sequence = lastSequenceNumber(shell.context());
+        if (current == null && sequence > 1 && !survivesLostHistory()) {
+          throw new IllegalStateException(
+              "The journal of %s starts at event %d, and its snapshot did not load."
+                  .formatted(persistenceId().id(), sequence));
+        }
+        S state = stateOf(current);
+        if (damage == null) {
+          applyOrStop(state, journaled, sequence);
+        }
+        return new Snapshot(journaled.order(), state);
+      };
+    }
+
+    @Override
+    public CommandHandler<Envelope, Journaled, @Nullable Snapshot> commandHandler() {
+      return (current, unused) -> {
+        Effect<Journaled, @Nullable Snapshot> decided = write;
+        write = null;
+        // There is none if the actor was restarted in between.
+        return decided == null ? Effect().none() : decided;
+      };
+    }
+
+    @Override
+    public SignalHandler<@Nullable Snapshot> signalHandler() {
+      return newSignalHandlerBuilder()
+          .onSignal(RecoveryCompleted.instance(), PersistentEntity.this::recovered)
+          .build();
+    }
+
+    @Override
+    public boolean shouldSnapshot(@Nullable Snapshot state, Journaled event, long sequenceNumber) {
+      return sequenceNumber % EVENTS_PER_SNAPSHOT == 0 && damage == null;
+    }
   }
 
-  @Override
-  public final CommandHandler<Envelope, Journaled, @Nullable Snapshot> commandHandler() {
-    return this::handle;
-  }
-
-  @Override
-  public final SignalHandler<@Nullable Snapshot> signalHandler() {
-    return newSignalHandlerBuilder()
-        .onSignal(RecoveryCompleted.instance(), this::recovered)
-        .build();
-  }
-
-  @Override
-  public final boolean shouldSnapshot(
-      @Nullable Snapshot state, Journaled event, long sequenceNumber) {
-    return sequenceNumber % EVENTS_PER_SNAPSHOT == 0 && damage == null;
-  }
-
-  private void apply(S state, Journaled journaled, long sequence) {
+  private void applyOrStop(S state, Journaled journaled, long sequence) {
     try {
       state.apply(events.cast(journaled.event()), journaled.at());
     } catch (RuntimeException e) {
@@ -132,11 +175,13 @@ public abstract class PersistentEntity<C extends Command, E, S extends State<E>>
     rules = damage == null ? newRules(lastCommandAt) : stoppedRules(damage, lastCommandAt);
     alarmAt = Agenda.NEVER;
     order = current == null ? 0 : current.order();
+    latest = current;
     followUp(stateOf(current), List.of(), lastCommandAt);
+    turns.resume();
   }
 
-  private Effect<Journaled, @Nullable Snapshot> handle(
-      @Nullable Snapshot current, Envelope envelope) {
+  /** True if it has left a write to be made. */
+  private boolean handle(Envelope envelope) {
     long now = shell.clock().getAsLong();
     boolean alarm = envelope.command() instanceof Alarm;
     if (alarm) {
@@ -146,38 +191,46 @@ public abstract class PersistentEntity<C extends Command, E, S extends State<E>>
     }
     C command = alarm ? requireNonNull(rules).tick() : commands.cast(envelope.command());
     long startedNanos = System.nanoTime();
-    Decision<E> decision = requireNonNull(rules).decide(stateOf(current), command, now);
+    Decision<E> decision = requireNonNull(rules).decide(stateOf(latest), command, now);
     long decidedNanos = System.nanoTime();
     shell.probe().decided(decidedNanos - startedNanos);
     order = Math.max(order, envelope.order());
     if (decision.events().isEmpty()) {
-      carryOut(decision, envelope, current, now);
-      return Effect().none();
+      carryOut(decision, envelope, now);
+      return false;
     }
     String cause =
-        requireNonNullElseGet(
-            decision.cause(),
-            () ->
-                command.getClass().getSimpleName()
-                    + (envelope.from().isEmpty() ? "" : " from " + envelope.from()));
+        command.getClass().getSimpleName()
+            + (envelope.from().isEmpty() ? "" : " from " + envelope.from());
     List<Journaled> journaled = new ArrayList<>();
     for (E event : decision.events()) {
       order = Math.max(order + 1, now * 1000);
-      journaled.add(new Journaled(now, order, cause, requireNonNull(event)));
+      journaled.add(
+          new Journaled(
+              now,
+              order,
+              requireNonNullElse(decision.cause(journaled.size()), cause),
+              requireNonNull(event)));
     }
-    return Effect()
-        .persist(journaled)
-        .thenRun(
-            next -> {
-              shell.probe().journaled(decision.events(), System.nanoTime() - decidedNanos);
-              carryOut(decision, envelope, next, now);
-            });
+    write =
+        journal.Effect()
+            .persist(journaled)
+            .thenRun(
+                next -> {
+                  latest = next;
+                  shell.probe().journaled(decision.events(), System.nanoTime() - decidedNanos);
+                  carryOut(decision, envelope, now);
+                  turns.resume();
+                });
+    return true;
   }
 
-  private void carryOut(
-      Decision<E> decision, Envelope envelope, @Nullable Snapshot current, long now) {
+  private void carryOut(Decision<E> decision, Envelope envelope, long now) {
     deliver(decision.messages());
-    followUp(stateOf(current), decision.events(), now);
+    if (decision.holdsCaller()) {
+      heldCaller = envelope.replyTo();
+    }
+    followUp(stateOf(latest), decision.events(), now);
     Reply reply = decision.reply();
     if (reply != null && envelope.replyTo() != null) {
       envelope.replyTo().tell(reply);
@@ -187,6 +240,11 @@ public abstract class PersistentEntity<C extends Command, E, S extends State<E>>
   private void followUp(S state, List<E> applied, long now) {
     Agenda agenda = requireNonNull(rules).followUp(state, applied, now);
     deliver(agenda.messages());
+    Reply answer = agenda.answer();
+    if (answer != null && heldCaller != null) {
+      heldCaller.tell(answer);
+      heldCaller = null;
+    }
     if (agenda.isFinished()) {
       if (now >= lastCommandAt + LINGER_MS) {
         shell.passivate().run();

@@ -1,6 +1,7 @@
 package dev.bobbin.node;
 
 import dev.bobbin.collector.CollectorData;
+import dev.bobbin.demand.Allocation;
 import dev.bobbin.entity.Command;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.AttemptId;
@@ -57,6 +58,9 @@ public sealed interface NodeCommand extends Command {
    */
   record VerifyContainers(List<ContainerKey> containers, List<ContainerKey> due)
       implements NodeCommand {}
+
+  /** From an attempt, now and then for as long as the container runs at this decreased size. */
+  record Shrink(Allocation container, String user) implements NodeCommand {}
 
   /** From an application: its files on the node can go. */
   record CleanUpApp(AppId app) implements NodeCommand {}

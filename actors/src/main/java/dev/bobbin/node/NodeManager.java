@@ -37,7 +37,7 @@ public final class NodeManager extends PersistentEntity<NodeCommand, NodeEvent, 
 
   /** Lets an application's replay find its part of this journal, and the node's own life. */
   @Override
-  public Set<String> tagsFor(Journaled journaled) {
+  protected Set<String> tagsFor(Journaled journaled) {
     return Set.of(
         journaled.event() instanceof AboutApp about
             ? about.app().toString()

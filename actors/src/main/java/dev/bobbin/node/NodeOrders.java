@@ -19,6 +19,7 @@ public record NodeOrders(
     List<ContainerKey> stop,
     List<ContainerKey> forget,
     List<AppId> cleanUp,
+    List<NodeCommand.Shrink> shrink,
     Map<AppId, CollectorData> collectors)
     implements Reply {
   /** What the worker does next. */
@@ -29,6 +30,6 @@ public record NodeOrders(
   }
 
   static NodeOrders only(Action action, String reason) {
-    return new NodeOrders(action, reason, 0, List.of(), List.of(), List.of(), Map.of());
+    return new NodeOrders(action, reason, 0, List.of(), List.of(), List.of(), List.of(), Map.of());
   }
 }

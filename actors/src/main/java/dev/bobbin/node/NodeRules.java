@@ -115,6 +115,8 @@ public final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState>
       forgotten = false;
     } else if (session != null && command instanceof Settled settled) {
       session.settle(settled);
+    } else if (session != null && command instanceof NodeCommand.Shrink shrink) {
+      session.shrink(shrink);
     } else if (command instanceof CleanUpApp cleanUp) {
       collectors.forget(state, cleanUp.app(), decision);
       if (session != null) {

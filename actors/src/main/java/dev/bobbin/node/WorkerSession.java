@@ -10,6 +10,7 @@ import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Exit;
 import dev.bobbin.node.NodeCommand.Settled;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -22,7 +23,8 @@ import java.util.function.Function;
  * when it is lost, the worker is told to register again and repeats everything.
  */
 final class WorkerSession {
-  private static final long APP_CHECK_MS = 30_000;
+  /** Applications say when they are over. In case that is lost, one of them is asked this often. */
+  private static final long APP_CHECK_MS = 10_000;
 
   /** One list could be a late copy from before the container started. */
   private static final int LISTS_TO_PROVE_ABSENCE = 2;
@@ -34,18 +36,21 @@ final class WorkerSession {
   private final Set<ContainerKey> toForget = new LinkedHashSet<>();
   private final Set<AppId> toCleanUp = new LinkedHashSet<>();
 
-  /** Applications with files on the node, and when to ask whether each is over. */
-  private final Map<AppId, Long> apps = new LinkedHashMap<>();
+  private final Map<ContainerKey, NodeCommand.Shrink> toShrink = new LinkedHashMap<>();
+
+  /** Applications with files on the node, in the order in which they will be asked. */
+  private final Set<AppId> apps = new LinkedHashSet<>();
 
   /** Containers that an attempt has asked about, and how many lists in a row have lacked each. */
   private final Map<ContainerKey, Integer> sought = new LinkedHashMap<>();
 
+  private long appCheckAt;
   private Set<ContainerKey> running = Set.of();
   private NodeOrders lastOrders = NodeOrders.only(NodeOrders.Action.NORMAL, "");
 
   WorkerSession(String node, List<AppId> knownApps) {
     this.node = node;
-    knownApps.forEach(app -> apps.put(app, 0L));
+    apps.addAll(knownApps);
   }
 
   NodeOrders lastOrders() {
@@ -62,14 +67,14 @@ final class WorkerSession {
     for (ContainerKey container : nowRunning) {
       if (!running.contains(container)) {
         unreportedStarts.add(container);
-        noteApp(container, now);
+        apps.add(container.attempt().app());
       }
     }
-    running = new LinkedHashSet<>(nowRunning);
+    running = nowRunning.isEmpty() ? Set.of() : new HashSet<>(nowRunning);
     for (Exit exit : ended) {
       if (!toForget.contains(exit.container())) {
         unreportedExits.put(exit.container(), exit);
-        noteApp(exit.container(), now);
+        apps.add(exit.container().attempt().app());
       }
     }
     // The worker has acted on its last orders, so what it does not list was never started.
@@ -83,14 +88,15 @@ final class WorkerSession {
     unreportedStarts.retainAll(running);
     report(decision);
     reportAbsent(decision);
-    apps.replaceAll(
-        (app, checkAt) -> {
-          if (now < checkAt) {
-            return checkAt;
-          }
-          decision.send(app, new AppCommand.HasFilesOn(node));
-          return now + APP_CHECK_MS;
-        });
+    if (now >= appCheckAt) {
+      // Any of them may have ended while the worker was away.
+      for (AppId app : apps.stream().limit(appCheckAt == 0 ? Long.MAX_VALUE : 1).toList()) {
+        apps.remove(app);
+        apps.add(app);
+        decision.send(app, new AppCommand.HasFilesOn(node));
+      }
+      appCheckAt = now + APP_CHECK_MS;
+    }
   }
 
   NodeOrders nextOrders(Map<AppId, CollectorData> collectors) {
@@ -105,7 +111,9 @@ final class WorkerSession {
             List.copyOf(toStop),
             List.copyOf(toForget),
             List.copyOf(toCleanUp),
+            List.copyOf(toShrink.values()),
             collectors);
+    toShrink.clear();
     toStop.clear();
     toForget.clear();
     toCleanUp.clear();
@@ -123,6 +131,12 @@ final class WorkerSession {
 
   void stop(List<ContainerKey> containers) {
     toStop.addAll(containers);
+  }
+
+  void shrink(NodeCommand.Shrink shrink) {
+    if (running.contains(shrink.container().id())) {
+      toShrink.put(shrink.container().id(), shrink);
+    }
   }
 
   void cleanUp(AppId app) {
@@ -151,10 +165,6 @@ final class WorkerSession {
           }
         });
     sought.values().removeIf(lists -> lists >= LISTS_TO_PROVE_ABSENCE);
-  }
-
-  private void noteApp(ContainerKey container, long now) {
-    apps.putIfAbsent(container.attempt().app(), now + APP_CHECK_MS);
   }
 
   private void report(Decision<NodeEvent> decision) {

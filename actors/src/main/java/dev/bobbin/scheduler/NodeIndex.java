@@ -35,6 +35,7 @@ final class NodeIndex {
 
   private final Resources minimum;
   private final Map<String, List<NodeSlot>> hosts = new LinkedHashMap<>();
+  private final Map<String, List<NodeSlot>> byId = new HashMap<>();
   private final Map<String, Rack> racks = new HashMap<>();
   private final NavigableSet<NodeSlot> withRoom = new TreeSet<>(ROOMIEST_FIRST);
   private final Map<String, NavigableSet<NodeSlot>> withNamedRoom = new HashMap<>();
@@ -45,6 +46,7 @@ final class NodeIndex {
 
   void add(NodeSlot node) {
     hosts.computeIfAbsent(node.host, host -> new ArrayList<>()).add(node);
+    byId.put(node.id, List.of(node));
     racks.computeIfAbsent(node.rack, rack -> new Rack()).nodes++;
     node.room = Resources.NONE;
     refresh(node);
@@ -55,6 +57,7 @@ final class NodeIndex {
     node.room = Resources.NONE;
     hosts.computeIfPresent(
         node.host, (host, nodes) -> nodes.remove(node) && nodes.isEmpty() ? null : nodes);
+    byId.remove(node.id);
     racks.computeIfPresent(node.rack, (name, rack) -> --rack.nodes == 0 ? null : rack);
   }
 
@@ -73,8 +76,10 @@ final class NodeIndex {
     return racks.containsKey(rack);
   }
 
+  /** A container that grows names its node, and not only the host. */
   List<NodeSlot> on(String host) {
-    return hosts.getOrDefault(host, List.of());
+    List<NodeSlot> there = hosts.get(host);
+    return there != null ? there : byId.getOrDefault(host, List.of());
   }
 
   Stream<NodeSlot> all() {

@@ -46,7 +46,7 @@ final class NodeSlot {
 
   boolean serves(Choice choice) {
     return switch (choice.locality()) {
-      case HOST -> host.equals(choice.place());
+      case HOST -> host.equals(choice.place()) || id.equals(choice.place());
       case RACK -> rack.equals(choice.place());
       case ANY -> true;
     };

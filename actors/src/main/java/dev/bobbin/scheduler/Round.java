@@ -133,6 +133,15 @@ final class Round {
   }
 
   private boolean serve(Seat seat, RequestKey key) {
+    Choice named = Verdict.onNamedHost(seat, key);
+    if (named != null) {
+      grant(
+          seat,
+          key,
+          named,
+          requireNonNull(seat.partition.nodes.find(named, seat.tenant.blacklist)));
+      return true;
+    }
     Verdict verdict = Verdict.on(ledger, seat, key, now);
     NodeSlot node = verdict.node();
     if (node == null) {
@@ -154,7 +163,11 @@ final class Round {
       ledger.unreserve(seat);
       seat.patienceMs = Reservations.FIRST_PATIENCE_MS;
     }
-    Choice choice = requireNonNull(verdict.choice());
+    grant(seat, key, requireNonNull(verdict.choice()), node);
+    return true;
+  }
+
+  private void grant(Seat seat, RequestKey key, Choice choice, NodeSlot node) {
     Tenant tenant = seat.tenant;
     Grant grant =
         new Grant(
@@ -174,6 +187,5 @@ final class Round {
     }
     granted.add(tenant);
     grants++;
-    return true;
   }
 }

@@ -59,6 +59,9 @@ public final class SchedulerRules
   /** Attempts of earlier epochs. Nothing is granted until each has said what it holds. */
   private final Set<AttemptId> unsynced = new LinkedHashSet<>();
 
+  /** They hear how they stand once the next round is over, so that no offer comes behind that. */
+  private final Set<Tenant> updated = new LinkedHashSet<>();
+
   private long epoch;
   private long lastOffer;
   private long roundAt = Agenda.NEVER;
@@ -86,6 +89,9 @@ public final class SchedulerRules
       updateAttempt(update, decision, now);
     } else if (command instanceof SchedulerTick) {
       work(decision, now);
+      ledger.resize();
+      updated.forEach(tenant -> decision.send(tenant.id, Views.outlook(ledger, epoch, tenant)));
+      updated.clear();
     } else if (command instanceof RefreshOutlook refresh) {
       Tenant tenant = ledger.tenants.get(refresh.id());
       ledger.resize();
@@ -128,6 +134,9 @@ public final class SchedulerRules
     Agenda agenda = new Agenda();
     if (epoch == 0 || !ledger.tenants.isEmpty() || !rollCall.isOver()) {
       agenda.wakeAt(sweepAt);
+    }
+    if (!updated.isEmpty()) {
+      agenda.wakeAt(now);
     }
     if (unsynced.isEmpty()) {
       agenda.wakeAt(Math.min(roundAt, preemption.dueAt()));
@@ -178,6 +187,7 @@ public final class SchedulerRules
       }
       if (tenant != null) {
         ledger.dismiss(tenant);
+        updated.remove(tenant);
         unsynced.remove(tenant.id);
         decision.persist(new Dismissed(tenant.id));
         roundAt = 0;
@@ -205,8 +215,7 @@ public final class SchedulerRules
     sync.apply(tenant, update);
     unsynced.remove(tenant.id);
     roundAt = 0;
-    ledger.resize();
-    decision.send(tenant.id, Views.outlook(ledger, epoch, tenant));
+    updated.add(tenant);
     offer(tenant, decision, now);
   }
 

@@ -114,8 +114,12 @@ final class TenantSync {
 
   private void add(Tenant tenant, Allocation container) {
     ContainerKey id = container.id();
-    if (tenant.containers.containsKey(id)) {
-      return;
+    Holding known = tenant.containers.get(id);
+    if (known != null) {
+      if (known.size().equals(container.grant().size())) {
+        return;
+      }
+      remove(tenant, id);
     }
     // During a handover two attempts report the container. It belongs to the later one.
     Tenant heir = ledger.heirOf(tenant);

@@ -35,25 +35,38 @@ record Verdict(
     return verdict;
   }
 
+  /** The verdict, if it is a host that the request names. That needs no expansion of its racks. */
+  static @Nullable Choice onNamedHost(Seat seat, RequestKey key) {
+    Tenant tenant = seat.tenant;
+    Request request = requireNonNull(tenant.requests.get(key));
+    return seat.reservation != null || request.rows().size() == 1
+        ? null
+        : Expansion.onHosts(request, geography(seat))
+            .filter(choice -> seat.partition.nodes.find(choice, tenant.blacklist) != null)
+            .findFirst()
+            .filter(choice -> Limits.check(seat, choice.size(), tenant.wantsMaster, false) == null)
+            .orElse(null);
+  }
+
   static Expansion expand(Ledger ledger, Seat seat, Request request, long now) {
+    return new Expansion(request, geography(seat), ledger.policy.localityWaitMs(), now);
+  }
+
+  private static Expansion.Geography geography(Seat seat) {
     NodeIndex nodes = seat.partition.nodes;
     Set<String> blacklist = seat.tenant.blacklist;
-    return new Expansion(
-        request,
-        new Expansion.Geography() {
-          @Override
-          public boolean hasHost(String host) {
-            List<NodeSlot> there = nodes.on(host);
-            return !there.isEmpty() && !there.get(0).isBlacklistedIn(blacklist);
-          }
+    return new Expansion.Geography() {
+      @Override
+      public boolean hasHost(String host) {
+        List<NodeSlot> there = nodes.on(host);
+        return !there.isEmpty() && !there.get(0).isBlacklistedIn(blacklist);
+      }
 
-          @Override
-          public boolean hasRack(String rack) {
-            return nodes.hasRack(rack) && !blacklist.contains(rack);
-          }
-        },
-        ledger.policy.localityWaitMs(),
-        now);
+      @Override
+      public boolean hasRack(String rack) {
+        return nodes.hasRack(rack) && !blacklist.contains(rack);
+      }
+    };
   }
 
   private static Verdict judge(

@@ -44,10 +44,12 @@ import dev.bobbin.model.Exit;
 import dev.bobbin.model.Policy;
 import dev.bobbin.model.Resources;
 import dev.bobbin.model.Task;
+import dev.bobbin.node.NodeCommand;
 import dev.bobbin.node.NodeCommand.StopContainers;
 import dev.bobbin.node.NodeCommand.VerifyContainers;
 import dev.bobbin.scheduler.SchedulerCommand.UpdateAttempt;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -87,6 +89,8 @@ class RMAppAttemptTest {
           LAUNCHED,
           register("first"),
           allocate(0, Ask.anywhere(KEY, 2, SIZE)),
+          Duration.ofSeconds(1),
+          new AttemptTick(),
           new Offer(EPOCH, 2, List.of(grant(KEY))),
           allocate(1));
 
@@ -104,7 +108,7 @@ class RMAppAttemptTest {
 
   @TestFactory
   Stream<DynamicTest> everyCommandInEveryState() {
-    Allocate asking = allocate(2, Ask.anywhere(KEY, 5, SIZE));
+    Allocate asking = allocate(2, Ask.anywhere(KEY, 0, SIZE));
     return kit.everyCase(
         AttemptCommand.class,
         Map.of(
@@ -209,6 +213,48 @@ class RMAppAttemptTest {
   }
 
   @Test
+  void grantsJoinTheReplyToTheCallThatAskedForThem() {
+    kit.given(RUNNING);
+    Offer offer = new Offer(EPOCH, 3, List.of(grant(KEY)));
+    Delivery reply = (Delivery) kit.ask(allocate(2, Ask.anywhere(KEY, 1, SIZE)), offer);
+    assertThat(reply.granted()).extracting(Allocation::id).containsExactly(ATTEMPT.container(3));
+    kit.step(RESTART);
+    kit.step(OUTLOOK);
+    assertThat(confirmed(allocate(2)).granted()).isEqualTo(reply.granted());
+    assertThat(((Delivery) kit.ask(allocate(3))).granted()).isEmpty();
+  }
+
+  @Test
+  void aCallIsAnsweredWithoutGrantsIfTheSchedulerIsSilent() {
+    kit.given(RUNNING);
+    Delivery reply =
+        (Delivery)
+            kit.ask(
+                allocate(2, Ask.anywhere(KEY, 1, SIZE)),
+                Duration.ofMillis(200),
+                new AttemptTick(),
+                new Offer(EPOCH, 3, List.of(grant(KEY))));
+    assertThat(reply.granted()).isEmpty();
+    assertThat(((Delivery) kit.ask(allocate(3))).granted()).hasSize(1);
+  }
+
+  @Test
+  void aBusyAttemptsCompletionsShareTheWriteOfItsNextCall() {
+    kit.given(
+        then(
+            RUNNING,
+            allocate(2, Ask.anywhere(KEY, 20, SIZE)),
+            new Offer(EPOCH, 3, Collections.nCopies(20, grant(KEY))),
+            exited(TASK)));
+    List<Object> before = kit.events();
+    kit.step(exited(ATTEMPT.container(3)));
+    assertThat(kit.events()).isEqualTo(before);
+    assertThat(((Delivery) kit.ask(allocate(3))).ended())
+        .extracting(Exit::container)
+        .containsExactly(TASK, ATTEMPT.container(3));
+  }
+
+  @Test
   void anIdleAllocateWritesNothing() {
     kit.given(RUNNING);
     List<Object> before = kit.events();
@@ -246,9 +292,38 @@ class RMAppAttemptTest {
   }
 
   @Test
+  void aResizedContainerIsChargedEachSizeForItsTimeAndItsWorkerHearsOfADecrease() {
+    Resources wide = Resources.of(1024, 3);
+    RequestKey key = new RequestKey(2, 0);
+    kit.given(
+        then(
+            RUNNING,
+            exited(TASK),
+            allocate(2, Ask.anywhere(key, 1, wide)),
+            new Offer(
+                EPOCH, 3, List.of(new Allocation(TASK, grant(key), false).resized(wide).grant())),
+            Duration.ofSeconds(10)));
+    kit.step(
+        new Allocate(
+            3,
+            0,
+            List.of(),
+            List.of(),
+            List.of(new Resize(ATTEMPT.container(3), 0, false, SIZE)),
+            List.of(),
+            List.of(),
+            "",
+            1));
+    assertThat(kit.sent).hasAtLeastOneElementOfType(NodeCommand.Shrink.class);
+    kit.step(Duration.ofSeconds(5));
+    assertThat(view().report().usage().seconds())
+        .containsEntry(Resources.VCORES, 16 + 3 * 10 + 5.0);
+  }
+
+  @Test
   void theResponseIdWrapsToZero() {
     kit.given(then(RUNNING, RESTART, OUTLOOK));
-    confirmed(allocate(1 << 30, Ask.anywhere(KEY, 1, SIZE)));
+    confirmed(allocate(1 << 30, Ask.anywhere(KEY, 0, SIZE)));
     kit.step(RESTART);
     kit.step(OUTLOOK);
     assertThat(confirmed(allocate(Integer.MAX_VALUE)).responseId()).isZero();
@@ -296,7 +371,7 @@ class RMAppAttemptTest {
   void usageAddsUpEachContainerForAsLongAsItWasHeld() {
     kit.given(then(RUNNING, Duration.ofSeconds(10), exited(TASK), RESTART, Duration.ofSeconds(5)));
     assertThat(view().report().usage().seconds())
-        .isEqualTo(Map.of(Resources.MEMORY, 25 * 1024.0, Resources.VCORES, 25.0));
+        .isEqualTo(Map.of(Resources.MEMORY, 26 * 1024.0, Resources.VCORES, 26.0));
   }
 
   private static Delivery confirmed(Allocate call) {
@@ -323,7 +398,8 @@ class RMAppAttemptTest {
   }
 
   private static Allocate allocate(int responseId, Ask... asks) {
-    return new Allocate(responseId, 0, List.of(asks), List.of(), List.of(), List.of(), "", 1);
+    return new Allocate(
+        responseId, 0, List.of(asks), List.of(), List.of(), List.of(), List.of(), "", 1);
   }
 
   private static Observed exited(ContainerKey container) {

@@ -1,7 +1,6 @@
 package dev.bobbin.collector;
 
 import akka.actor.testkit.typed.javadsl.ActorTestKit;
-import akka.actor.typed.Behavior;
 import akka.actor.typed.javadsl.Behaviors;
 import akka.persistence.testkit.javadsl.EventSourcedBehaviorTestKit;
 import com.typesafe.config.ConfigFactory;
@@ -9,6 +8,7 @@ import dev.bobbin.entity.Command;
 import dev.bobbin.entity.Envelope;
 import dev.bobbin.entity.Journaled;
 import dev.bobbin.entity.Message;
+import dev.bobbin.entity.PersistentEntity;
 import dev.bobbin.entity.Post;
 import dev.bobbin.entity.Reply;
 import dev.bobbin.entity.Shell;
@@ -27,7 +27,7 @@ final class Hosted {
   private final Queue<Message> outbox = new ConcurrentLinkedQueue<>();
   private final ActorTestKit akka;
 
-  Hosted(ActorTestKit akka, LongSupplier clock, Function<Shell, Behavior<Envelope>> actor) {
+  Hosted(ActorTestKit akka, LongSupplier clock, Function<Shell, PersistentEntity<?, ?, ?>> actor) {
     this.akka = akka;
     Post post = (to, envelope) -> outbox.add(new Message(to, envelope.command()));
     kit =
@@ -36,7 +36,10 @@ final class Hosted {
             Behaviors.<Envelope>setup(
                 context ->
                     Behaviors.withTimers(
-                        timers -> actor.apply(new Shell(context, timers, post, clock, () -> {})))),
+                        timers ->
+                            actor
+                                .apply(new Shell(context, timers, post, clock, () -> {}))
+                                .behavior())),
             EventSourcedBehaviorTestKit.disabledSerializationSettings());
   }
 

@@ -66,7 +66,7 @@ public final class EntityKit implements AutoCloseable {
                                   clock::get,
                                   () -> {}));
                       persistenceId = actor.persistenceId().id();
-                      return actor;
+                      return actor.behavior();
                     }));
     kit =
         EventSourcedBehaviorTestKit.create(
@@ -101,8 +101,8 @@ public final class EntityKit implements AutoCloseable {
     settle();
   }
 
-  /** Null if the command gets no reply. */
-  public Reply ask(Command command) {
+  /** Null if the command has got no reply by the end of the steps that follow it. */
+  public Reply ask(Command command, Object... meanwhile) {
     CompletableFuture<Reply> answer = new CompletableFuture<>();
     ActorRef<Reply> caller =
         akka.spawn(
@@ -113,6 +113,7 @@ public final class EntityKit implements AutoCloseable {
                 }));
     kit.runCommand(new Envelope(command, caller, "", 0));
     settle();
+    Stream.of(meanwhile).forEach(this::step);
     // This arrives behind the entity's reply, if there is one.
     Reply silence = new Reply() {};
     caller.tell(silence);

@@ -11,8 +11,11 @@ import static dev.bobbin.entity.Samples.VIEW;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bobbin.attempt.AttemptCommand.Observed;
+import dev.bobbin.demand.Allocation;
+import dev.bobbin.demand.RequestKey;
 import dev.bobbin.entity.Command;
 import dev.bobbin.entity.EntityKit;
+import dev.bobbin.entity.Samples;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Exit;
 import dev.bobbin.model.Policy;
@@ -92,6 +95,8 @@ class NodeManagerTest {
                 new StopContainers(ONE),
                 new VerifyContainers(ONE, ONE),
                 new CleanUpApp(APP),
+                new NodeCommand.Shrink(
+                    new Allocation(ONE.get(0), Samples.grant(RequestKey.MASTER), false), "ann"),
                 new ViewNoted(VIEW, 0),
                 new MasterStarted(ATTEMPT, "ann"),
                 new CollectorReported(APP, 1, COLLECTOR),

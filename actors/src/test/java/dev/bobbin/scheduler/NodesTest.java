@@ -46,7 +46,15 @@ class NodesTest {
             bench.ask(
                 bench.app("c").id,
                 new Allocate(
-                    0, 0, List.of(labelled("fast", 1)), List.of(), List.of(), List.of(), "", 1)))
+                    0,
+                    0,
+                    List.of(labelled("fast", 1)),
+                    List.of(),
+                    List.of(),
+                    List.of(),
+                    List.of(),
+                    "",
+                    1)))
         .isEqualTo(
             new Refusal(
                 Refusal.Kind.BAD_LABEL,

@@ -11,6 +11,7 @@ import dev.bobbin.attempt.AttemptView;
 import dev.bobbin.attempt.Delivery;
 import dev.bobbin.attempt.MasterAddress;
 import dev.bobbin.attempt.Registration;
+import dev.bobbin.attempt.Resize;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.RequestKey;
@@ -57,6 +58,10 @@ public final class HandMaster {
 
   public HandMaster blacklist(String... places) {
     return send(List.of(), List.of(places));
+  }
+
+  public HandMaster resize(Resize... wishes) {
+    return send(List.of(), List.of(), wishes);
   }
 
   public HandMaster poll() {
@@ -106,9 +111,12 @@ public final class HandMaster {
     return ((AttemptView) bench.ask(id, new DescribeAttempt(false))).report().master() != null;
   }
 
-  private HandMaster send(List<Ask> rows, List<String> blacklisted) {
+  private HandMaster send(List<Ask> rows, List<String> blacklisted, Resize... resizes) {
     Reply reply =
-        bench.ask(id, new Allocate(responseId, 0, rows, List.of(), blacklisted, List.of(), "", 1));
+        bench.ask(
+            id,
+            new Allocate(
+                responseId, 0, rows, List.of(), List.of(resizes), blacklisted, List.of(), "", 1));
     assertThat(reply).isInstanceOf(Delivery.class);
     last = (Delivery) reply;
     responseId = last.responseId();

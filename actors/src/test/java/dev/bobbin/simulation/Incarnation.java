@@ -34,6 +34,7 @@ final class Incarnation<C extends Command, E, S extends State<E>> {
   private long alarmAt = Agenda.NEVER;
   private long lastCommandAt;
   private int timer;
+  private Letter held;
   private boolean alive = true;
 
   /** Stores the events of the write in flight, and says whether the journal took them. */
@@ -152,6 +153,9 @@ final class Incarnation<C extends Command, E, S extends State<E>> {
 
   private void carryOut(Decision<E> decision, Letter letter, long now) {
     send(decision.messages());
+    if (decision.holdsCaller()) {
+      held = letter;
+    }
     followUp(decision.events(), now);
     if (decision.reply() != null) {
       world.transmit(() -> letter.replyTo().accept(decision.reply()));
@@ -162,6 +166,10 @@ final class Incarnation<C extends Command, E, S extends State<E>> {
   private void followUp(List<E> applied, long now) {
     Agenda agenda = rules.followUp(state, applied, now);
     send(agenda.messages());
+    if (agenda.answer() != null) {
+      Letter caller = held;
+      world.transmit(() -> caller.replyTo().accept(agenda.answer()));
+    }
     if (agenda.isFinished()) {
       if (now >= lastCommandAt + LINGER_MS && mailbox.isEmpty()) {
         alive = false;

@@ -103,6 +103,7 @@ final class SimMaster {
     tallies.forEach((key, tally) -> ceilings.put(key, tally.wanted));
     List<Ask> asks =
         changesLeft > 0 && (responseId == 0 || world.chance(0.3)) ? change() : List.of();
+    tallies.forEach((key, tally) -> ceilings.merge(key, tally.wanted, Math::max));
     List<ContainerKey> releases = List.copyOf(toRelease);
     toRelease.clear();
     call(
@@ -111,6 +112,7 @@ final class SimMaster {
             0.5f,
             asks,
             releases,
+            List.of(),
             responseId == 0 ? blacklist : List.of(),
             List.of(),
             "",

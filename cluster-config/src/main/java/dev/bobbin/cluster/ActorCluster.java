@@ -16,7 +16,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -36,7 +35,7 @@ public final class ActorCluster implements Post, AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(10);
 
   /** A command on its way, which can be sent again while the same reply is awaited. */
-  public record Question(CompletableFuture<Reply> reply, Runnable repeat) {}
+  public record Question(CompletionStage<Reply> reply, Runnable repeat) {}
 
   private final Supplier<Incarnation> incarnations;
   private final Database database;
@@ -114,10 +113,10 @@ public final class ActorCluster implements Post, AutoCloseable {
       return Optional.empty();
     }
     AtomicReference<Envelope> sent = new AtomicReference<>();
-    // The guardian ignores its copy. Going through it is only the way to get a reply address.
+    // Asking nobody is only the way to get a reply address.
     CompletionStage<Reply> reply =
         AskPattern.<Envelope, Reply>ask(
-            member.system,
+            member.system.ignoreRef(),
             replyTo -> {
               sent.set(new Envelope(command, replyTo, "", 0));
               return sent.get();
@@ -129,8 +128,7 @@ public final class ActorCluster implements Post, AutoCloseable {
       return Optional.empty();
     }
     member.routes.send(to, envelope);
-    return Optional.of(
-        new Question(reply.toCompletableFuture(), () -> member.routes.send(to, envelope)));
+    return Optional.of(new Question(reply, () -> member.routes.send(to, envelope)));
   }
 
   @Override

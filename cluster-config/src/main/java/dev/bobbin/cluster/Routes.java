@@ -20,6 +20,7 @@ import dev.bobbin.collector.CollectorCommand;
 import dev.bobbin.collector.CollectorPolicy;
 import dev.bobbin.entity.Command;
 import dev.bobbin.entity.Envelope;
+import dev.bobbin.entity.PersistentEntity;
 import dev.bobbin.entity.Post;
 import dev.bobbin.entity.Probe;
 import dev.bobbin.entity.Shell;
@@ -33,6 +34,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -40,9 +42,12 @@ import java.util.function.LongSupplier;
 
 /** Starts the sharded entities and the scheduler, and finds the way to them. */
 final class Routes implements Post {
-  private record Targets(
-      Map<Class<? extends Command>, ActorRef<ShardingEnvelope<Envelope>>> regions,
-      ActorRef<Envelope> scheduler) {}
+  private record Kind(
+      Class<? extends Command> commands,
+      ActorRef<ShardingEnvelope<Envelope>> region,
+      Map<String, ActorRef<Envelope>> local) {}
+
+  private record Targets(List<Kind> kinds, ActorRef<Envelope> scheduler) {}
 
   static final List<String> SHARDED_TYPES =
       List.of(RMApp.TYPE, RMAppAttempt.TYPE, AppCollector.TYPE, NodeManager.TYPE);
@@ -67,21 +72,29 @@ final class Routes implements Post {
                 SingletonActor.of(
                     restarting(Scheduler.TYPE, shell -> new Scheduler(shell, policy), self -> {}),
                     Scheduler.TYPE));
+    LocalEntities local = new LocalEntities(system);
     targets.complete(
         new Targets(
-            Map.of(
-                AppCommand.class,
-                shard(system, RMApp.TYPE, RMApp::new),
-                AttemptCommand.class,
-                shard(
-                    system, RMAppAttempt.TYPE, (id, shell) -> new RMAppAttempt(id, shell, policy)),
-                CollectorCommand.class,
+            List.of(
                 shard(
                     system,
+                    local,
+                    AttemptCommand.class,
+                    RMAppAttempt.TYPE,
+                    (id, shell) -> new RMAppAttempt(id, shell, policy)),
+                shard(
+                    system,
+                    local,
+                    NodeCommand.class,
+                    NodeManager.TYPE,
+                    (id, shell) -> new NodeManager(id, shell, policy)),
+                shard(system, local, AppCommand.class, RMApp.TYPE, RMApp::new),
+                shard(
+                    system,
+                    local,
+                    CollectorCommand.class,
                     AppCollector.TYPE,
-                    (id, shell) -> new AppCollector(id, shell, collectors)),
-                NodeCommand.class,
-                shard(system, NodeManager.TYPE, (id, shell) -> new NodeManager(id, shell, policy))),
+                    (id, shell) -> new AppCollector(id, shell, collectors))),
             scheduler));
   }
 
@@ -93,49 +106,68 @@ final class Routes implements Post {
     } else if (command instanceof SchedulerCommand) {
       targets.join().scheduler().tell(envelope);
     } else {
-      targets
-          .join()
-          .regions()
-          .forEach(
-              (type, region) -> {
-                if (type.isInstance(command)) {
-                  region.tell(new ShardingEnvelope<>(to, envelope));
-                }
-              });
+      for (Kind kind : targets.join().kinds()) {
+        if (kind.commands().isInstance(command)) {
+          ActorRef<Envelope> local = kind.local().get(to);
+          if (local != null) {
+            local.tell(envelope);
+          } else {
+            kind.region().tell(new ShardingEnvelope<>(to, envelope));
+          }
+          return;
+        }
+      }
     }
   }
 
-  private ActorRef<ShardingEnvelope<Envelope>> shard(
-      ActorSystem<?> system, String type, BiFunction<String, Shell, Behavior<Envelope>> entity) {
-    return ClusterSharding.get(system)
-        .init(
-            Entity.of(
-                EntityTypeKey.create(Envelope.class, type),
-                context ->
-                    restarting(
-                        type,
-                        shell -> entity.apply(context.getEntityId(), shell),
-                        self -> context.getShard().tell(new ClusterSharding.Passivate<>(self)))));
+  private Kind shard(
+      ActorSystem<?> system,
+      LocalEntities entities,
+      Class<? extends Command> commands,
+      String type,
+      BiFunction<String, Shell, PersistentEntity<?, ?, ?>> entity) {
+    Map<String, ActorRef<Envelope>> local = new ConcurrentHashMap<>();
+    return new Kind(
+        commands,
+        ClusterSharding.get(system)
+            .init(
+                Entity.of(
+                    EntityTypeKey.create(Envelope.class, type),
+                    home ->
+                        Behaviors.setup(
+                            context -> {
+                              entities.track(local, home.getEntityId(), context.getSelf());
+                              return restarting(
+                                  type,
+                                  shell -> entity.apply(home.getEntityId(), shell),
+                                  self -> {
+                                    local.remove(home.getEntityId(), self);
+                                    home.getShard().tell(new ClusterSharding.Passivate<>(self));
+                                  });
+                            }))),
+        local);
   }
 
   /** A fault in one entity's rules costs it its memory, which it rebuilds as after a crash. */
   private Behavior<Envelope> restarting(
       String type,
-      Function<Shell, Behavior<Envelope>> entity,
+      Function<Shell, PersistentEntity<?, ?, ?>> entity,
       Consumer<ActorRef<Envelope>> passivate) {
     Behavior<Envelope> behavior =
         Behaviors.setup(
             context ->
                 Behaviors.withTimers(
                     timers ->
-                        entity.apply(
-                            new Shell(
-                                context,
-                                timers,
-                                this,
-                                clock,
-                                () -> passivate.accept(context.getSelf()),
-                                probes.apply(type)))));
+                        entity
+                            .apply(
+                                new Shell(
+                                    context,
+                                    timers,
+                                    this,
+                                    clock,
+                                    () -> passivate.accept(context.getSelf()),
+                                    probes.apply(type)))
+                            .behavior()));
     return Behaviors.supervise(behavior)
         .onFailure(
             SupervisorStrategy.restartWithBackoff(

@@ -1,5 +1,8 @@
 package dev.bobbin.gateway;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Throwables;
 import dev.bobbin.app.AppCommand.Kill;
 import dev.bobbin.app.AppCommand.Submit;
 import dev.bobbin.cluster.ActorCluster;
@@ -16,24 +19,39 @@ import dev.bobbin.wire.RpcServers;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import org.apache.hadoop.ipc.StandbyException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.jspecify.annotations.Nullable;
 
 /** Asks the actors on behalf of a caller, holding the call through a restart or a failover. */
-public final class Actors {
+public final class Actors implements AutoCloseable {
   private static final Duration HOLD = Duration.ofMillis(RpcServers.HOLD_MS);
-  private static final long REPEAT_MS = 300;
+  private static final long REPEAT_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
+  private static final long SWEEP_MS = 50;
   private static final long MAX_BUSY_PAUSE_MS = 100;
 
   private final ActorCluster cluster;
   private final Database database;
+  private final Set<Call<?>> unanswered = ConcurrentHashMap.newKeySet();
+  private final ScheduledExecutorService timer =
+      new ScheduledThreadPoolExecutor(
+          1, Threads.named("calls"), new ThreadPoolExecutor.DiscardPolicy());
 
   Actors(ActorCluster cluster, Database database) {
     this.cluster = cluster;
     this.database = database;
+    // One sweep for all calls: a timer for each would cost more than most calls do.
+    var unused =
+        timer.scheduleWithFixedDelay(
+            () -> unanswered.forEach(Call::repeatIfDue), SWEEP_MS, SWEEP_MS, TimeUnit.MILLISECONDS);
   }
 
   public void tell(Object to, Command command) {
@@ -52,67 +70,139 @@ public final class Actors {
 
   public <R extends Reply> R ask(Object to, Command command, Class<R> type, Duration hold)
       throws YarnException, IOException {
-    long start = System.nanoTime();
-    Command current = command;
     try {
-      for (long pauseMs = 1;
-          System.nanoTime() - start < hold.toNanos();
-          pauseMs = Math.min(MAX_BUSY_PAUSE_MS, 2 * pauseMs)) {
-        Reply reply =
-            await(
-                cluster
-                    .ask(
-                        to.toString(),
-                        current,
-                        hold.minusNanos(System.nanoTime() - start).plusMillis(1))
-                    .orElseThrow(
-                        () ->
-                            new StandbyException(
-                                "This manager is joining the cluster, or is cut off from it.")),
-                command,
-                start);
-        if (reply instanceof Refusal refusal) {
-          throw Refusals.toException(refusal);
-        }
-        if (reply instanceof AskAgain again) {
-          current = again.command();
-        } else if (!(reply instanceof Busy)) {
-          return type.cast(reply);
-        }
-        Thread.sleep(pauseMs);
-      }
+      return new Call<>(to.toString(), command, type, hold).start().get();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new StandbyException("The manager is stopping.");
-    } catch (ExecutionException timedOut) {
-      // Reported below.
+      throw stopping();
+    } catch (ExecutionException e) {
+      Throwable cause = requireNonNull(e.getCause());
+      Throwables.throwIfInstanceOf(cause, YarnException.class);
+      Throwables.throwIfInstanceOf(cause, IOException.class);
+      throw new IllegalStateException(cause);
     }
-    throw new StandbyException(
-        "The manager got no answer from %s within %d s. %s"
-            .formatted(
-                to,
-                hold.toSeconds(),
-                database.journalFailureSince(start).map(Throwable::getMessage).orElse(""))
-            .strip());
   }
 
-  private Reply await(ActorCluster.Question question, Command command, long start)
-      throws InterruptedException, ExecutionException, YarnException, StandbyException {
-    while (true) {
-      try {
-        return question.reply().get(REPEAT_MS, TimeUnit.MILLISECONDS);
-      } catch (TimeoutException e) {
-        // A person waits for these. Masters and workers must outlast the full disk, so they retry.
-        Optional<StorageException> full =
-            database.journalFailureSince(start).filter(StorageException::isDiskFull);
-        if (full.isPresent() && (command instanceof Submit || command instanceof Kill)) {
-          throw Refusals.diskFull(full.get());
-        }
-        if (!cluster.isUp()) {
-          throw new StandbyException("This manager has left the cluster.");
-        }
-        question.repeat().run();
+  /** Holds no thread. What follows the answer runs on the actor's, so it must not block. */
+  public <R extends Reply> CompletableFuture<R> askLater(
+      Object to, Command command, Class<R> type) {
+    return new Call<>(to.toString(), command, type, HOLD).start();
+  }
+
+  @Override
+  public void close() {
+    timer.shutdownNow();
+    unanswered.forEach(call -> call.fail(stopping()));
+  }
+
+  private static StandbyException stopping() {
+    return new StandbyException("The manager is stopping.");
+  }
+
+  /** One command, repeated until it is answered or its time is up. */
+  private final class Call<R extends Reply> {
+    private final String to;
+    private final Command command;
+    private final Class<R> type;
+    private final Duration hold;
+    private final long start = System.nanoTime();
+    private final CompletableFuture<R> answer = new CompletableFuture<>();
+    private volatile @Nullable Runnable repeat;
+    private volatile long sentAt;
+
+    Call(String to, Command command, Class<R> type, Duration hold) {
+      this.to = to;
+      this.command = command;
+      this.type = type;
+      this.hold = hold;
+    }
+
+    CompletableFuture<R> start() {
+      unanswered.add(this);
+      if (timer.isShutdown()) {
+        fail(stopping());
+      } else {
+        send(command, 1);
       }
+      return answer;
+    }
+
+    private void send(Command current, long pauseMs) {
+      sentAt = System.nanoTime();
+      Duration left = hold.minusNanos(sentAt - start);
+      if (left.isNegative()) {
+        timeOut();
+        return;
+      }
+      Optional<ActorCluster.Question> question = cluster.ask(to, current, left.plusMillis(1));
+      if (question.isEmpty()) {
+        fail(new StandbyException("This manager is joining the cluster, or is cut off from it."));
+        return;
+      }
+      repeat = question.get().repeat();
+      // Without an executor, Scala's stage would start a thread for each answer.
+      var unused =
+          question
+              .get()
+              .reply()
+              .whenCompleteAsync((reply, failure) -> take(reply, current, pauseMs), Runnable::run);
+    }
+
+    private void take(@Nullable Reply reply, Command current, long pauseMs) {
+      repeat = null;
+      if (reply == null) {
+        timeOut();
+      } else if (reply instanceof Refusal refusal) {
+        fail(Refusals.toException(refusal));
+      } else if (reply instanceof AskAgain || reply instanceof Busy) {
+        Command next = reply instanceof AskAgain again ? again.command() : current;
+        var unused =
+            timer.schedule(
+                () -> send(next, Math.min(MAX_BUSY_PAUSE_MS, 2 * pauseMs)),
+                pauseMs,
+                TimeUnit.MILLISECONDS);
+      } else if (type.isInstance(reply)) {
+        unanswered.remove(this);
+        answer.complete(type.cast(reply));
+      } else {
+        fail(
+            new IllegalStateException(
+                "%s answered with a %s.".formatted(to, reply.getClass().getSimpleName())));
+      }
+    }
+
+    private void repeatIfDue() {
+      Runnable again = repeat;
+      if (again == null || System.nanoTime() - sentAt < REPEAT_NANOS) {
+        return;
+      }
+      sentAt = System.nanoTime();
+      // A person waits for these. Masters and workers must outlast the full disk, so they retry.
+      Optional<StorageException> full =
+          database.journalFailureSince(start).filter(StorageException::isDiskFull);
+      if (full.isPresent() && (command instanceof Submit || command instanceof Kill)) {
+        fail(Refusals.diskFull(full.get()));
+      } else if (!cluster.isUp()) {
+        fail(new StandbyException("This manager has left the cluster."));
+      } else {
+        again.run();
+      }
+    }
+
+    private void timeOut() {
+      fail(
+          new StandbyException(
+              "The manager got no answer from %s within %d s. %s"
+                  .formatted(
+                      to,
+                      hold.toSeconds(),
+                      database.journalFailureSince(start).map(Throwable::getMessage).orElse(""))
+                  .strip()));
+    }
+
+    private void fail(Exception cause) {
+      unanswered.remove(this);
+      answer.completeExceptionally(cause);
     }
   }
 }

@@ -3,8 +3,6 @@ package dev.bobbin.gateway;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.ContainerKey;
-import dev.bobbin.model.Diagnostics;
-import dev.bobbin.model.Exit;
 import dev.bobbin.model.Resources;
 import dev.bobbin.node.NodeInfo;
 import dev.bobbin.node.NodeView;
@@ -14,8 +12,6 @@ import java.util.Set;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ContainerId;
-import org.apache.hadoop.yarn.api.records.ContainerState;
-import org.apache.hadoop.yarn.api.records.ContainerStatus;
 import org.apache.hadoop.yarn.api.records.NodeId;
 import org.apache.hadoop.yarn.api.records.NodeReport;
 import org.apache.hadoop.yarn.api.records.Resource;
@@ -51,10 +47,11 @@ public final class Convert {
   }
 
   public static boolean isWellFormed(ApplicationId id) {
-    return id.getClusterTimestamp() >= 0
-        && id.getClusterTimestamp() < 1e17
-        && id.getId() >= 0
-        && id.getId() < 1e9;
+    return isWellFormed(app(id));
+  }
+
+  public static boolean isWellFormed(AppId id) {
+    return id.cluster() >= 0 && id.cluster() < 1e17 && id.number() >= 0 && id.number() < 1e9;
   }
 
   public static ApplicationId yarn(AppId id) {
@@ -108,15 +105,6 @@ public final class Convert {
               }
             });
     return resource;
-  }
-
-  public static Exit exit(ContainerId id, int status, @Nullable String diagnostics) {
-    return new Exit(container(id), status, Diagnostics.bounded(diagnostics));
-  }
-
-  public static ContainerStatus yarn(Exit exit) {
-    return ContainerStatus.newInstance(
-        yarn(exit.container()), ContainerState.COMPLETE, exit.diagnostics(), exit.status());
   }
 
   public static NodeReport nodeReport(NodeView node, Resources used, int containers) {

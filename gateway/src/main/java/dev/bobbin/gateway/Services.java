@@ -103,6 +103,7 @@ final class Services {
     cluster = ActorCluster.start(settings, own, certificate, database, tasks, clock, meters::probe);
     parts.register(cluster::close);
     actors = new Actors(cluster, database);
+    parts.register(actors::close);
     tasks.connect(actors, new MasterLauncher(settings.hadoop(), actors, tokens));
 
     access = new Access(settings, actors);

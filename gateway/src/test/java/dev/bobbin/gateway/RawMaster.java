@@ -95,7 +95,9 @@ public final class RawMaster {
   }
 
   public List<Container> awaitGranted(int total) {
-    pollUntil(() -> granted.size() >= total);
+    if (granted.size() < total) {
+      pollUntil(() -> granted.size() >= total);
+    }
     assertThat(granted).hasSize(total);
     return granted;
   }

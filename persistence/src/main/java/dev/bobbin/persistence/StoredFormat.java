@@ -49,7 +49,8 @@ public final class StoredFormat {
           new Kind("node", NodeEvent.class, NodeState.class),
           new Kind("scheduler", SchedulerEvent.class, SchedulerState.class));
 
-  private static final ObjectMapper MAPPER = likeStored(CBORMapper.builder()).build();
+  private static final ObjectMapper MAPPER =
+      CompactLists.in(likeStored(CBORMapper.builder())).build();
 
   private static final Map<String, Class<?>> TYPES = new TreeMap<>();
   private static final Map<Class<?>, String> NAMES = new HashMap<>();

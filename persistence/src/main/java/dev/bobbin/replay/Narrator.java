@@ -139,6 +139,13 @@ final class Narrator {
           ? "It refused an offer that was no longer wanted."
           : lines(granted.containers(), Narrator::tell);
     }
+    if (event instanceof AttemptEvent.GrowthAsked asked) {
+      return "The master wants %s to grow to %s.".formatted(name(asked.container()), asked.size());
+    }
+    if (event instanceof AttemptEvent.ContainerResized resized) {
+      return "%s now has %s."
+          .formatted(name(resized.container().id()), resized.container().grant().size());
+    }
     if (event instanceof MasterLaunched) {
       return "The worker has taken the master's container.";
     }

@@ -184,7 +184,7 @@ final class Histories {
                 0),
             new AttemptMoved(PLACEMENT, 1),
             new Synced(AT),
-            new Granted(1, List.of(container(1))),
+            new Granted(1, List.of(container(1)), false),
             new MasterLaunched(),
             new MasterRegistered(ADDRESS, SIZE),
             new Allocated(
@@ -192,11 +192,16 @@ final class Histories {
                 List.of(new Ask(KEY, "h1", "/r1", 5, SIZE, false, "")),
                 List.of("h2"),
                 List.of("h3")),
-            new Granted(2, List.of(container(2), container(3))),
+            new Granted(2, List.of(container(2), container(3), container(4)), false),
             new Allocated(2, List.of(), List.of(), List.of()),
+            new AttemptEvent.ContainerResized(
+                container(2).resized(new Resources(512, 1, SIZE.named())), false),
+            new AttemptEvent.GrowthAsked(ATTEMPT.container(2), SIZE),
             new ContainersStopping(List.of(new Exit(ATTEMPT.container(1), Exit.PREEMPTED, "why"))),
             new ContainersChanged(
-                List.of(ATTEMPT.container(2)), List.of(new Exit(ATTEMPT.container(3), 1, ""))),
+                List.of(ATTEMPT.container(2)),
+                List.of(
+                    new Exit(ATTEMPT.container(3), 1, ""), new Exit(ATTEMPT.container(4), 1, ""))),
             new CollectorChanged(DATA),
             new TrackingUrlChanged("http://h1:5"),
             new AttemptEnded(FAILURE),

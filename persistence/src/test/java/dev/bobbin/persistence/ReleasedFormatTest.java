@@ -36,7 +36,7 @@ import org.junit.jupiter.api.io.TempDir;
  * that job. Neither may ever be regenerated.
  */
 class ReleasedFormatTest {
-  private static final int TYPES_IN_FORMAT_1 = 52;
+  private static final int TYPES_IN_FORMAT_1 = 54;
 
   private Database database;
 

@@ -19,6 +19,7 @@ import dev.bobbin.entity.Post;
 import dev.bobbin.entity.Reply;
 import dev.bobbin.entity.Shell;
 import dev.bobbin.model.Policy;
+import dev.bobbin.node.NodeCommand;
 import dev.bobbin.node.NodeCommand.Drain;
 import dev.bobbin.node.NodeCommand.Heartbeat;
 import dev.bobbin.node.NodeCommand.RegisterNode;
@@ -114,6 +115,34 @@ class SqliteJournalTest {
   }
 
   @Test
+  void thousandsOfCommandsThatWaitBehindAWriteAreAllAnswered() {
+    int waiting = 20_000;
+    try (Database database = open()) {
+      withNode(
+          database,
+          new AtomicReference<>(),
+          (node, caller) -> {
+            // The one writing connection is held, so that the actor's write cannot end before the
+            // last.
+            database.write(
+                sql -> {
+                  node.tell(
+                      Envelope.of(
+                          new RegisterNode(Histories.nodeInfo(), List.of(), List.of(), List.of())));
+                  IntStream.range(0, waiting)
+                      .forEach(
+                          i ->
+                              node.tell(
+                                  new Envelope(
+                                      new NodeCommand.CancelDrain(), caller.getRef(), "", 0)));
+                  return true;
+                });
+            assertThat(caller.receiveSeveralMessages(waiting, PATIENCE)).containsOnly(new Done());
+          });
+    }
+  }
+
+  @Test
   void aNewerSchemaIsRefused() {
     try (Database database = open()) {
       database.write(
@@ -172,9 +201,10 @@ class SqliteJournalTest {
                 Behaviors.withTimers(
                     timers ->
                         new NodeManager(
-                            "h1:1",
-                            new Shell(context, timers, post, () -> Histories.AT, () -> {}),
-                            Policy.DEFAULT)));
+                                "h1:1",
+                                new Shell(context, timers, post, () -> Histories.AT, () -> {}),
+                                Policy.DEFAULT)
+                            .behavior()));
     ActorSystem<Envelope> system =
         ActorSystem.create(
             node,

@@ -5,9 +5,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.dataformat.cbor.databind.CBORMapper;
+import dev.bobbin.attempt.AttemptEvent;
+import dev.bobbin.demand.Allocation;
+import dev.bobbin.demand.Grant;
+import dev.bobbin.demand.Locality;
+import dev.bobbin.demand.RequestKey;
 import dev.bobbin.entity.Journaled;
 import dev.bobbin.entity.Snapshot;
 import dev.bobbin.entity.State;
+import dev.bobbin.model.AppId;
+import dev.bobbin.model.ContainerKey;
+import dev.bobbin.model.Exit;
+import dev.bobbin.model.Resources;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -16,6 +25,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 
@@ -83,6 +93,38 @@ class StoredFormatTest {
                   StoredFormat.read(CBOR.writeValueAsBytes(JSON.readTree(parts[1])), parts[0])))
           .isEqualTo(parts[0]);
     }
+  }
+
+  @Test
+  void alikeContainersAreStoredByTheirDifferences() throws IOException {
+    Random random = new Random(1);
+    List<Allocation> granted = new ArrayList<>();
+    List<Exit> ended = new ArrayList<>();
+    for (int i = 0; i < 1000; i++) {
+      int odd = random.nextInt(100);
+      ContainerKey id = new AppId(Histories.AT, 1).attempt(odd == 0 ? 1 : 2).container(i);
+      granted.add(
+          new Allocation(
+              id,
+              new Grant(
+                  new RequestKey(odd == 1 ? 2 : 1, 0),
+                  "*",
+                  Locality.ANY,
+                  Resources.of(odd == 2 ? 2048 : 1024, 1),
+                  "",
+                  "h" + i + ":1",
+                  "/r" + i / 50,
+                  2),
+              odd == 3));
+      ended.add(new Exit(id, odd == 4 ? 1 : 0, odd == 5 ? "why" : ""));
+    }
+    Journaled grants = journaled(new AttemptEvent.Granted(1, granted, true));
+    Journaled exits = journaled(new AttemptEvent.ContainersChanged(List.of(), ended));
+
+    assertThat(roundTrip(grants)).isEqualTo(grants);
+    assertThat(roundTrip(exits)).isEqualTo(exits);
+    assertThat(StoredFormat.write(grants).length + StoredFormat.write(exits).length)
+        .isLessThan(30_000);
   }
 
   @Test

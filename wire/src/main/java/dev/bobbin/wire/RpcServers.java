@@ -16,6 +16,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.ipc.Server;
 import org.apache.hadoop.ipc.StandbyException;
@@ -26,6 +28,7 @@ import org.apache.hadoop.security.token.TokenIdentifier;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.exceptions.YarnRuntimeException;
 import org.apache.hadoop.yarn.ipc.YarnRPC;
+import org.apache.hadoop.yarn.util.Records;
 import org.jspecify.annotations.Nullable;
 
 /** Starts Hadoop RPC servers that turn strangers away with a message that says what to do. */
@@ -62,7 +65,8 @@ public final class RpcServers {
 
   /**
    * Serves a YARN protocol. {@code handler} is any object with public methods that match some of
-   * the protocol's, or a list of such objects; the rest fail with their name.
+   * the protocol's, or a list of such objects; the rest fail with their name. A method can return a
+   * {@link CompletionStage} of the response's protobuf message, and so free its thread.
    */
   public static Server start(
       Settings settings,
@@ -179,27 +183,38 @@ public final class RpcServers {
 
   private static Object observed(Class<?> protocol, Object guarded, Observer observer) {
     InvocationHandler inner = Proxy.getInvocationHandler(guarded);
+    DeferredReplies deferred = new DeferredReplies();
     return Proxy.newProxyInstance(
         protocol.getClassLoader(),
         new Class<?>[] {protocol},
         (proxy, method, arguments) -> {
           long start = System.nanoTime();
-          Throwable failure = null;
+          Consumer<@Nullable Throwable> ended =
+              failure -> {
+                if (method.getDeclaringClass() != Object.class) {
+                  observer.served(method, failure, System.nanoTime() - start);
+                }
+              };
+          Object result;
           try {
-            return inner.invoke(proxy, method, arguments);
+            result = inner.invoke(proxy, method, arguments);
           } catch (Exception e) {
-            failure = e;
+            ended.accept(e);
             throw e;
-          } finally {
-            if (method.getDeclaringClass() != Object.class) {
-              observer.served(method, failure, System.nanoTime() - start);
-            }
           }
+          if (result instanceof CompletionStage<?> later) {
+            // Hadoop's adapter needs a record, which it then drops.
+            Object blank = Records.newRecord(method.getReturnType());
+            deferred.send(later, ended);
+            return blank;
+          }
+          ended.accept(null);
+          return result;
         });
   }
 
   /** Hadoop sends the stack trace to the client as part of the message, where it is only noise. */
-  private static Throwable withoutTrace(Throwable refusal) {
+  static Throwable withoutTrace(Throwable refusal) {
     refusal.setStackTrace(new StackTraceElement[0]);
     return refusal;
   }

@@ -29,6 +29,7 @@ import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
 import org.apache.hadoop.yarn.api.records.SerializedException;
 import org.apache.hadoop.yarn.api.records.impl.pb.ContainerLaunchContextPBImpl;
+import org.apache.hadoop.yarn.api.records.impl.pb.TokenPBImpl;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.proto.YarnProtos.ApplicationSubmissionContextProto;
 import org.apache.hadoop.yarn.security.AMRMTokenIdentifier;
@@ -57,7 +58,8 @@ public final class MasterLauncher {
       StartContainerRequest start =
           StartContainerRequest.newInstance(
               context(app, submission, attempt),
-              tokens.container(master, submission.user()).getContainerToken());
+              new TokenPBImpl(
+                  tokens.forLaunches(submission.user()).container(master).getContainerToken()));
       actors.tell(attempt, new LaunchAnswered(start(master, submission.user(), start)));
     } catch (IOException | YarnException e) {
       LOG.warn(

@@ -10,21 +10,19 @@ import dev.bobbin.attempt.AttemptSpec;
 import dev.bobbin.attempt.Delivery;
 import dev.bobbin.attempt.MasterAddress;
 import dev.bobbin.attempt.Registration;
-import dev.bobbin.collector.CollectorData;
-import dev.bobbin.demand.Allocation;
-import dev.bobbin.demand.Ask;
+import dev.bobbin.attempt.Resize;
 import dev.bobbin.entity.Done;
 import dev.bobbin.entity.Refusal;
 import dev.bobbin.gateway.Actors;
 import dev.bobbin.gateway.Asks;
 import dev.bobbin.gateway.Convert;
+import dev.bobbin.gateway.Protos;
 import dev.bobbin.gateway.Refusals;
+import dev.bobbin.gateway.tokens.LaunchTokens;
 import dev.bobbin.gateway.tokens.Tokens;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Diagnostics;
 import dev.bobbin.model.Policy;
-import dev.bobbin.model.Resources;
-import dev.bobbin.node.NodeView;
 import dev.bobbin.wire.RpcServers;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -33,32 +31,27 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
-import java.util.stream.Collectors;
+import java.util.concurrent.CompletableFuture;
 import org.apache.hadoop.yarn.api.protocolrecords.AllocateRequest;
-import org.apache.hadoop.yarn.api.protocolrecords.AllocateResponse;
 import org.apache.hadoop.yarn.api.protocolrecords.FinishApplicationMasterRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.FinishApplicationMasterResponse;
 import org.apache.hadoop.yarn.api.protocolrecords.RegisterApplicationMasterRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.RegisterApplicationMasterResponse;
 import org.apache.hadoop.yarn.api.protocolrecords.impl.pb.AllocateRequestPBImpl;
 import org.apache.hadoop.yarn.api.records.ApplicationAccessType;
-import org.apache.hadoop.yarn.api.records.CollectorInfo;
+import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
-import org.apache.hadoop.yarn.api.records.NodeReport;
-import org.apache.hadoop.yarn.api.records.NodeUpdateType;
-import org.apache.hadoop.yarn.api.records.PreemptionContainer;
-import org.apache.hadoop.yarn.api.records.PreemptionContract;
-import org.apache.hadoop.yarn.api.records.PreemptionMessage;
-import org.apache.hadoop.yarn.api.records.PreemptionResourceRequest;
-import org.apache.hadoop.yarn.api.records.Priority;
-import org.apache.hadoop.yarn.api.records.ResourceRequest;
-import org.apache.hadoop.yarn.api.records.StrictPreemptionContract;
+import org.apache.hadoop.yarn.api.records.NMToken;
+import org.apache.hadoop.yarn.api.records.impl.pb.ContainerPBImpl;
+import org.apache.hadoop.yarn.api.records.impl.pb.NMTokenPBImpl;
 import org.apache.hadoop.yarn.exceptions.InvalidApplicationMasterRequestException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.proto.YarnServiceProtos;
+import org.apache.hadoop.yarn.proto.YarnServiceProtos.AllocateResponseProto;
+import org.apache.hadoop.yarn.proto.YarnServiceProtos.ContainerUpdateTypeProto;
 import org.apache.hadoop.yarn.proto.YarnServiceProtos.SchedulerResourceTypes;
+import org.apache.hadoop.yarn.proto.YarnServiceProtos.UpdateContainerRequestProto;
 import org.apache.hadoop.yarn.security.AMRMTokenIdentifier;
 import org.apache.hadoop.yarn.util.resource.ResourceUtils;
 import org.jspecify.annotations.Nullable;
@@ -97,6 +90,7 @@ public final class MasterService {
                 address, UUID.randomUUID().toString(), tokens.nodeKeys().current().id()),
             Registration.class);
     AttemptSpec spec = registration.spec();
+    LaunchTokens launches = tokens.forLaunches(spec.user());
     RegisterApplicationMasterResponse response =
         RegisterApplicationMasterResponse.newInstance(
             Convert.yarn(policy.minimum()),
@@ -108,13 +102,13 @@ public final class MasterService {
                 spec.modifyAcl().toString()),
             null,
             registration.inherited().stream()
-                .map(container -> tokens.container(container, spec.user()))
+                .<Container>map(container -> new ContainerPBImpl(launches.container(container)))
                 .toList(),
             registration.queue(),
             registration.inherited().stream()
                 .map(container -> container.grant().node())
                 .distinct()
-                .map(node -> tokens.nodeToken(attempt, node, spec.user()))
+                .<NMToken>map(node -> new NMTokenPBImpl(launches.node(attempt, node)))
                 .toList());
     response.setSchedulerResourceTypes(
         EnumSet.of(SchedulerResourceTypes.MEMORY, SchedulerResourceTypes.CPU));
@@ -126,18 +120,18 @@ public final class MasterService {
     return response;
   }
 
-  public AllocateResponse allocate(AllocateRequest request) throws YarnException, IOException {
+  public CompletableFuture<AllocateResponseProto> allocate(AllocateRequest request)
+      throws YarnException, IOException {
     YarnServiceProtos.AllocateRequestProto proto = ((AllocateRequestPBImpl) request).getProto();
-    if (proto.getUpdateRequestsCount() > 0) {
-      throw Refusals.unsupported("resizing containers (AllocateRequest.updateRequests)");
-    }
     if (proto.getSchedulingRequestsCount() > 0) {
       throw Refusals.unsupported("placement constraints (AllocateRequest.schedulingRequests)");
     }
     Optional<Refusal> tooLong =
         Allocate.checkLength(
             Math.max(
-                Math.max(proto.getAskCount(), proto.getReleaseCount()),
+                Math.max(
+                    proto.getAskCount(),
+                    Math.max(proto.getReleaseCount(), proto.getUpdateRequestsCount())),
                 Math.max(
                     proto.getBlacklistRequest().getBlacklistAdditionsCount(),
                     proto.getBlacklistRequest().getBlacklistRemovalsCount())));
@@ -146,45 +140,22 @@ public final class MasterService {
     }
     AMRMTokenIdentifier caller = caller();
     AttemptId attempt = attempt(caller);
-    Delivery delivery =
-        actors.ask(
+    return actors
+        .askLater(
             attempt,
             new Allocate(
                 proto.getResponseId(),
                 proto.getProgress(),
                 asks.from(proto.getAskList()),
-                request.getReleaseList().stream().map(Convert::container).toList(),
+                proto.getReleaseList().stream().map(Protos::container).toList(),
+                resizes(proto.getUpdateRequestsList()),
                 places(proto.getBlacklistRequest().getBlacklistAdditionsList()),
                 places(proto.getBlacklistRequest().getBlacklistRemovalsList()),
                 text(proto.getTrackingUrl()),
                 tokens.nodeKeys().current().id()),
-            Delivery.class);
-    AllocateResponse response =
-        AllocateResponse.newInstance(
-            delivery.responseId(),
-            delivery.ended().stream().map(Convert::yarn).toList(),
-            delivery.granted().stream()
-                .map(container -> tokens.container(container, delivery.user()))
-                .toList(),
-            delivery.changedNodes().stream().map(MasterService::changedNode).toList(),
-            Convert.yarn(delivery.headroom()),
-            null,
-            delivery.clusterNodes(),
-            delivery.warned().isEmpty() ? null : warning(delivery.warned()),
-            delivery.newNodes().stream()
-                .map(node -> tokens.nodeToken(attempt, node, delivery.user()))
-                .toList());
-    CollectorData collector = delivery.collector();
-    if (collector != null) {
-      response.setCollectorInfo(
-          CollectorInfo.newInstance(
-              collector.address(), tokens.forCollector(attempt.app(), collector)));
-    }
-    response.setApplicationPriority(Priority.newInstance(delivery.priority()));
-    if (caller.getKeyId() < tokens.masters().keys().current().id()) {
-      response.setAMRMToken(Tokens.record(tokens.forMaster(attempt)));
-    }
-    return response;
+            Delivery.class)
+        .thenApply(
+            delivery -> new AllocateResponses(tokens).of(delivery, attempt, caller.getKeyId()));
   }
 
   public FinishApplicationMasterResponse finishApplicationMaster(
@@ -202,38 +173,23 @@ public final class MasterService {
     return FinishApplicationMasterResponse.newInstance(true);
   }
 
-  /** The same containers in both contracts, since masters read one or the other. */
-  private static PreemptionMessage warning(List<Allocation> warned) {
-    Set<PreemptionContainer> containers =
-        warned.stream()
-            .map(container -> PreemptionContainer.newInstance(Convert.yarn(container.id())))
-            .collect(Collectors.toSet());
-    List<PreemptionResourceRequest> amounts =
-        warned.stream()
-            .map(Allocation::grant)
-            .map(
-                grant ->
-                    PreemptionResourceRequest.newInstance(
-                        ResourceRequest.newInstance(
-                            Priority.newInstance(grant.key().priority()),
-                            Ask.ANY,
-                            Convert.yarn(grant.size()),
-                            1)))
-            .toList();
-    return PreemptionMessage.newInstance(
-        StrictPreemptionContract.newInstance(containers),
-        PreemptionContract.newInstance(amounts, containers));
-  }
-
-  private static NodeReport changedNode(NodeView node) {
-    NodeReport report = Convert.nodeReport(node, Resources.NONE, 0);
-    report.setNodeUpdateType(
-        switch (node.phase()) {
-          case RUNNING -> NodeUpdateType.NODE_USABLE;
-          case DECOMMISSIONING -> NodeUpdateType.NODE_DECOMMISSIONING;
-          default -> NodeUpdateType.NODE_UNUSABLE;
-        });
-    return report;
+  private static List<Resize> resizes(List<UpdateContainerRequestProto> requests)
+      throws YarnException {
+    List<Resize> resizes = new ArrayList<>();
+    for (UpdateContainerRequestProto request : requests) {
+      boolean increase = request.getUpdateType() == ContainerUpdateTypeProto.INCREASE_RESOURCE;
+      if (!increase && request.getUpdateType() != ContainerUpdateTypeProto.DECREASE_RESOURCE) {
+        throw Refusals.unsupported(
+            "opportunistic containers (%s)".formatted(request.getUpdateType()));
+      }
+      resizes.add(
+          new Resize(
+              Protos.container(request.getContainerId()),
+              request.getContainerVersion(),
+              increase,
+              Convert.resources(request.getCapability())));
+    }
+    return resizes;
   }
 
   private static List<String> places(List<String> names) throws YarnException {

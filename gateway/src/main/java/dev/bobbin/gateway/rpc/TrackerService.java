@@ -8,6 +8,7 @@ import dev.bobbin.collector.Stamp;
 import dev.bobbin.entity.Done;
 import dev.bobbin.gateway.Actors;
 import dev.bobbin.gateway.Convert;
+import dev.bobbin.gateway.Protos;
 import dev.bobbin.gateway.Racks;
 import dev.bobbin.gateway.admin.HostLists;
 import dev.bobbin.gateway.logs.Aggregation;
@@ -29,36 +30,41 @@ import dev.bobbin.persistence.NodeTable;
 import dev.bobbin.persistence.StorageException;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.apache.hadoop.ipc.StandbyException;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
-import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.ContainerState;
-import org.apache.hadoop.yarn.api.records.ContainerStatus;
-import org.apache.hadoop.yarn.api.records.NodeId;
 import org.apache.hadoop.yarn.api.records.NodeLabel;
 import org.apache.hadoop.yarn.api.records.impl.pb.TokenPBImpl;
 import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.proto.YarnProtos.ContainerStateProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.ContainerStatusProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.NodeIdProto;
+import org.apache.hadoop.yarn.proto.YarnServerCommonProtos.MasterKeyProto;
+import org.apache.hadoop.yarn.proto.YarnServerCommonProtos.NodeActionProto;
+import org.apache.hadoop.yarn.proto.YarnServerCommonProtos.NodeStatusProto;
+import org.apache.hadoop.yarn.proto.YarnServerCommonServiceProtos.AppCollectorDataProto;
+import org.apache.hadoop.yarn.proto.YarnServerCommonServiceProtos.NodeHeartbeatRequestProto;
+import org.apache.hadoop.yarn.proto.YarnServerCommonServiceProtos.NodeHeartbeatResponseProto;
 import org.apache.hadoop.yarn.server.api.protocolrecords.NMContainerStatus;
 import org.apache.hadoop.yarn.server.api.protocolrecords.NodeHeartbeatRequest;
-import org.apache.hadoop.yarn.server.api.protocolrecords.NodeHeartbeatResponse;
 import org.apache.hadoop.yarn.server.api.protocolrecords.RegisterNodeManagerRequest;
 import org.apache.hadoop.yarn.server.api.protocolrecords.RegisterNodeManagerResponse;
 import org.apache.hadoop.yarn.server.api.protocolrecords.UnRegisterNodeManagerRequest;
 import org.apache.hadoop.yarn.server.api.protocolrecords.UnRegisterNodeManagerResponse;
+import org.apache.hadoop.yarn.server.api.protocolrecords.impl.pb.NodeHeartbeatRequestPBImpl;
 import org.apache.hadoop.yarn.server.api.protocolrecords.impl.pb.RegisterNodeManagerRequestPBImpl;
+import org.apache.hadoop.yarn.server.api.protocolrecords.impl.pb.UnRegisterNodeManagerRequestPBImpl;
 import org.apache.hadoop.yarn.server.api.records.AppCollectorData;
-import org.apache.hadoop.yarn.server.api.records.MasterKey;
 import org.apache.hadoop.yarn.server.api.records.NodeAction;
-import org.apache.hadoop.yarn.server.api.records.NodeHealthStatus;
-import org.apache.hadoop.yarn.server.api.records.NodeStatus;
+import org.apache.hadoop.yarn.server.api.records.impl.pb.MasterKeyPBImpl;
 import org.apache.hadoop.yarn.util.Records;
 import org.apache.hadoop.yarn.util.YarnVersionInfo;
 import org.jspecify.annotations.Nullable;
@@ -99,7 +105,7 @@ public final class TrackerService {
       throws YarnException, IOException {
     Resources capacity =
         Convert.resources(((RegisterNodeManagerRequestPBImpl) request).getProto().getResource());
-    String id = nodeId(request.getNodeId());
+    String id = nodeId(((RegisterNodeManagerRequestPBImpl) request).getProto().getNodeId());
     String host = request.getNodeId().getHost().toLowerCase(Locale.ROOT);
     List<String> labels =
         requireNonNullElse(request.getNodeLabels(), Set.<NodeLabel>of()).stream()
@@ -126,8 +132,8 @@ public final class TrackerService {
     List<Exit> ended = new ArrayList<>();
     for (NMContainerStatus status : request.getNMContainerStatuses()) {
       sort(
-          status.getContainerId(),
-          status.getContainerState(),
+          Convert.container(status.getContainerId()),
+          status.getContainerState() == ContainerState.COMPLETE,
           status.getContainerExitStatus(),
           status.getDiagnostics(),
           running,
@@ -166,57 +172,75 @@ public final class TrackerService {
     return response;
   }
 
-  public NodeHeartbeatResponse nodeHeartbeat(NodeHeartbeatRequest request)
+  public CompletableFuture<NodeHeartbeatResponseProto> nodeHeartbeat(NodeHeartbeatRequest request)
       throws YarnException, IOException {
-    NodeStatus node = request.getNodeStatus();
+    NodeHeartbeatRequestProto proto = ((NodeHeartbeatRequestPBImpl) request).getProto();
+    NodeStatusProto node = proto.getNodeStatus();
+    String id = nodeId(node.getNodeId());
     List<ContainerKey> running = new ArrayList<>();
     List<Exit> ended = new ArrayList<>();
-    for (ContainerStatus status : node.getContainersStatuses()) {
+    for (ContainerStatusProto status : node.getContainersStatusesList()) {
+      boolean complete = status.getState() == ContainerStateProto.C_COMPLETE;
       sort(
-          status.getContainerId(),
-          status.getState(),
+          Protos.container(status.getContainerId()),
+          complete,
           status.getExitStatus(),
-          status.getDiagnostics(),
+          complete ? status.getDiagnostics() : "",
           running,
           ended);
     }
     // First, so that an application cannot end before its nodes with logs are known.
-    aggregation.record(nodeId(node.getNodeId()), request.getLogAggregationReportsForApps());
-    NodeHealthStatus health = node.getNodeHealthStatus();
-    NodeOrders orders =
-        actors.ask(
-            nodeId(node.getNodeId()),
-            new Heartbeat(
-                node.getResponseId(),
-                health == null || health.getIsNodeHealthy(),
-                health == null ? "" : Diagnostics.bounded(health.getHealthReport()),
-                running,
-                ended,
-                registering(request)),
-            NodeOrders.class);
-    NodeHeartbeatResponse response = Records.newRecord(NodeHeartbeatResponse.class);
-    response.setNodeAction(NodeAction.valueOf(orders.action().name()));
-    response.setDiagnosticsMessage(orders.reason());
-    response.setResponseId(orders.responseId());
-    response.setNextHeartBeatInterval(policy.heartbeatMs());
-    response.addAllContainersToCleanup(orders.stop().stream().map(Convert::yarn).toList());
-    response.addContainersToBeRemovedFromNM(orders.forget().stream().map(Convert::yarn).toList());
-    response.addAllApplicationsToCleanup(orders.cleanUp().stream().map(Convert::yarn).toList());
-    if (!orders.collectors().isEmpty()) {
-      response.setAppCollectors(stamped(orders.collectors()));
+    if (proto.getLogAggregationReportsForAppsCount() > 0) {
+      aggregation.record(id, request.getLogAggregationReportsForApps());
     }
+    Heartbeat heartbeat =
+        new Heartbeat(
+            node.getResponseId(),
+            !node.hasNodeHealthStatus() || node.getNodeHealthStatus().getIsNodeHealthy(),
+            Diagnostics.bounded(node.getNodeHealthStatus().getHealthReport()),
+            running,
+            ended,
+            proto.getRegisteringCollectorsCount() == 0 ? Map.of() : registering(request));
+    return actors
+        .askLater(id, heartbeat, NodeOrders.class)
+        .thenApply(orders -> response(orders, proto));
+  }
+
+  private NodeHeartbeatResponseProto response(
+      NodeOrders orders, NodeHeartbeatRequestProto request) {
+    NodeHeartbeatResponseProto.Builder response =
+        NodeHeartbeatResponseProto.newBuilder()
+            .setNodeAction(NodeActionProto.valueOf(orders.action().name()))
+            .setDiagnosticsMessage(orders.reason())
+            .setResponseId(orders.responseId())
+            .setNextHeartBeatInterval(policy.heartbeatMs());
+    orders.stop().forEach(container -> response.addContainersToCleanup(Protos.of(container)));
+    orders
+        .forget()
+        .forEach(container -> response.addContainersToBeRemovedFromNm(Protos.of(container)));
+    orders.cleanUp().forEach(app -> response.addApplicationsToCleanup(Protos.of(app)));
+    orders
+        .shrink()
+        .forEach(
+            shrink ->
+                response.addContainersToUpdate(
+                    tokens.forLaunches(shrink.user()).container(shrink.container())));
+    orders.collectors().forEach((app, data) -> response.addAppCollectors(stamped(app, data)));
     offerKey(
         tokens.containerKeys(),
         request.getLastKnownContainerTokenMasterKey(),
         response::setContainerTokenMasterKey);
     offerKey(
-        tokens.nodeKeys(), request.getLastKnownNMTokenMasterKey(), response::setNMTokenMasterKey);
-    return response;
+        tokens.nodeKeys(), request.getLastKnownNmTokenMasterKey(), response::setNmTokenMasterKey);
+    return response.build();
   }
 
   public UnRegisterNodeManagerResponse unRegisterNodeManager(UnRegisterNodeManagerRequest request)
       throws YarnException, IOException {
-    actors.ask(nodeId(request.getNodeId()), new UnregisterNode(), Done.class);
+    actors.ask(
+        nodeId(((UnRegisterNodeManagerRequestPBImpl) request).getProto().getNodeId()),
+        new UnregisterNode(),
+        Done.class);
     return UnRegisterNodeManagerResponse.newInstance();
   }
 
@@ -244,55 +268,49 @@ public final class TrackerService {
     return records;
   }
 
-  private Map<ApplicationId, AppCollectorData> stamped(Map<AppId, CollectorData> known)
-      throws IOException {
-    Map<ApplicationId, AppCollectorData> records = new HashMap<>();
-    for (Map.Entry<AppId, CollectorData> entry : known.entrySet()) {
-      ApplicationId app = Convert.yarn(entry.getKey());
-      CollectorData data = entry.getValue();
-      records.put(
-          app,
-          AppCollectorData.newInstance(
-              app,
-              data.address(),
-              data.stamp().rmIdentifier(),
-              data.stamp().version(),
-              tokens.forCollector(entry.getKey(), data)));
+  private AppCollectorDataProto stamped(AppId app, CollectorData data) {
+    AppCollectorDataProto.Builder record =
+        AppCollectorDataProto.newBuilder()
+            .setAppId(Protos.of(app))
+            .setAppCollectorAddr(data.address())
+            .setRmIdentifier(data.stamp().rmIdentifier())
+            .setVersion(data.stamp().version());
+    if (tokens.forCollector(app, data) instanceof TokenPBImpl token) {
+      record.setAppCollectorToken(token.getProto());
     }
-    return records;
+    return record.build();
   }
 
-  private static void offerKey(KeyRing keys, @Nullable MasterKey known, Consumer<MasterKey> send) {
-    if (known == null || known.getKeyId() < keys.newest().id()) {
-      send.accept(Tokens.record(keys.newest()));
+  private static void offerKey(KeyRing keys, MasterKeyProto known, Consumer<MasterKeyProto> send) {
+    if (known.getKeyId() < keys.newest().id()) {
+      send.accept(((MasterKeyPBImpl) Tokens.record(keys.newest())).getProto());
     }
   }
 
   private static void sort(
-      ContainerId id,
-      ContainerState state,
+      ContainerKey id,
+      boolean complete,
       int exitStatus,
       @Nullable String diagnostics,
       List<ContainerKey> running,
       List<Exit> ended)
       throws YarnException {
-    if (!Convert.isWellFormed(id.getApplicationAttemptId().getApplicationId())
-        || id.getApplicationAttemptId().getAttemptId() < 0
-        || id.getContainerId() < 0) {
+    if (!Convert.isWellFormed(id.attempt().app()) || id.attempt().number() < 0 || id.number() < 0) {
       throw new YarnException(
           "The node reports the container %s, whose id is malformed.".formatted(id));
     }
-    if (state == ContainerState.COMPLETE) {
-      ended.add(Convert.exit(id, exitStatus, diagnostics));
+    if (complete) {
+      ended.add(new Exit(id, exitStatus, Diagnostics.bounded(diagnostics)));
     } else {
-      running.add(Convert.container(id));
+      running.add(id);
     }
   }
 
-  private static String nodeId(@Nullable NodeId node) throws YarnException {
-    if (node == null || !NODE_ID.matcher(node.toString()).matches()) {
-      throw new YarnException("\"%s\" is not a node id. It must be host:port.".formatted(node));
+  private static String nodeId(NodeIdProto node) throws YarnException {
+    String id = node.getHost() + ":" + node.getPort();
+    if (!NODE_ID.matcher(id).matches()) {
+      throw new YarnException("\"%s\" is not a node id. It must be host:port.".formatted(id));
     }
-    return node.toString();
+    return id;
   }
 }

@@ -6,8 +6,6 @@ import com.google.common.hash.Hashing;
 import dev.bobbin.cluster.ManagerSettings;
 import dev.bobbin.collector.CollectorData;
 import dev.bobbin.collector.CollectorToken;
-import dev.bobbin.demand.Allocation;
-import dev.bobbin.demand.Grant;
 import dev.bobbin.gateway.Convert;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.AttemptId;
@@ -15,6 +13,7 @@ import dev.bobbin.model.Policy;
 import dev.bobbin.persistence.KeyTable;
 import dev.bobbin.selectors.TokenSelectors;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Set;
@@ -24,12 +23,6 @@ import java.util.stream.Stream;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.security.proto.SecurityProtos.TokenProto;
 import org.apache.hadoop.security.token.Token;
-import org.apache.hadoop.yarn.api.records.Container;
-import org.apache.hadoop.yarn.api.records.ContainerId;
-import org.apache.hadoop.yarn.api.records.ExecutionType;
-import org.apache.hadoop.yarn.api.records.NMToken;
-import org.apache.hadoop.yarn.api.records.Priority;
-import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.impl.pb.TokenPBImpl;
 import org.apache.hadoop.yarn.security.AMRMTokenIdentifier;
 import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
@@ -38,7 +31,6 @@ import org.apache.hadoop.yarn.security.client.ClientToAMTokenIdentifier;
 import org.apache.hadoop.yarn.security.client.ClientToAMTokenSecretManager;
 import org.apache.hadoop.yarn.security.client.RMDelegationTokenIdentifier;
 import org.apache.hadoop.yarn.security.client.TimelineDelegationTokenIdentifier;
-import org.apache.hadoop.yarn.server.api.ContainerType;
 import org.apache.hadoop.yarn.server.api.records.MasterKey;
 import org.apache.hadoop.yarn.server.api.records.impl.pb.MasterKeyPBImpl;
 import org.jspecify.annotations.Nullable;
@@ -190,12 +182,16 @@ public final class Tokens {
    * renews it.
    */
   public org.apache.hadoop.yarn.api.records.@Nullable Token forCollector(
-      AppId app, CollectorData data) throws IOException {
+      AppId app, CollectorData data) {
     CollectorToken token = data.token();
     if (token == null) {
-      return data.foreignToken() == null
-          ? null
-          : new TokenPBImpl(TokenProto.parseFrom(data.foreignToken().bytes()));
+      try {
+        return data.foreignToken() == null
+            ? null
+            : new TokenPBImpl(TokenProto.parseFrom(data.foreignToken().bytes()));
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
     }
     return record(
         timeline.sign(
@@ -212,43 +208,14 @@ public final class Tokens {
             data.address()));
   }
 
-  public NMToken nodeToken(AttemptId attempt, String node, String user) {
-    return NMToken.newInstance(Convert.nodeId(node), record(forNode(attempt, node, user)));
-  }
-
-  /** The container as its master gets it, with the token that lets a worker start it. */
-  public Container container(Allocation allocation, String user) {
-    Grant grant = allocation.grant();
-    ContainerId id = Convert.yarn(allocation.id());
-    Resource size = Convert.yarn(grant.size());
-    Priority priority = Priority.newInstance(grant.key().priority());
-    long now = System.currentTimeMillis();
-    Token<ContainerTokenIdentifier> token =
-        containers.sign(
-            keyId ->
-                new ContainerTokenIdentifier(
-                    id,
-                    0,
-                    grant.node(),
-                    user,
-                    size,
-                    now + containerExpiryMs,
-                    keyId,
-                    firstEpoch,
-                    priority,
-                    now,
-                    null,
-                    grant.label(),
-                    allocation.master() ? ContainerType.APPLICATION_MASTER : ContainerType.TASK,
-                    ExecutionType.GUARANTEED,
-                    grant.key().id(),
-                    containerTags),
-            grant.node());
-    Container container =
-        Container.newInstance(
-            id, Convert.nodeId(grant.node()), grant.httpAddress(), size, priority, record(token));
-    container.setAllocationRequestId(grant.key().id());
-    return container;
+  public LaunchTokens forLaunches(String user) {
+    return new LaunchTokens(
+        containerKeys().current(),
+        nodeKeys().current(),
+        user,
+        firstEpoch,
+        containerExpiryMs,
+        containerTags);
   }
 
   public static org.apache.hadoop.yarn.api.records.Token record(Token<?> token) {
