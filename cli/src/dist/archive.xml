@@ -14,6 +14,9 @@
         <include>conf/**</include>
         <include>lib/**</include>
       </includes>
+      <excludes>
+        <exclude>lib/classes.jsa</exclude>
+      </excludes>
     </fileSet>
   </fileSets>
 </assembly>
