@@ -18,6 +18,9 @@
     <module>application-libs</module>
     <module>cli</module>
     <module>tests/spark</module>
+    <module>tests/tez</module>
+    <module>tests/flink</module>
+    <module>tests/hadoop33</module>
     <module>tests/hdfs</module>
     <module>tests/yarn</module>
     <module>tests/jobs</module>

@@ -29,6 +29,36 @@
     </dependency>
     <dependency>
       <groupId>dev.bobbin</groupId>
+      <artifactId>bobbin-tests-tez</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>dev.bobbin</groupId>
+      <artifactId>bobbin-tests-flink</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>dev.bobbin</groupId>
+      <artifactId>bobbin-tests-hadoop33</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>dev.bobbin</groupId>
       <artifactId>bobbin-tests-hdfs</artifactId>
       <version>${project.version}</version>
       <type>pom</type>

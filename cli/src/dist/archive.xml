@@ -11,8 +11,10 @@
       <directory>target/bobbin</directory>
       <outputDirectory>.</outputDirectory>
       <includes>
+        <include>completion/**</include>
         <include>conf/**</include>
         <include>lib/**</include>
+        <include>systemd/**</include>
       </includes>
       <excludes>
         <exclude>lib/classes.jsa</exclude>

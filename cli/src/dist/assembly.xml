@@ -13,6 +13,10 @@
       <outputDirectory>systemd</outputDirectory>
     </fileSet>
     <fileSet>
+      <directory>src/dist/completion</directory>
+      <outputDirectory>completion</outputDirectory>
+    </fileSet>
+    <fileSet>
       <directory>src/dist/conf</directory>
       <outputDirectory>conf</outputDirectory>
     </fileSet>

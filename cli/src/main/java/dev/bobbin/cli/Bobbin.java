@@ -47,6 +47,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       ClusterCommand.class,
       DoctorCommand.class,
       DbCommand.class,
+      CompletionCommand.class,
       MasterCommand.class,
       CommandLine.HelpCommand.class
     })

@@ -3,15 +3,20 @@ package dev.bobbin.commands;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.bobbin.frameworks.Jobs;
 import dev.bobbin.harness.Child;
 import dev.bobbin.harness.Cluster;
 import dev.bobbin.harness.Distribution;
 import dev.bobbin.harness.Result;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -150,6 +155,105 @@ class CommandsTest {
     String worker = Output.readyField(up, "worker");
     assertThat(yarn("NodeCLI", "-list")).containsPattern(worker + "\\s+RUNNING");
     assertThat(yarn("NodeCLI", "-status", worker)).contains("Memory-Capacity : 16384MB");
+  }
+
+  @Test
+  void stockYarnShowsAndSignalsARunningJob() throws Exception {
+    Child run =
+        cluster.startBobbin(
+            "run",
+            "--name",
+            "watched",
+            "sh",
+            "-c",
+            "trap 'echo got TERM; exit 0' TERM; " + new Gate(cluster).script());
+    Gate.awaitTasks(run, 1);
+    String app = Output.appIn(run.err());
+    ApplicationAttemptId attempt =
+        ApplicationAttemptId.newInstance(ApplicationId.fromString(app), 1);
+    ContainerId master = ContainerId.newContainerId(attempt, 1);
+    ContainerId task = ContainerId.newContainerId(attempt, 2);
+
+    Map<String, String> terminal = new HashMap<>(cluster.env());
+    terminal.put("TERM", "xterm");
+    Child top =
+        cluster
+            .startJava(
+                terminal,
+                Distribution.HADOOP_CLASS_PATH,
+                YARN_CLI + "TopCLI",
+                "-rows",
+                "50",
+                "-cols",
+                "250")
+            .awaitOutput("watched");
+    assertThat(top.kill().out())
+        .contains("1 total, 1 active", "1 running", "Containers: 2 allocated")
+        .containsPattern(app + " .* bobbin root.default ");
+
+    assertThat(
+            yarnCommands(
+                "applicationattempt -list " + app,
+                "applicationattempt -status " + attempt,
+                "container -list " + attempt,
+                "container -status " + task,
+                "queue -status default",
+                "queue -list all",
+                "container -signal " + task + " GRACEFUL_SHUTDOWN"))
+        .containsPattern(attempt + "\\s+RUNNING\\s+" + master)
+        .contains(
+            "AMContainer : " + master,
+            "Total number of containers :2",
+            "Container-Id : " + task,
+            "Queue Name : default",
+            "Capacity : 100.00%")
+        .containsPattern("root.default\\s+\\|\\s+RUNNING");
+    assertThat(run.finish().assertSuccess().out()).contains("got TERM");
+  }
+
+  @Test
+  void stockYarnAdministers() throws Exception {
+    String user = System.getProperty("user.name");
+    assertThat(
+            yarnCommands(
+                "rmadmin -refreshQueues",
+                "rmadmin -refreshNodes",
+                "rmadmin -refreshAdminAcls",
+                "rmadmin -refreshUserToGroupsMappings",
+                "rmadmin -refreshSuperUserGroupsConfiguration",
+                "rmadmin -getGroups " + user))
+        .containsPattern(user + " : \\S+");
+  }
+
+  @Test
+  void completionKnowsCommandsAndTheirOptions() throws Exception {
+    String script =
+        """
+        source "$0"
+        offer() { COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)) COMP_LINE="$*"; _complete_bobbin 2>/dev/null; echo "${COMPREPLY[*]}"; }
+        offer bobbin doc
+        offer bobbin run --mem
+        """;
+    assertThat(
+            cluster
+                .start(
+                    List.of("bash", "-c", script, Distribution.HOME + "/completion/bobbin.bash"),
+                    Map.of())
+                .finish()
+                .assertSuccess()
+                .lines())
+        .containsExactly("doctor", "--memory");
+  }
+
+  private static String yarnCommands(String... commands) throws Exception {
+    String[] all =
+        Stream.concat(Stream.of("dev.bobbin.jobs.YarnCommands"), Stream.of(commands))
+            .toArray(String[]::new);
+    return cluster
+        .startClient(Distribution.HADOOP_CLASS_PATH + ":" + Jobs.JAR, all)
+        .finish()
+        .assertSuccess()
+        .out();
   }
 
   @Test

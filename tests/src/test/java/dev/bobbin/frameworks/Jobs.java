@@ -27,11 +27,14 @@ public final class Jobs implements AutoCloseable {
   static final int MAPREDUCE_PARTS = 2;
   static final Path MODULES = Distribution.CHECKOUT.resolve("tests");
 
-  private static final String JAR = MODULES.resolve("jobs/target/jobs.jar").toString();
+  public static final String JAR = MODULES.resolve("jobs/target/jobs.jar").toString();
   private static final Path SPARK_HOME = MODULES.resolve("spark/target");
 
   /** These JVMs live for seconds, too short to repay the optimising compiler. */
-  private static final String QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+  static final String QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+
+  /** Spares the zipping and unpacking of all of Spark's jars, which SparkTest covers. */
+  public static final String SPARK_IN_PLACE = "spark.yarn.jars=local:" + SPARK_HOME + "/jars/*";
 
   private final Cluster cluster;
 
@@ -40,13 +43,17 @@ public final class Jobs implements AutoCloseable {
     // The default is shared by everything on the machine.
     cluster.set("yarn.app.mapreduce.am.staging-dir", cluster.root() + "/staging");
     cluster.set("yarn.app.mapreduce.am.admin-command-opts", QUICK_START);
+    cluster.set("yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms", "250");
+    cluster.set("mapreduce.client.progressmonitor.pollinterval", "250");
     cluster.set("mapreduce.map.java.opts", QUICK_START);
     cluster.set("mapreduce.reduce.java.opts", QUICK_START);
   }
 
   /** Does what bin/spark-submit does: asks Spark's launcher for a command, and runs that. */
-  public Child spark(String deployMode, Path input, Path output, Path gate)
+  public Child spark(String deployMode, Path input, Path output, Path gate, String... settings)
       throws IOException, InterruptedException {
+    Path properties =
+        Files.write(Files.createTempFile(cluster.root(), "spark", ".conf"), List.of(settings));
     Map<String, String> environment = new HashMap<>(cluster.env());
     environment.put("SPARK_HOME", SPARK_HOME.toString());
     environment.put("SPARK_SCALA_VERSION", "2.13");
@@ -65,6 +72,8 @@ public final class Jobs implements AutoCloseable {
                 "org.apache.spark.deploy.SparkSubmit",
                 "--master",
                 "yarn",
+                "--properties-file",
+                properties.toString(),
                 "--deploy-mode",
                 deployMode,
                 "--conf",

@@ -30,7 +30,9 @@ class JobsSurviveRestartsTest {
               : Map.of("manager", cluster.manager(), "worker", cluster.worker());
       Path sparkGate = Files.createDirectory(root.resolve("spark-gate"));
       Path mapGate = Files.createDirectory(root.resolve("map-gate"));
-      Child spark = jobs.spark("cluster", words.directory(), root.resolve("spark"), sparkGate);
+      Child spark =
+          jobs.spark(
+              "cluster", words.directory(), root.resolve("spark"), sparkGate, Jobs.SPARK_IN_PLACE);
       Child mapReduce = jobs.mapReduce(words.directory().toString(), root + "/mapreduce", mapGate);
       spark.awaitOutput("both executors at the gate", () -> arrivals(sparkGate) == 2);
       mapReduce.awaitOutput("a map at the gate", () -> arrivals(mapGate) == 1);

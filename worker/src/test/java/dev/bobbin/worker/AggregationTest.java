@@ -3,7 +3,11 @@ package dev.bobbin.worker;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.bobbin.wire.TokenBytes;
+import dev.bobbin.worker.store.FileTrees;
 import java.io.IOException;
+import java.net.URI;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
@@ -11,6 +15,11 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.RawLocalFileSystem;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.security.Credentials;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.security.token.Token;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.LogAggregationStatus;
 import org.apache.hadoop.yarn.logaggregation.AggregatedLogFormat;
@@ -60,6 +69,48 @@ class AggregationTest extends WorkerTestBase {
     Rig.until(() -> rig.worker.stopped().toCompletableFuture().isDone());
     assertThat(rig.manager.uploads).containsEntry(Rig.APP, LogAggregationStatus.SUCCEEDED);
     assertThat(readAsYarn(id)).contains("hello");
+  }
+
+  /** Local files, for those who have its token. */
+  public static final class GuardedFileSystem extends RawLocalFileSystem {
+    static final Text KIND = new Text("GUARDED");
+
+    @Override
+    public URI getUri() {
+      return URI.create("guarded:///");
+    }
+
+    @Override
+    public void initialize(URI uri, Configuration conf) throws IOException {
+      if (UserGroupInformation.getCurrentUser().getCredentials().getToken(KIND) == null) {
+        throw new IOException("no token");
+      }
+      super.initialize(uri, conf);
+    }
+  }
+
+  @Test
+  void logsAreUploadedWithTheApplicationsTokensAfterARestartToo() throws Exception {
+    Path remote = Files.createDirectories(dir.resolve("remote/logs"));
+    Path obstacle = Files.createFile(remote.resolve("alice"));
+    rig.keys.put("fs.guarded.impl", GuardedFileSystem.class.getName());
+    rig.keys.put("yarn.nodemanager.remote-app-log-dir", "guarded://" + remote);
+    rig.start();
+    Credentials credentials = new Credentials();
+    credentials.addToken(
+        GuardedFileSystem.KIND,
+        new Token<>(new byte[1], new byte[1], GuardedFileSystem.KIND, new Text()));
+    Rig.Request request = rig.command("echo hello");
+    request.tokens = ByteBuffer.wrap(TokenBytes.bytes(credentials));
+    request.run();
+    rig.manager.order(reply -> reply.addAllApplicationsToCleanup(List.of(Rig.APP)));
+    Rig.until(() -> FileTrees.list(rig.state("apps")).isEmpty());
+
+    rig.stop();
+    Files.delete(obstacle);
+    rig.start();
+    Rig.until(() -> rig.manager.uploads.get(Rig.APP) == LogAggregationStatus.SUCCEEDED);
+    assertThat(readAsYarn(request.id)).contains("hello");
   }
 
   private String readAsYarn(ContainerId id) throws IOException {

@@ -15,6 +15,8 @@ import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import dev.bobbin.wire.HttpCall;
+import dev.bobbin.worker.container.LimitPolicy;
+import dev.bobbin.worker.node.NodeOffer;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.file.Path;
@@ -41,6 +43,16 @@ public final class Doctor {
     this.findings = findings;
   }
 
+  /** False if the files cannot be read. A bad value does not keep the rest from being explained. */
+  public boolean explainSettings(Path conf) {
+    return findings.check(
+        "settings",
+        () -> {
+          SiteReport.of(conf).forEach(System.out::println);
+          return "read from " + conf;
+        });
+  }
+
   /** Gives the settings, unless they cannot be read. */
   public Optional<Settings> checkConfiguration(Path conf) {
     AtomicReference<Settings> loaded = new AtomicReference<>();
@@ -51,9 +63,9 @@ public final class Doctor {
           Managers.all(settings).forEach(ManagerSettings::from);
           new Racks(settings);
           new HostLists(settings);
-          QueueFile.load(settings)
-              .unsupported()
-              .forEach(key -> findings.note(key, "has no effect in Bobbin"));
+          QueueFile.load(settings);
+          NodeOffer.of(settings);
+          LimitPolicy.of(settings);
           loaded.set(settings);
           return conf.toString();
         });

@@ -157,7 +157,8 @@ public final class Containers implements AutoCloseable {
       throw new YarnException("Cannot start %s: its application has ended.".formatted(id));
     }
     machine.services().startApplication(grant, launch.serviceData());
-    StoredApp changed = app.stored.with(launch.serviceData(), callerAttempt, callerKey);
+    StoredApp changed =
+        app.stored.with(launch.serviceData(), callerAttempt, callerKey, launch.fileSystemTokens());
     if (!changed.equals(app.stored)) {
       store.save(changed);
       app.stored = changed;
@@ -341,7 +342,8 @@ public final class Containers implements AutoCloseable {
         grant.getContainerID().getApplicationAttemptId().getApplicationId(),
         id ->
             new App(
-                new StoredApp(id.toString(), grant.getApplicationSubmitter(), Map.of(), Map.of())));
+                new StoredApp(
+                    id.toString(), grant.getApplicationSubmitter(), Map.of(), Map.of(), null)));
   }
 
   private void begin(ContainerRun run, App app) {

@@ -117,6 +117,23 @@ record Launch(
     return sources;
   }
 
+  /** In base64. Null if it has only tokens for YARN or for its own processes. */
+  @Nullable String fileSystemTokens() throws IOException {
+    Credentials wanted = new Credentials();
+    credentials
+        .getTokenMap()
+        .forEach(
+            (alias, token) -> {
+              if (!token
+                  .getKind()
+                  .toString()
+                  .matches("(YARN|RM|TIMELINE)_.*|(mapreduce|tez)\\.job")) {
+                wanted.addToken(alias, token);
+              }
+            });
+    return wanted.numberOfTokens() == 0 ? null : Bytes.encode(TokenBytes.bytes(wanted));
+  }
+
   private static Credentials credentials(@Nullable ByteBuffer tokens) throws IOException {
     try {
       return tokens == null || !tokens.hasRemaining()

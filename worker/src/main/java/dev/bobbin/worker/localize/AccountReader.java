@@ -3,13 +3,20 @@ package dev.bobbin.worker.localize;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.bobbin.settings.Causes;
 import dev.bobbin.worker.account.Account;
+import dev.bobbin.worker.node.Chores;
 import dev.bobbin.worker.store.FileTrees;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 
 /** Reads a local file or directory with another account's rights, through a tar that it runs. */
 final class AccountReader {
@@ -40,8 +47,8 @@ final class AccountReader {
             .redirectError(complaint.toFile())
             .start();
     try {
-      boolean whole = Archives.untarPlain(tar.getInputStream(), stage, copy);
-      if (tar.onExit().join().exitValue() != 0 || !whole) {
+      boolean any = unpack(tar, stage, copy);
+      if (tar.waitFor() != 0 || !any) {
         try (InputStream text = Files.newInputStream(complaint)) {
           throw new IOException(
               "the account %s cannot read it: %s"
@@ -54,9 +61,29 @@ final class AccountReader {
         }
       }
       return FileTrees.resolveInside(stage, name);
+    } catch (InterruptedException e) {
+      throw new InterruptedIOException("no container needs it any more");
     } finally {
       tar.destroyForcibly();
       Files.deleteIfExists(complaint);
+    }
+  }
+
+  /** On a thread of its own, for no interrupt ends the wait for a tar that hangs. */
+  private static boolean unpack(Process tar, Path stage, Copy copy)
+      throws IOException, InterruptedException {
+    FutureTask<Boolean> unpacking =
+        new FutureTask<>(() -> Archives.untarPlain(tar.getInputStream(), stage, copy));
+    Thread reader = Chores.daemons("read-as-account").newThread(unpacking);
+    reader.start();
+    try {
+      return unpacking.get();
+    } catch (ExecutionException e) {
+      throw new IOException(Causes.describe(requireNonNull(e.getCause())));
+    } catch (InterruptedException e) {
+      tar.toHandle().destroyForcibly();
+      Uninterruptibles.joinUninterruptibly(reader, Duration.ofSeconds(5));
+      throw e;
     }
   }
 }

@@ -145,7 +145,7 @@ public final class LogAggregator implements AutoCloseable {
     Lock turn = turns.get(app);
     turn.lock();
     try {
-      requireNonNull(uploader).upload(containers.findAll(app), afterEnd);
+      requireNonNull(uploader).upload(containers.findAll(app), store.uploadTokens(app), afterEnd);
       report(app, LogAggregationStatus.SUCCEEDED, "");
       return true;
     } catch (IOException | RuntimeException e) {

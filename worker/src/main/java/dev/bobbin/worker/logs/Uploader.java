@@ -3,11 +3,13 @@ package dev.bobbin.worker.logs;
 import static java.util.Objects.requireNonNull;
 
 import dev.bobbin.settings.Settings;
+import dev.bobbin.wire.TokenBytes;
 import dev.bobbin.wire.logs.AggregateFile;
 import dev.bobbin.wire.logs.ContainerLogs;
 import dev.bobbin.wire.logs.RemoteLogs;
 import dev.bobbin.worker.store.StoredContainer;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -20,6 +22,7 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.io.file.tfile.TFile;
+import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.logaggregation.LogAggregationUtils;
 
@@ -43,7 +46,8 @@ final class Uploader {
     }
   }
 
-  void upload(List<StoredContainer> containers, boolean afterEnd) throws IOException {
+  void upload(List<StoredContainer> containers, byte[] tokens, boolean afterEnd)
+      throws IOException {
     if (containers.isEmpty()) {
       return;
     }
@@ -56,7 +60,12 @@ final class Uploader {
       byNode.computeIfAbsent(logs.node(), node -> new ArrayList<>()).add(logs);
     }
     String owner = LocalLogs.grant(containers.get(0)).getApplicationSubmitter();
-    try (FileSystem files = remote.open(owner)) {
+    try (FileSystem files =
+        remote.open(
+            owner,
+            tokens.length == 0
+                ? new Credentials()
+                : TokenBytes.credentials(ByteBuffer.wrap(tokens)))) {
       for (Map.Entry<String, List<ContainerLogs>> node : byNode.entrySet()) {
         Path target = remote.file(owner, containers.get(0).applicationId(), node.getKey());
         Path draft = target.suffix(LogAggregationUtils.TMP_FILE_SUFFIX);

@@ -128,7 +128,17 @@ public final class WorkerStore {
   }
 
   public void markForUpload(ApplicationId app) throws IOException {
-    PrivateFiles.write(uploads.resolve(app.toString()), new byte[0]);
+    PrivateFiles.write(uploads.resolve(app.toString()), uploadTokens(app));
+  }
+
+  /** The application's delegation tokens, in Hadoop's format. Empty if it had none. */
+  public byte[] uploadTokens(ApplicationId app) throws IOException {
+    // In this order, for the mark is written before the application's record goes.
+    Optional<StoredApp> live = JsonFiles.read(apps.resolve(app + ".json"), StoredApp.class);
+    Path mark = uploads.resolve(app.toString());
+    return live.isEmpty() && Files.exists(mark)
+        ? Files.readAllBytes(mark)
+        : Bytes.decode(live.map(StoredApp::tokens).orElse(""));
   }
 
   public void markUploaded(ApplicationId app) throws IOException {

@@ -1,0 +1,70 @@
+package dev.bobbin.cli.doctor;
+
+import dev.bobbin.cli.doctor.Fates.Fate;
+import dev.bobbin.cli.doctor.Fates.Kind;
+import dev.bobbin.cli.text.Printable;
+import dev.bobbin.cluster.QueueFile;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.settings.SiteFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** Tells a YARN site what becomes of its configuration. It shows no value, for some are secret. */
+public final class SiteReport {
+  private static final Map<String, Fate> FILES =
+      Map.of(
+          "fair-scheduler.xml",
+              new Fate(
+                  Kind.LOST,
+                  "write these queues as a capacity-scheduler.xml, with weights and ordering-policy fair"),
+          "container-executor.cfg",
+              new Fate(
+                  Kind.REPLACED,
+                  "a worker that runs as root switches accounts by itself, and bans none"),
+          "yarn-env.sh", new Fate(Kind.REPLACED, "the servers take JVM options from BOBBIN_OPTS"));
+
+  private SiteReport() {}
+
+  /** A line for each setting, under a heading for each fate. */
+  public static List<String> of(Path conf) throws IOException {
+    Settings settings = Settings.load(conf, Map.of());
+    Set<String> keys = new TreeSet<>(settings.site().keySet());
+    keys.addAll(SiteFiles.read(conf.resolve("capacity-scheduler.xml")).keySet());
+    keys.addAll(SiteFiles.read(conf.resolve("node-resources.xml")).keySet());
+    List<String> withoutEffect = QueueFile.load(settings).unsupported();
+
+    Fates fates = new Fates();
+    Map<Fate, List<String>> groups =
+        new TreeMap<>(Comparator.comparing(Fate::kind).thenComparing(Fate::explanation));
+    for (String key : keys) {
+      Fate fate =
+          withoutEffect.contains(key)
+              ? new Fate(Kind.IGNORED, "it has no effect in Bobbin")
+              : fates.of(key);
+      groups.computeIfAbsent(fate, unused -> new ArrayList<>()).add(key);
+    }
+    FILES.forEach(
+        (name, fate) -> {
+          if (Files.exists(conf.resolve(name))) {
+            groups.computeIfAbsent(fate, unused -> new ArrayList<>()).add("the file " + name);
+          }
+        });
+
+    List<String> lines = new ArrayList<>();
+    groups.forEach(
+        (fate, members) -> {
+          lines.add(fate.kind().name().toLowerCase(Locale.ROOT) + ": " + fate.explanation());
+          members.forEach(key -> lines.add("      " + Printable.line(key)));
+        });
+    return lines;
+  }
+}

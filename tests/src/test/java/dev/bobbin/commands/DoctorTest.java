@@ -1,0 +1,119 @@
+package dev.bobbin.commands;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.bobbin.cli.doctor.Fates;
+import dev.bobbin.gateway.Manager;
+import dev.bobbin.harness.Cluster;
+import dev.bobbin.harness.Result;
+import dev.bobbin.settings.DataDir;
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.worker.Worker;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class DoctorTest {
+  private static void write(Path file, String... pairs) throws IOException {
+    Files.writeString(
+        file,
+        Stream.of(pairs)
+            .map(
+                pair ->
+                    "<property><name>%s</name><value>%s</value></property>"
+                        .formatted((Object[]) pair.split("=", 2)))
+            .collect(Collectors.joining("\n", "<configuration>", "</configuration>")));
+  }
+
+  @Test
+  void eachSettingOfASiteHasItsFateAndNoValueIsShown(@TempDir Path root) throws Exception {
+    try (Cluster cluster = new Cluster(root)) {
+      Path conf = Files.createDirectory(root.resolve("conf"));
+      write(conf.resolve("core-site.xml"), "fs.s3a.secret.key=hush");
+      write(
+          conf.resolve("capacity-scheduler.xml"),
+          "yarn.scheduler.capacity.root.default.capacity=100",
+          "yarn.scheduler.capacity.node-locality-delay=40");
+      write(
+          conf.resolve("yarn-site.xml"),
+          "yarn.nodemanager.resource.memory-mb=lots",
+          "yarn.resourcemanager.zk-address=localhost:1",
+          "yarn.nodemanager.runtime.linux.allowed-runtimes=docker",
+          "yarn.misspelt=1");
+      Files.writeString(conf.resolve("fair-scheduler.xml"), "");
+
+      Result doctor = cluster.bobbin("doctor", "--conf", conf.toString(), "--offline");
+
+      assertThat(doctor.exitCode()).isEqualTo(1);
+      assertThat(doctor.out().replaceAll("\n +", " ").lines())
+          .contains(
+              "kept: managers read it yarn.scheduler.capacity.root.default.capacity",
+              "kept: workers read it yarn.nodemanager.resource.memory-mb",
+              "ignored: it has no effect in Bobbin yarn.misspelt yarn.scheduler.capacity.node-locality-delay")
+          .anyMatch(line -> line.matches("passed: .* fs.s3a.secret.key"))
+          .anyMatch(
+              line -> line.matches("replaced: .*without ZooKeeper yarn.resourcemanager.zk-address"))
+          .anyMatch(line -> line.matches("lost: .*Docker.*allowed-runtimes"))
+          .anyMatch(line -> line.matches("lost: .* the file fair-scheduler.xml"))
+          .anyMatch(line -> line.matches("FAIL .*memory-mb is \"lots\".*"))
+          .noneMatch(line -> line.contains("hush"));
+      assertThat(cluster.data().root()).doesNotExist();
+    }
+  }
+
+  /** Holds the doctor's table to what running servers really ask for. */
+  @Test
+  void theSettingsCalledKeptAreThoseThatServersRead(@TempDir Path root) throws Exception {
+    Map<String, String> site =
+        new HashMap<>(
+            Map.of(
+                "yarn.log-aggregation-enable",
+                "true",
+                "yarn.nodemanager.remote-app-log-dir",
+                root + "/remote",
+                "mapreduce.shuffle.port",
+                Integer.toString(freePort())));
+    for (Endpoint endpoint : Endpoint.values()) {
+      site.put(endpoint.key(), "localhost:" + freePort());
+    }
+    Settings settings = Settings.load(null, site);
+    DataDir data = new DataDir(root);
+    Manager manager = Manager.start(settings, data);
+    try (manager) {
+      Worker.start(settings, data, root.resolve("conf"), root).close();
+    }
+
+    Map<String, String> yarns = new YarnConfiguration().getValByRegex("^yarn\\.");
+    List<String> unread = settings.with(yarns).unread("yarn.");
+    Fates fates = new Fates();
+    Map<Boolean, List<String>> kept =
+        yarns.keySet().stream()
+            .collect(Collectors.partitioningBy(key -> fates.of(key).kind() == Fates.Kind.KEPT));
+    assertThat(kept.get(false))
+        .filteredOn(key -> !unread.contains(key))
+        .as("read, but not called kept")
+        .isEmpty();
+    // These are read only under Kerberos or high availability.
+    assertThat(kept.get(true))
+        .filteredOn(unread::contains)
+        .as("called kept, but not read")
+        .allMatch(key -> key.matches(".*(keytab|principal|\\.ha\\.).*"));
+  }
+
+  private static int freePort() throws IOException {
+    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return free.getLocalPort();
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package dev.bobbin.frameworks;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.bobbin.harness.Cluster;
+import dev.bobbin.harness.Distribution;
+import dev.bobbin.harness.Result;
+import dev.bobbin.worker.account.Account;
+import dev.bobbin.worker.account.Accounts;
+import dev.bobbin.worker.store.FileTrees;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A cluster that root runs for the account daemon, which every Linux system has. */
+class IsolationTest {
+  private static final Account DAEMON = new Account("daemon", 1, 1);
+
+  @Test
+  void aUsersJobsRunInThatUsersAccountAndReadNoSecret(@TempDir Path root) throws Exception {
+    assumeTrue(Account.OWN.uid() == 0, "Only root can switch accounts.");
+    assumeTrue(
+        DAEMON.command(List.of("test", "-r", Jobs.JAR)).start().waitFor() == 0,
+        "Other accounts cannot read this checkout.");
+    Files.setPosixFilePermissions(root, PosixFilePermissions.fromString("rwxrwxrwx"));
+    try (Cluster cluster = new Cluster(root);
+        Jobs jobs = new Jobs(cluster)) {
+      Words words = new Words(root);
+      cluster.set(Accounts.SHARED_KEY, "").up();
+      Path home = DAEMON.directory(root, root.resolve("home"));
+      String token = home + "/token";
+      cluster.bobbin("token", "create", "daemon", "--out", token).assertSuccess();
+      DAEMON.takeTree(home);
+
+      String everyFile;
+      try (Stream<Path> files = Files.walk(cluster.data().root())) {
+        everyFile =
+            files.filter(Files::isRegularFile).map(Path::toString).collect(Collectors.joining(" "));
+      }
+      Result look =
+          cluster
+              .bobbin(
+                  "run",
+                  "--token",
+                  token,
+                  "sh",
+                  "-c",
+                  "id -un; for f in $0; do [ -r $f ] && echo $f; done; true",
+                  everyFile)
+              .assertSuccess();
+      assertThat(look.lines().get(0)).endsWith("daemon");
+      assertThat(look.lines().stream().skip(1))
+          .isNotEmpty()
+          .allMatch(line -> line.contains("/conf/"));
+
+      List<String> client = new ArrayList<>(DAEMON.prefix());
+      String conf = cluster.data().worker() + "/conf";
+      client.addAll(
+          List.of(
+              System.getProperty("java.home") + "/bin/java",
+              "-XX:TieredStopAtLevel=1",
+              "-cp",
+              String.join(":", conf, Distribution.HADOOP_CLASS_PATH, Jobs.JAR),
+              "dev.bobbin.jobs.MapReduceWordCount",
+              words.directory().toString(),
+              home + "/counts",
+              root + "/no-gate"));
+      cluster.start(client, Map.of("HADOOP_TOKEN_FILE_LOCATION", token)).finish().assertSuccess();
+      words.assertCountedIn(home.resolve("counts"), Jobs.MAPREDUCE_PARTS);
+      assertThat(FileTrees.owner(home.resolve("counts/part-r-00000"))).isEqualTo(DAEMON.uid());
+      jobs.assertSucceededAndCleanedUp("BOBBIN", "MAPREDUCE");
+    }
+  }
+}
