@@ -28,7 +28,7 @@ build_trials() {
 run_trial() {
   local directory status=0 log=$PWD/tests/target/${1##*.}.log
   directory=$(mktemp -d)
-  (cd tests && ${trial_prefix[@]+"${trial_prefix[@]}"} java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 \
+  (cd tests && ${trial_prefix[@]+"${trial_prefix[@]}"} java -XX:+UseSerialGC "${trial_flags[@]:--XX:TieredStopAtLevel=1}" \
     -cp "target/test-classes:$(<target/class-path)" "$1" "$directory" "${@:2}" >"$log") || status=$?
   chmod -R u+w "$directory"
   rm -rf "$directory"

@@ -7,7 +7,9 @@ import dev.bobbin.harness.Child;
 import dev.bobbin.harness.Cluster;
 import dev.bobbin.harness.Distribution;
 import dev.bobbin.harness.Host;
+import dev.bobbin.harness.Postgres;
 import dev.bobbin.settings.Endpoint;
+import dev.bobbin.worker.account.Accounts;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetSocketAddress;
@@ -18,7 +20,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.net.NetUtils;
 import org.apache.hadoop.yarn.api.ApplicationClientProtocol;
@@ -44,13 +48,17 @@ final class Servers implements AutoCloseable {
     this.contender = contender;
     cluster = new Cluster(Files.createTempDirectory(parent, "run"));
     directory = Files.createDirectories(cluster.root().resolve("conf"));
+    cluster.useClientConf(directory);
     int port = Host.freePorts();
     for (Endpoint endpoint : Endpoint.values()) {
       set(endpoint.key(), "127.0.0.1:" + port++);
     }
     set("yarn.resourcemanager.connect.retry-interval.ms", "20");
     set("ipc.client.connect.max.retries", "0");
-    if (contender != Contender.BOBBIN) {
+    if (contender == Contender.BOBBIN) {
+      // Stock YARN, too, runs everything as the worker's account.
+      set(Accounts.SHARED_KEY, System.getProperty("user.name"));
+    } else {
       set(YarnConfiguration.NM_LOCALIZER_ADDRESS, "127.0.0.1:0");
       set("hadoop.tmp.dir", cluster.root() + "/stock");
       set("yarn.nodemanager.log-dirs", cluster.root() + "/logs");
@@ -114,8 +122,63 @@ final class Servers implements AutoCloseable {
     }
   }
 
-  Path confDirectory() {
-    return directory;
+  /** Three of Bobbin's managers on PostgreSQL. Gives the first port of each. */
+  List<Integer> startThreeManagers(Postgres postgres) throws Exception {
+    List<Integer> ports = Stream.generate(Host::freePorts).limit(3).toList();
+    Path deployment = cluster.root().resolve("deployment");
+    cluster
+        .start(
+            List.of(
+                Distribution.BOBBIN.toString(),
+                "init",
+                deployment.toString(),
+                "--db",
+                postgres.newDatabase(),
+                "--managers",
+                ports.stream().map(port -> "127.0.0.1:" + port).collect(Collectors.joining(","))),
+            Map.of("PGPASSWORD", postgres.password))
+        .finish()
+        .assertSuccess();
+    for (String id : List.of("rm1", "rm2", "rm3")) {
+      List<String> command =
+          new ArrayList<>(
+              List.of(
+                  Distribution.BOBBIN.toString(),
+                  "manager",
+                  "--auth",
+                  "simple",
+                  "--host",
+                  id,
+                  "--conf",
+                  deployment + "/manager",
+                  "--data",
+                  cluster.root() + "/" + id));
+      site.keySet().stream()
+          .filter(key -> key.startsWith("net."))
+          .forEach(key -> command.add("-D" + key + "=" + site.get(key)));
+      processes.add(cluster.start(command, Map.of("BOBBIN_OPTS", bobbinOptions())));
+    }
+    processes.forEach(Child::awaitReady);
+    conf.set(Endpoint.CLIENT.key(), "127.0.0.1:" + (ports.get(0) + 2));
+    client = ClientRMProxy.createRMProxy(conf, ApplicationClientProtocol.class);
+    return ports;
+  }
+
+  /** After a full collection. */
+  double liveHeapMb() throws Exception {
+    String histogram =
+        cluster
+            .start(
+                List.of(
+                    System.getProperty("java.home") + "/bin/jcmd",
+                    String.valueOf(processes.get(0).pid()),
+                    "GC.class_histogram"),
+                Map.of())
+            .finish()
+            .assertSuccess()
+            .out()
+            .strip();
+    return Long.parseLong(histogram.substring(histogram.lastIndexOf(' ') + 1)) / 1048576.0;
   }
 
   ApplicationClientProtocol client() {
@@ -171,7 +234,7 @@ final class Servers implements AutoCloseable {
                   "simple",
                   "--conf",
                   directory.toString()),
-              Map.of("BOBBIN_OPTS", bobbinOptions(cluster))));
+              Map.of("BOBBIN_OPTS", bobbinOptions())));
       processes.get(0).awaitReady();
     } else {
       startStock(stockClass);
@@ -181,7 +244,7 @@ final class Servers implements AutoCloseable {
   }
 
   /** The launcher's own flags, and those of whoever runs the benchmark, such as a profiler's. */
-  static String bobbinOptions(Cluster cluster) {
+  private String bobbinOptions() {
     return "%s -Djava.io.tmpdir=%s %s"
         .formatted(HEAP, cluster.root(), System.getenv().getOrDefault("BOBBIN_OPTS", ""))
         .strip();

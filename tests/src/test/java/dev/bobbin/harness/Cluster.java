@@ -169,6 +169,11 @@ public final class Cluster implements AutoCloseable {
     return exports;
   }
 
+  /** Gives clients this configuration, in place of what {@code bobbin env} would. */
+  public void useClientConf(Path directory) {
+    exports = Map.of("HADOOP_CONF_DIR", directory.toString());
+  }
+
   /** The configuration that the manager wrote for clients. */
   public YarnConfiguration conf() {
     YarnConfiguration conf = new YarnConfiguration();

@@ -17,8 +17,7 @@ public final class Generator implements AutoCloseable {
   /**
    * What one stretch of time saw. {@code nodeLocal} is a share of the requests that named a host.
    */
-  public record Window(
-      long containers, long heartbeats, double seconds, double nodeLocal, long slowestCallMs) {}
+  public record Window(long containers, double seconds, double nodeLocal, long slowestCallMs) {}
 
   private static final int REGISTERING_AT_ONCE = 100;
 
@@ -50,12 +49,7 @@ public final class Generator implements AutoCloseable {
       node.register(admit());
     }
     awaitRegistered(0);
-    FutureTask<List<Token<?>>> submitted = new FutureTask<>(submit);
-    new Thread(submitted).start();
-    while (!submitted.isDone()) {
-      loop.runFor(Duration.ofMillis(10));
-    }
-    for (Token<?> token : submitted.get()) {
+    for (Token<?> token : during(submit)) {
       int i = masters.size();
       masters.add(
           new SimulatedMaster(
@@ -66,9 +60,19 @@ public final class Generator implements AutoCloseable {
     masters.forEach(SimulatedMaster::begin);
   }
 
+  /** Keeps the load going while the work is done. */
+  public <T> T during(Callable<T> work) throws Exception {
+    FutureTask<T> task = new FutureTask<>(work);
+    new Thread(task).start();
+    while (!task.isDone()) {
+      loop.runFor(Duration.ofMillis(10));
+    }
+    return task.get();
+  }
+
   public Window run(Duration time) throws IOException {
     tally.completed = 0;
-    tally.heartbeats = 0;
+
     tally.preferring = 0;
     tally.nodeLocal = 0;
     tally.slowestCallMs = 0;
@@ -76,7 +80,6 @@ public final class Generator implements AutoCloseable {
     loop.runFor(time);
     return new Window(
         tally.completed,
-        tally.heartbeats,
         (System.nanoTime() - start) / 1e9,
         (double) tally.nodeLocal / Math.max(1, tally.preferring),
         tally.slowestCallMs);

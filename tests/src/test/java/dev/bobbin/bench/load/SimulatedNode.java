@@ -25,7 +25,7 @@ final class SimulatedNode {
   private static final long HEARTBEAT_MS = 1000;
   private static final int CAPACITY_MB = Load.SLOTS * 1024;
 
-  final int number;
+  private final int number;
   final String host;
   final String rack;
   private final Loop loop;
@@ -111,7 +111,7 @@ final class SimulatedNode {
         response -> {
           requireNormal(response.getNodeAction(), response.getDiagnosticsMessage());
           responseId = response.getResponseId();
-          tally.heartbeats++;
+
           tally.callTook(Loop.now() - sentAt);
           loop.at(sentAt + HEARTBEAT_MS, this::heartbeat);
         });

@@ -5,7 +5,7 @@ final class Tally {
   long completed;
   long preferring;
   long nodeLocal;
-  long heartbeats;
+
   long slowestCallMs;
 
   void callTook(long ms) {
