@@ -33,6 +33,14 @@ final class InitCommand implements Callable<Integer> {
   private List<String> managers = new ArrayList<>();
 
   @Option(
+      names = "--workers",
+      split = ",",
+      paramLabel = "HOST",
+      description =
+          "Names for the workers' certificate, such as *.example.com. Only browsers and stock clients that call workers need them.")
+  private List<String> workers = new ArrayList<>();
+
+  @Option(
       names = "--db",
       required = true,
       paramLabel = "URL",
@@ -53,6 +61,7 @@ final class InitCommand implements Callable<Integer> {
     Deployment.write(
         directory,
         managers,
+        workers.stream().map(String::strip).toList(),
         url.strip(),
         System.getenv("PGPASSWORD"),
         Settings.load(conf, settings));

@@ -30,8 +30,12 @@ final class UiCommand implements Callable<Integer> {
       String code = connection.api("POST", "/api/v1/sign-in-codes").path("code").asText();
       // After the #, the code reaches no server's log.
       System.out.printf(
-          "http://%s/sign-in#%s%n",
-          HttpCall.likeliestFirst(Managers.addresses(connection.settings(), Endpoint.WEB)).get(0),
+          "%s/sign-in#%s%n",
+          connection
+              .transport()
+              .url(
+                  HttpCall.likeliestFirst(Managers.addresses(connection.settings(), Endpoint.WEB))
+                      .get(0)),
           code);
     }
     return 0;

@@ -34,6 +34,7 @@ import dev.bobbin.settings.PrivateFiles;
 import dev.bobbin.settings.ResourceKinds;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.wire.Kerberos;
+import dev.bobbin.wire.Transport;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.function.LongSupplier;
@@ -115,9 +116,9 @@ final class Services {
     parts.register(renewals::close);
     submissions = new Submissions(renewals, own, actors, access, asks, ids, appTable, audit);
     accessRefresh = new AccessRefresh(settings, access, ids, audit);
-    reports = new AppReports(Endpoint.WEB.address(settings), tokens, access, aggregation);
+    reports = new AppReports(settings, tokens, access, aggregation);
     admin = new Admin(settings, own.drainTimeout(), actors, hosts, audit);
-    timeline = new Timeline(database, appTable, own, actors, apps, access);
+    timeline = new Timeline(database, appTable, own, actors, apps, access, Transport.of(settings));
     parts.register(timeline::close);
     useHistory = new UseHistory(actors);
   }

@@ -243,7 +243,8 @@ class RestTest {
     Path audit = manager.data.manager().resolve("audit");
     String id = submitUnmanaged("dee", "two\\nlines\\u001b", "YARN", "");
     assertThat(kill(id, "mallory").statusCode()).isEqualTo(403);
-    assertThat(send("PUT", "/apps/" + id + "/state", "{\"state\":\"RUNNING\"}").body())
+    assertThat(
+            send("PUT", "/apps/" + id + "/state?user.name=dee", "{\"state\":\"RUNNING\"}").body())
         .contains("state must be KILLED");
     YarnClient dee = manager.client("dee");
     ApplicationId app = ApplicationId.fromString(id);

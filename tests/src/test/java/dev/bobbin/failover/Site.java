@@ -12,7 +12,9 @@ import dev.bobbin.harness.Postgres;
 import dev.bobbin.persistence.Database;
 import dev.bobbin.persistence.MemberTable;
 import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Settings;
 import dev.bobbin.wire.HttpCall;
+import dev.bobbin.wire.Transport;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -35,6 +37,7 @@ final class Site implements AutoCloseable {
   final List<Child> workers = new ArrayList<>();
 
   private final Layout layout;
+  private final Transport transport;
   private final List<Integer> firstPorts =
       Stream.generate(Host::freePorts).limit(MANAGERS).toList();
   private final Map<String, String> environment;
@@ -71,6 +74,7 @@ final class Site implements AutoCloseable {
         .finish()
         .assertSuccess();
     cluster.env("--conf", directory("client").toString());
+    transport = Transport.of(Settings.load(directory("client/conf"), Map.of()));
     database = Database.postgresqlReadOnly(url, postgres.password);
   }
 
@@ -157,11 +161,12 @@ final class Site implements AutoCloseable {
   }
 
   int status(int index, String path) throws IOException {
-    return HttpCall.of("GET", path, null).sendTo(web(index)).status;
+    return HttpCall.of("GET", path, null).over(transport).sendTo(web(index)).status;
   }
 
   JsonNode json(int index, String path) throws IOException {
-    HttpCall.Answer answer = HttpCall.of("GET", path, cluster.bearerToken()).sendTo(web(index));
+    HttpCall.Answer answer =
+        HttpCall.of("GET", path, cluster.bearerToken()).over(transport).sendTo(web(index));
     assertThat(answer.status).as(answer.text()).isEqualTo(200);
     return new ObjectMapper().readTree(answer.body);
   }

@@ -21,14 +21,19 @@ final class Hdfs {
   private final Cluster cluster;
   private final Path conf;
 
+  final Child nameNode;
+
   Hdfs(Cluster cluster) throws IOException, InterruptedException {
+    this(cluster, Map.of());
+  }
+
+  Hdfs(Cluster cluster, Map<String, String> settings) throws IOException, InterruptedException {
     this.cluster = cluster;
     conf = Files.createDirectories(cluster.root().resolve("hdfs/conf"));
 
     Configuration core = new Configuration(false);
     core.set("fs.defaultFS", "hdfs://127.0.0.1:0");
     core.set("hadoop.tmp.dir", cluster.root() + "/hdfs/data");
-    write(core, "core-site.xml");
     Configuration site = new Configuration(false);
     for (String key :
         List.of(
@@ -40,6 +45,8 @@ final class Hdfs {
     }
     site.set("dfs.datanode.hostname", "localhost");
     site.set("dfs.replication", "1");
+    settings.forEach((key, value) -> (key.startsWith("hadoop.") ? core : site).set(key, value));
+    write(core, "core-site.xml");
     write(site, "hdfs-site.xml");
     Files.writeString(
         conf.resolve("log4j.properties"),
@@ -56,7 +63,7 @@ final class Hdfs {
     }
 
     start(NAME_NODE, "-format").finish().assertSuccess();
-    Child nameNode = start(NAME_NODE).awaitOutput("Starting services required for active state");
+    nameNode = start(NAME_NODE).awaitOutput("Starting services required for active state");
     String port =
         Pattern.compile("RPC up at: \\S+:(\\d+)")
             .matcher(nameNode.err())

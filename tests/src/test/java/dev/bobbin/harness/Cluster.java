@@ -42,6 +42,7 @@ public final class Cluster implements AutoCloseable {
 
   private final Path root;
   private final Map<String, String> settings = new TreeMap<>();
+  private final Map<String, String> variables = new TreeMap<>();
   private final List<Child> children = new ArrayList<>();
   private final List<YarnClient> clients = new ArrayList<>();
   private Map<String, String> exports = Map.of();
@@ -77,6 +78,12 @@ public final class Cluster implements AutoCloseable {
   /** Adds a {@code -D} setting for servers started from now on. */
   public Cluster set(String key, String value) {
     settings.put(key, value);
+    return this;
+  }
+
+  /** Adds a variable for every process started from now on. */
+  public Cluster export(String name, String value) {
+    variables.put(name, value);
     return this;
   }
 
@@ -127,6 +134,7 @@ public final class Cluster implements AutoCloseable {
     Path scratch = root.resolve("output");
     String tmpdir = scratch.toString().contains(" ") ? "" : " -Djava.io.tmpdir=" + scratch;
     builder.environment().put("BOBBIN_OPTS", "-XX:TieredStopAtLevel=1" + tmpdir);
+    builder.environment().putAll(variables);
     builder.environment().putAll(environment);
     return launch(builder);
   }

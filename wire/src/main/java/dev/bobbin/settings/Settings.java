@@ -1,5 +1,6 @@
 package dev.bobbin.settings;
 
+import com.google.common.base.Splitter;
 import com.google.common.primitives.Longs;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -8,6 +9,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -37,6 +39,7 @@ public final class Settings {
           "ssl-client.xml",
           "ssl-server.xml",
           "yarn-site.xml");
+  private static final String PROTECTION = "hadoop.rpc.protection";
   private static final Pattern HTTPS_ADDRESS =
       Pattern.compile("(yarn\\.(?:resource|node)manager\\.webapp)\\.https(\\.address.*)");
 
@@ -56,6 +59,9 @@ public final class Settings {
     this.directory = directory;
     this.site = site;
     this.asked = asked;
+    if (isEncrypted()) {
+      site.put(PROTECTION, protection());
+    }
     site.forEach(merged::set);
   }
 
@@ -71,9 +77,7 @@ public final class Settings {
       SITE_FILES.forEach(name -> site.putAll(SiteFiles.read(directory.resolve(name))));
     }
     overrides.forEach((key, value) -> site.put(key.strip(), value));
-    if (site.getOrDefault(YarnConfiguration.YARN_HTTP_POLICY_KEY, "")
-        .strip()
-        .equalsIgnoreCase("HTTPS_ONLY")) {
+    if (is(site, YarnConfiguration.YARN_HTTP_POLICY_KEY, "HTTPS_ONLY")) {
       // A server has one HTTP port, which Bobbin knows by the plain key.
       for (String key : List.copyOf(site.keySet())) {
         Matcher https = HTTPS_ADDRESS.matcher(key);
@@ -100,6 +104,12 @@ public final class Settings {
   /** The site files as they are now, under the same overrides. */
   public Settings reloaded() {
     return load(directory, overrides);
+  }
+
+  /** Whether HTTP uses TLS and RPC uses SASL privacy. One setting decides both. */
+  public boolean isEncrypted() {
+    asked.add(YarnConfiguration.YARN_HTTP_POLICY_KEY);
+    return is(site, YarnConfiguration.YARN_HTTP_POLICY_KEY, "HTTPS_ONLY");
   }
 
   public Optional<Path> directory() {
@@ -175,6 +185,24 @@ public final class Settings {
   public Duration duration(String key, ChronoUnit unit, Duration fallback) {
     long centuryInUnits = Duration.ofDays(36_500).dividedBy(unit.getDuration());
     return text(key).isEmpty() ? fallback : Duration.of(number(key, 0, 1, centuryInUnits), unit);
+  }
+
+  /**
+   * What callers offer: privacy first, and then whatever HDFS or stock NodeManagers may insist on.
+   */
+  private String protection() {
+    Set<String> levels = new LinkedHashSet<>(List.of("privacy"));
+    String own = site.getOrDefault(PROTECTION, "").toLowerCase(Locale.ROOT);
+    Splitter.on(',').trimResults().omitEmptyStrings().split(own).forEach(levels::add);
+    if (is(site, "bobbin.auth", "simple")
+        || (own.isBlank() && is(site, "hadoop.security.authentication", "kerberos"))) {
+      levels.add("authentication");
+    }
+    return String.join(",", levels);
+  }
+
+  private static boolean is(Map<String, String> site, String key, String value) {
+    return site.getOrDefault(key, "").strip().equalsIgnoreCase(value);
   }
 
   /** The error for a value that is not {@code expected}. */

@@ -8,8 +8,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.HttpURLConnection;
-import java.net.Proxy;
-import java.net.URI;
 import java.net.URLEncoder;
 import java.util.Comparator;
 import java.util.List;
@@ -22,7 +20,11 @@ import org.jspecify.annotations.Nullable;
  * One HTTP request to a Bobbin server. The JDK's newer client takes several times as long to start.
  */
 public record HttpCall(
-    String method, String target, Map<String, String> headers, @Nullable String body) {
+    String method,
+    String target,
+    Map<String, String> headers,
+    @Nullable String body,
+    Transport transport) {
   private static final int CONNECT_TIMEOUT_MS = 3000;
   private static final int READ_TIMEOUT_MS = 40_000;
 
@@ -62,6 +64,15 @@ public record HttpCall(
     }
   }
 
+  public HttpCall(
+      String method, String target, Map<String, String> headers, @Nullable String body) {
+    this(method, target, headers, body, Transport.PLAIN);
+  }
+
+  public HttpCall over(Transport other) {
+    return new HttpCall(method, target, headers, body, other);
+  }
+
   public static HttpCall of(String method, String target, @Nullable String bearerToken) {
     return new HttpCall(
         method,
@@ -81,10 +92,7 @@ public record HttpCall(
 
   public Download open(String address, int timeoutMs) throws IOException {
     HttpURLConnection http =
-        (HttpURLConnection)
-            URI.create("http://" + address + target + callersWord())
-                .toURL()
-                .openConnection(Proxy.NO_PROXY);
+        transport.open(address, target + callersWord(), headers.containsKey("Authorization"));
     http.setRequestMethod(method);
     http.setConnectTimeout(CONNECT_TIMEOUT_MS);
     http.setReadTimeout(timeoutMs);

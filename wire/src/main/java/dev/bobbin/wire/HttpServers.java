@@ -8,6 +8,7 @@ import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HttpResponseException;
 import io.javalin.http.UnauthorizedResponse;
+import io.javalin.router.HandlerWrapper;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Optional;
@@ -26,15 +27,16 @@ public final class HttpServers {
 
   /** Every route's handler goes through {@code guard}. */
   public static Javalin start(
-      Settings settings,
-      Endpoint endpoint,
-      io.javalin.router.HandlerWrapper guard,
-      Consumer<RoutesConfig> routes) {
+      Settings settings, Endpoint endpoint, HandlerWrapper guard, Consumer<RoutesConfig> routes) {
     InetSocketAddress address = endpoint.bindAddress(settings);
+    Tls.requireUnlessLocal(settings, endpoint);
     Javalin server =
         Javalin.create(
             config -> {
               config.router.handlerWrapper(guard);
+              if (settings.isEncrypted()) {
+                config.jetty.addConnector(new TlsConnector(Tls.forServer(settings), address));
+              }
               config.startup.showJavalinBanner = false;
               config.startup.showOldJavalinVersionWarning = false;
               config.startup.startupWatcherEnabled = false;

@@ -4,7 +4,6 @@ import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.Settings;
 import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.yarn.conf.YarnConfiguration;
 
 /** How callers of an RPC port prove who they are, and whether their calls are encrypted. */
 final class RpcSecurity {
@@ -14,11 +13,12 @@ final class RpcSecurity {
   private RpcSecurity() {}
 
   static void configure(Configuration server, Settings settings, Endpoint endpoint) {
+    Tls.requireUnlessLocal(settings, endpoint);
     // Hadoop's token-only mode refuses in words of its own, so strangers get as far as the gate.
     if (!WITH_KERBEROS.contains(endpoint)) {
       server.set("hadoop.security.authentication", "simple");
     }
-    if (YarnConfiguration.useHttps(server) && !new Auth(settings).isSimple()) {
+    if (settings.isEncrypted() && !new Auth(settings).isSimple()) {
       server.set("hadoop.rpc.protection", "privacy");
     }
   }

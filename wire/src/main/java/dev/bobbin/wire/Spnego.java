@@ -9,6 +9,7 @@ import dev.bobbin.settings.SetupException;
 import io.javalin.http.Context;
 import io.javalin.http.UnauthorizedResponse;
 import java.io.IOException;
+import java.lang.reflect.UndeclaredThrowableException;
 import java.nio.file.Path;
 import java.security.PrivilegedActionException;
 import java.security.PrivilegedExceptionAction;
@@ -112,7 +113,7 @@ public final class Spnego {
                       context.dispose();
                     }
                   });
-    } catch (InterruptedException | java.lang.reflect.UndeclaredThrowableException e) {
+    } catch (InterruptedException | UndeclaredThrowableException e) {
       throw new IOException(
           "Cannot get a Kerberos ticket for HTTP/%s (%s). Run kinit"
               .formatted(host, Causes.describe(e)));

@@ -6,7 +6,9 @@ import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.PrivateFiles;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.Kerberos;
 import dev.bobbin.wire.RpcServers;
+import dev.bobbin.wire.Transport;
 import dev.bobbin.worker.account.Account;
 import dev.bobbin.worker.account.Accounts;
 import dev.bobbin.worker.auxiliary.AuxServices;
@@ -100,6 +102,7 @@ public final class Worker implements AutoCloseable {
 
   private Tracker assemble(Settings settings, DataDir data, Path confDir, Path hadoopLibDir)
       throws IOException {
+    Kerberos.logIn(settings, Endpoint.WORKER);
     Path home = PrivateFiles.directory(data.worker());
     NodeOffer node = NodeOffer.of(settings);
     Disks disks = new Disks(settings, home);
@@ -158,7 +161,7 @@ public final class Worker implements AutoCloseable {
             ChronoUnit.MILLIS,
             Duration.ofSeconds(1));
 
-    UsagePublisher usage = new UsagePublisher();
+    UsagePublisher usage = new UsagePublisher(Transport.of(settings));
     chores.repeat("measure containers", sampling, () -> usage.add(containers.measure()));
     chores.repeat(
         "publish containers' usage", sampling.multipliedBy(SAMPLES_PER_WRITE), usage::send);
@@ -180,17 +183,9 @@ public final class Worker implements AutoCloseable {
             RpcServers.Gate.needingToken(ContainerService.NEEDS_A_TOKEN),
             RPC_THREADS);
     closers.push(rpc::stop);
-    closers.push(new LogServer(settings, containers)::close);
-    Tracker tracker =
-        new Tracker(
-            new ManagerConnection(settings, data),
-            node,
-            health,
-            keys,
-            containers,
-            usage,
-            aggregator,
-            news);
+    ManagerConnection manager = new ManagerConnection(settings, data);
+    closers.push(new LogServer(settings, containers, manager::bearerToken)::close);
+    Tracker tracker = new Tracker(manager, node, health, keys, containers, usage, aggregator, news);
     closers.push(tracker::close);
     tracker.start();
     return tracker;

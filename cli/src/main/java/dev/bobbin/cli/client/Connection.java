@@ -15,6 +15,7 @@ import dev.bobbin.wire.Auth;
 import dev.bobbin.wire.HttpCall;
 import dev.bobbin.wire.Kerberos;
 import dev.bobbin.wire.RpcServers;
+import dev.bobbin.wire.Transport;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.PrivilegedExceptionAction;
@@ -67,7 +68,9 @@ public final class Connection implements AutoCloseable {
   private final Optional<Token<?>> token;
   private final @Nullable LocalCluster local;
   private final Screen screen;
+  private final Transport transport;
   private final ApplicationClientProtocol manager;
+  private boolean lacksProof;
   private BooleanSupplier impatient = () -> true;
 
   private Connection(
@@ -77,6 +80,10 @@ public final class Connection implements AutoCloseable {
     this.token = token;
     this.local = local;
     this.screen = screen;
+    transport =
+        token.isEmpty() && new Auth(settings).takesKerberos()
+            ? Transport.of(settings).negotiating()
+            : Transport.of(settings);
     Configuration conf = settings.hadoop();
     // Hadoop would retry in silence for a quarter of an hour. This class decides instead.
     conf.setLong(YarnConfiguration.RESOURCEMANAGER_CONNECT_MAX_WAIT_MS, 0);
@@ -104,10 +111,7 @@ public final class Connection implements AutoCloseable {
     } else {
       if (new Auth(settings).takesKerberos()) {
         Kerberos.useWith(settings);
-        if (!UserGroupInformation.getLoginUser().hasKerberosCredentials()) {
-          throw new SetupException(
-              "This cluster needs a Kerberos ticket or a token, and you have neither. Run kinit, or give --token.");
-        }
+        lacksProof = !UserGroupInformation.getLoginUser().hasKerberosCredentials();
       }
       user = UserGroupInformation.getCurrentUser();
     }
@@ -182,7 +186,7 @@ public final class Connection implements AutoCloseable {
   }
 
   public LogSource logs(ApplicationId app) throws IOException {
-    return new HttpLogs(Managers.addresses(settings, Endpoint.WEB), app, bearerToken());
+    return new HttpLogs(transport, Managers.addresses(settings, Endpoint.WEB), app, bearerToken());
   }
 
   /** Calls the manager's HTTP port, and gives its JSON. */
@@ -191,10 +195,12 @@ public final class Connection implements AutoCloseable {
   }
 
   public byte[] fetch(String method, String target) throws IOException {
+    requireProof();
     HttpCall.Answer answer;
     try {
       answer =
           HttpCall.of(method, target, bearerToken())
+              .over(transport)
               .sendToAny(Managers.addresses(settings, Endpoint.WEB));
     } catch (IOException e) {
       throw unanswered(e);
@@ -203,6 +209,10 @@ public final class Connection implements AutoCloseable {
       throw new SetupException(answer.text());
     }
     return answer.body;
+  }
+
+  public Transport transport() {
+    return transport;
   }
 
   public Settings settings() {
@@ -214,6 +224,7 @@ public final class Connection implements AutoCloseable {
   }
 
   public <T> T call(Call<T> call) {
+    requireProof();
     Deadline outage = null;
     while (true) {
       try {
@@ -244,6 +255,13 @@ public final class Connection implements AutoCloseable {
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
+    }
+  }
+
+  private void requireProof() {
+    if (lacksProof) {
+      throw new SetupException(
+          "This cluster needs a Kerberos ticket or a token, and you have neither. Run kinit, or give --token.");
     }
   }
 

@@ -1,7 +1,9 @@
 package dev.bobbin.cli.client;
 
+import dev.bobbin.cli.client.LogSource.Listing;
 import dev.bobbin.cli.text.Json;
 import dev.bobbin.wire.HttpCall;
+import dev.bobbin.wire.Transport;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
@@ -15,7 +17,10 @@ final class HttpLogs implements LogSource {
   private final String path;
   private final @Nullable String token;
 
-  HttpLogs(List<String> managers, ApplicationId app, @Nullable String token) {
+  private final Transport transport;
+
+  HttpLogs(Transport transport, List<String> managers, ApplicationId app, @Nullable String token) {
+    this.transport = transport;
     this.managers = managers;
     this.path = "/api/v1/apps/" + app + "/log-files";
     this.token = token;
@@ -34,7 +39,8 @@ final class HttpLogs implements LogSource {
   }
 
   private HttpCall.Download get(String target) throws IOException {
-    HttpCall.Download download = HttpCall.of("GET", target, token).openAny(managers);
+    HttpCall.Download download =
+        HttpCall.of("GET", target, token).over(transport).openAny(managers);
     if (download.status() != HttpURLConnection.HTTP_OK) {
       throw new IOException("HTTP " + download.status() + " " + download.whole().text());
     }

@@ -15,6 +15,7 @@ import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import dev.bobbin.wire.HttpCall;
+import dev.bobbin.wire.Transport;
 import dev.bobbin.worker.container.LimitPolicy;
 import dev.bobbin.worker.node.NodeOffer;
 import java.io.IOException;
@@ -95,6 +96,7 @@ public final class Doctor {
   }
 
   public void checkManagers(Settings settings, @Nullable String token) {
+    Transport transport = Transport.of(settings);
     for (Settings manager : Managers.all(settings)) {
       String web = Endpoint.WEB.address(manager);
       boolean ready =
@@ -104,7 +106,7 @@ public final class Doctor {
                 for (Endpoint endpoint : Managers.ENDPOINTS) {
                   connect(endpoint.address(manager));
                 }
-                if (!HttpCall.of("GET", "/readyz", null).sendTo(web).isOk()) {
+                if (!HttpCall.of("GET", "/readyz", null).over(transport).sendTo(web).isOk()) {
                   throw new SetupException(
                       "It runs, but lacks the database, the other managers or the scheduler. See its log.");
                 }
@@ -115,7 +117,7 @@ public final class Doctor {
             "manager " + web,
             "clocks and invariants need a token: run this with a client's configuration");
       } else if (ready) {
-        checkUp(web, token);
+        checkUp(transport, web, token);
       }
     }
   }
@@ -142,13 +144,14 @@ public final class Doctor {
         });
   }
 
-  private void checkUp(String web, @Nullable String token) {
+  private void checkUp(Transport transport, String web, @Nullable String token) {
     AtomicReference<JsonNode> answer = new AtomicReference<>();
     findings.check(
         "clocks and database of " + web,
         () -> {
           long sent = System.currentTimeMillis();
-          HttpCall.Answer reply = HttpCall.of("GET", "/api/v1/checkup", token).sendTo(web);
+          HttpCall.Answer reply =
+              HttpCall.of("GET", "/api/v1/checkup", token).over(transport).sendTo(web);
           long received = System.currentTimeMillis();
           if (!reply.isOk()) {
             throw new SetupException(reply.text());

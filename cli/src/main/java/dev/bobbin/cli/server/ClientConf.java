@@ -6,10 +6,12 @@ import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.wire.RpcServers;
+import dev.bobbin.wire.Tls;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.cert.Certificate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -55,7 +57,7 @@ public final class ClientConf {
   /** Keys that would send clients elsewhere, or that describe one server process. */
   private static final Pattern FOR_SERVERS =
       Pattern.compile(
-          "bobbin\\..*|mapreduce\\.shuffle\\.port|yarn\\.resourcemanager\\.ha\\..*"
+          "bobbin\\..*|ssl\\.server\\..*|mapreduce\\.shuffle\\.port|yarn\\.resourcemanager\\.ha\\..*"
               + "|yarn\\.nodemanager\\.(address|webapp\\.address)");
 
   private static final Pattern SECRET_KEY =
@@ -113,6 +115,12 @@ public final class ClientConf {
     addresses.put(
         YarnConfiguration.TIMELINE_SERVICE_READER_WEBAPP_ADDRESS,
         Endpoint.WEB.address(managers.get(0)));
+    if (settings.isEncrypted()) {
+      Map.copyOf(addresses)
+          .forEach(
+              (key, address) ->
+                  addresses.put(key.replace(".webapp.address", ".webapp.https.address"), address));
+    }
     if (!ids.isEmpty()) {
       addresses.put(YarnConfiguration.RM_HA_ENABLED, "true");
       addresses.put(YarnConfiguration.RM_HA_IDS, String.join(",", ids));
@@ -146,6 +154,9 @@ public final class ClientConf {
       part.writeXml(xml);
       StoredFiles.write(directory.resolve(file + "-site.xml"), xml.toByteArray());
     }
+    if (settings.isEncrypted()) {
+      writeTrust(directory);
+    }
     // MapReduce's tasks look for the second, which stock YARN keeps in the NodeManager's jar.
     for (String name : List.of("log4j.properties", "container-log4j.properties")) {
       Optional<Path> own =
@@ -156,6 +167,19 @@ public final class ClientConf {
               ? Files.readAllBytes(own.get())
               : Resources.toByteArray(Resources.getResource(ClientConf.class, name)));
     }
+  }
+
+  /** In a store without a password, since the configuration may hold no secret. */
+  private void writeTrust(Path directory) throws IOException {
+    List<Certificate> trusted = Tls.trusted(settings);
+    Configuration client = new Configuration(false);
+    if (!trusted.isEmpty()) {
+      Certificates.writeTrust(directory, trusted);
+      client.set(Tls.TRUST_STORE_KEY, Tls.TRUST_STORE_IN_CONF, "bobbin");
+    }
+    ByteArrayOutputStream xml = new ByteArrayOutputStream();
+    client.writeXml(xml);
+    StoredFiles.write(directory.resolve("ssl-client.xml"), xml.toByteArray());
   }
 
   /** Hadoop loads each file of defaults after core-site.xml, so a key must be in its own file. */

@@ -16,6 +16,7 @@ import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.PrivateFiles;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.Tls;
 import dev.bobbin.worker.Worker;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -32,6 +33,7 @@ import java.util.TreeMap;
 import java.util.function.LongSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.jspecify.annotations.Nullable;
@@ -67,7 +69,12 @@ public final class Deployment {
    * that host.
    */
   public static void write(
-      Path root, List<String> managers, String url, @Nullable String password, Settings site)
+      Path root,
+      List<String> managers,
+      List<String> workers,
+      String url,
+      @Nullable String password,
+      Settings site)
       throws IOException {
     for (String role : List.of("manager", "worker", "client")) {
       if (Files.exists(root.resolve(role))) {
@@ -78,7 +85,19 @@ public final class Deployment {
     }
     Databases.requireShared(url, managers.size());
     Map<String, String> shared = addresses(managers, site);
-    Settings common = site.with(shared);
+    Certificates.requireHosts(workers);
+    boolean beyondLoopback =
+        !Managers.all(site.with(shared)).stream().allMatch(Deployment::isOnLoopback);
+    Settings common =
+        Encryption.decide(
+            site.with(shared),
+            beyondLoopback
+                || Stream.of(
+                        "resourcemanager.bind-host",
+                        "nodemanager.bind-host",
+                        "nodemanager.hostname")
+                    .flatMap(key -> site.text("yarn." + key).stream())
+                    .anyMatch(host -> !isLoopback(host)));
     Map<String, String> forManagers = new TreeMap<>(Map.of(Databases.URL_KEY, url));
     if (password != null) {
       forManagers.put(Databases.PASSWORD_KEY, password);
@@ -112,14 +131,19 @@ public final class Deployment {
       forWorkers
           .keySet()
           .removeIf(key -> key.startsWith("bobbin.db.") || key.startsWith("bobbin.cluster."));
-      if (!Managers.all(common).stream().allMatch(Deployment::isOnLoopback)) {
+      if (beyondLoopback) {
         forWorkers.putIfAbsent("yarn.nodemanager.hostname", "0.0.0.0");
       }
       writeSite(worker, forWorkers);
       TokenFiles.writeForWorkers(worker.resolve(Worker.TOKEN_FILE_NAME), tokens);
 
       Path client = PrivateFiles.directory(root.resolve("client"));
-      new ClientConf(common).writeTo(client.resolve("conf"));
+      if (common.isEncrypted() && common.text("ssl.server.keystore.location").isEmpty()) {
+        Certificates.create(
+            manager, Encryption.names(Managers.addresses(common, Endpoint.WEB)), worker, workers);
+      }
+      new ClientConf(common.with(Map.of(Tls.DIRECTORY_KEY, manager.toString())))
+          .writeTo(client.resolve("conf"));
       TokenFiles.writeForUser(
           client.resolve(TOKEN),
           new UserTokens(common, database, tokens, clock).forOwner(user),
@@ -155,8 +179,11 @@ public final class Deployment {
   }
 
   private static boolean isOnLoopback(Settings manager) {
-    InetAddress address =
-        new InetSocketAddress(Endpoint.CLIENT.configured(manager).getHostString(), 0).getAddress();
+    return isLoopback(Endpoint.CLIENT.configured(manager).getHostString());
+  }
+
+  private static boolean isLoopback(String host) {
+    InetAddress address = new InetSocketAddress(host, 0).getAddress();
     return address != null && address.isLoopbackAddress();
   }
 

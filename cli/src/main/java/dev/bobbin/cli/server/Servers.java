@@ -13,6 +13,7 @@ import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import dev.bobbin.settings.SiteFiles;
 import dev.bobbin.wire.Auth;
+import dev.bobbin.wire.Transport;
 import dev.bobbin.worker.Worker;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -25,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.stream.Stream;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -64,7 +66,7 @@ public final class Servers {
       if (mode.hasManager()) {
         serveWithManager(setup);
       } else {
-        Settings settings = withLocalManager(setup.load(mode));
+        Settings settings = Encryption.forServer(withLocalManager(setup.load(mode)), data, mode);
         startWorker(settings, new ClientConf(settings));
         announce(settings);
         throw awaitOrderToStop();
@@ -96,14 +98,15 @@ public final class Servers {
 
   private void serveWithManager(Setup setup) throws IOException, InterruptedException {
     Addresses addresses = new Addresses(data.manager(), mode == Mode.EMBEDDED);
-    Settings settings = addresses.resolveForManager(setup.load(mode));
+    Settings settings =
+        Encryption.forServer(addresses.resolveForManager(setup.load(mode)), data, mode);
     Manager manager = Manager.start(settings, data);
     running.push(manager);
     addresses.remember();
     ClientConf conf = new ClientConf(settings);
     conf.writeTo(data.clientConf());
     readyLine.add("manager=" + Endpoint.CLIENT.address(settings));
-    readyLine.add("web=http://" + Endpoint.WEB.address(settings));
+    readyLine.add("web=" + Transport.of(settings).url(Endpoint.WEB.address(settings)));
     if (mode.hasWorker()) {
       startWorker(settings, conf);
       manager.awaitWorker();
@@ -154,7 +157,13 @@ public final class Servers {
       }
     }
     Map<String, String> addresses = SiteFiles.read(data.clientConf().resolve("yarn-site.xml"));
-    addresses.keySet().retainAll(Managers.ENDPOINTS.stream().map(Endpoint::key).toList());
+    addresses
+        .keySet()
+        .retainAll(
+            Stream.concat(
+                    Managers.ENDPOINTS.stream().map(Endpoint::key),
+                    Stream.of(YarnConfiguration.YARN_HTTP_POLICY_KEY))
+                .toList());
     return settings.with(addresses);
   }
 

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.bobbin.model.AppId;
 import dev.bobbin.wire.HttpCall;
 import dev.bobbin.wire.RpcServers;
+import dev.bobbin.wire.Transport;
 import dev.bobbin.wire.logs.AggregateFile;
 import dev.bobbin.wire.logs.ContainerLogs;
 import dev.bobbin.wire.logs.LogRange;
@@ -22,16 +23,18 @@ sealed interface LogPlace {
   void send(Context context, String ticket, String file, LogRange range) throws IOException;
 
   /** On a worker's disk. */
-  record OnWorker(String server, String container) implements LogPlace {
+  record OnWorker(Transport transport, String server, String container) implements LogPlace {
     private static final ObjectMapper JSON =
         new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
 
     /** Short enough for the manager to answer before its own caller gives up. */
     private static final int TIMEOUT_MS = RpcServers.HOLD_MS;
 
-    static List<ContainerLogs> list(String server, AppId app, String token) throws IOException {
+    static List<ContainerLogs> list(Transport transport, String server, AppId app, String token)
+        throws IOException {
       HttpCall.Answer answer =
           HttpCall.of("GET", "/api/v1/apps/%s/logs".formatted(app), token)
+              .over(transport)
               .open(server, TIMEOUT_MS)
               .whole();
       if (!answer.isOk()) {
@@ -47,7 +50,7 @@ sealed interface LogPlace {
           "/ws/v1/node/containers/%s/logs/%s?start=%d&size=%d"
               .formatted(container, HttpCall.escape(file), range.start(), range.size());
       try (HttpCall.Download download =
-          HttpCall.of("GET", target, ticket).open(server, TIMEOUT_MS)) {
+          HttpCall.of("GET", target, ticket).over(transport).open(server, TIMEOUT_MS)) {
         if (download.status() != HttpURLConnection.HTTP_OK || download.length() < 0) {
           throw new IOException("HTTP " + download.status() + " " + download.whole().text());
         }

@@ -7,6 +7,7 @@ import dev.bobbin.gateway.Convert;
 import dev.bobbin.node.NodeInfo;
 import dev.bobbin.persistence.LogUploadTable.Upload;
 import dev.bobbin.settings.Causes;
+import dev.bobbin.wire.Transport;
 import dev.bobbin.wire.logs.AggregateFile;
 import dev.bobbin.wire.logs.ContainerLogs;
 import dev.bobbin.wire.logs.RemoteLogs;
@@ -31,7 +32,11 @@ final class LogSearch {
 
   /** What a worker said. {@code failure} is null if it answered. */
   record Answer(
-      String node, String server, List<ContainerLogs> containers, @Nullable String failure) {}
+      Transport transport,
+      String node,
+      String server,
+      List<ContainerLogs> containers,
+      @Nullable String failure) {}
 
   final SortedMap<String, Found> found = new TreeMap<>();
   final Set<String> gaps = new LinkedHashSet<>();
@@ -62,7 +67,9 @@ final class LogSearch {
         attempts.stream().mapToInt(attempt -> attempt.report().nodes().getOrDefault(node, 0)).sum();
     for (Answer answer : answers) {
       for (ContainerLogs logs : answer.containers()) {
-        found.put(logs.id(), new Found(logs, new LogPlace.OnWorker(answer.server(), logs.id())));
+        found.put(
+            logs.id(),
+            new Found(logs, new LogPlace.OnWorker(answer.transport(), answer.server(), logs.id())));
         // A container that got as far as an exit code has at least its launch's output.
         if (logs.files().isEmpty() && logs.exitCode() != null && logs.exitCode() >= 0) {
           gaps.add("The log files of %s have been deleted from its worker.".formatted(logs.id()));

@@ -20,6 +20,7 @@ import dev.bobbin.model.ContainerKey;
 import dev.bobbin.node.NodeInfo;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.Settings;
+import dev.bobbin.wire.Transport;
 import dev.bobbin.wire.logs.ContainerLogs;
 import dev.bobbin.wire.logs.LogRange;
 import io.javalin.config.RoutesConfig;
@@ -75,6 +76,7 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
 
   private final Access access;
   private final Tickets tickets;
+  private final Transport transport;
 
   public LogsApi(
       Settings settings,
@@ -86,6 +88,7 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
     this.apps = apps;
     this.access = access;
     this.tickets = tickets;
+    transport = Transport.of(settings).toWorkers();
     this.admin = admin;
     this.aggregation = aggregation;
     retention =
@@ -216,15 +219,17 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
         WebUsers.identity(context));
   }
 
-  private static Answer ask(NodeInfo worker, AppId app, String token) {
+  private Answer ask(NodeInfo worker, AppId app, String token) {
     try {
       return new Answer(
+          transport,
           worker.id(),
           worker.httpAddress(),
-          LogPlace.OnWorker.list(worker.httpAddress(), app, token),
+          LogPlace.OnWorker.list(transport, worker.httpAddress(), app, token),
           null);
     } catch (IOException e) {
-      return new Answer(worker.id(), worker.httpAddress(), List.of(), Causes.describe(e));
+      return new Answer(
+          transport, worker.id(), worker.httpAddress(), List.of(), Causes.describe(e));
     }
   }
 

@@ -22,7 +22,7 @@ final class AppJson {
 
   private AppJson() {}
 
-  static ObjectNode application(ApplicationReport report, AppStatus status) {
+  static ObjectNode application(AppReports reports, ApplicationReport report, AppStatus status) {
     ApplicationId id = report.getApplicationId();
     boolean ended = report.getFinishTime() > 0;
     boolean tracked = !report.getTrackingUrl().equals(NONE);
@@ -75,7 +75,7 @@ final class AppJson {
         report.getCurrentApplicationAttemptId().getAttemptId() < 0 ? null : status.current();
     Allocation master = attempt == null ? null : attempt.master();
     if (master != null) {
-      json.put("amContainerLogs", AppReports.logUrl(master, report.getUser()))
+      json.put("amContainerLogs", reports.logUrl(master, report.getUser()))
           .put("amHostHttpAddress", master.grant().httpAddress())
           .put("masterNodeId", master.grant().node());
     }
@@ -95,7 +95,7 @@ final class AppJson {
     return json;
   }
 
-  static ObjectNode attempt(AttemptReport attempt, String user) {
+  static ObjectNode attempt(AppReports reports, AttemptReport attempt, String user) {
     Allocation master = attempt.master();
     Outcome outcome = attempt.outcome();
     return Shapes.object()
@@ -107,7 +107,7 @@ final class AppJson {
         .put("containerId", master == null ? "" : master.id().toString())
         .put("nodeId", master == null ? "" : master.grant().node())
         .put("nodeHttpAddress", master == null ? "" : master.grant().httpAddress())
-        .put("logsLink", master == null ? "" : AppReports.logUrl(master, user));
+        .put("logsLink", master == null ? "" : reports.logUrl(master, user));
   }
 
   private static void addUsage(ObjectNode json, ApplicationResourceUsageReport usage) {

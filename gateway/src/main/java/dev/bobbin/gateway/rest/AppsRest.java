@@ -95,7 +95,7 @@ public final class AppsRest implements Consumer<RoutesConfig> {
   }
 
   private ObjectNode describe(Context context, AppStatus status) throws YarnException, IOException {
-    return AppJson.application(reports.application(WebUsers.of(context), status), status)
+    return AppJson.application(reports, reports.application(WebUsers.of(context), status), status)
         .remove(new Parameters(context).list("deSelects"));
   }
 
@@ -106,7 +106,7 @@ public final class AppsRest implements Consumer<RoutesConfig> {
         Shapes.list(
             "appAttempt",
             apps.attempts(app).stream()
-                .map(attempt -> AppJson.attempt(attempt.report(), app.submission().user()))
+                .map(attempt -> AppJson.attempt(reports, attempt.report(), app.submission().user()))
                 .toList()));
   }
 

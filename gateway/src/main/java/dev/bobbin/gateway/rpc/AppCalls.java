@@ -228,7 +228,7 @@ public final class AppCalls {
     AppView app = apps.find(id.app());
     return GetContainersResponse.newInstance(
         apps.attempt(app, id, true).containers().stream()
-            .map(held -> AppReports.container(held, app.submission().user()))
+            .map(held -> reports.container(held, app.submission().user()))
             .toList());
   }
 
@@ -238,7 +238,7 @@ public final class AppCalls {
     AppView app =
         apps.find(knownAttempt(wanted == null ? null : wanted.getApplicationAttemptId()).app());
     return GetContainerReportResponse.newInstance(
-        AppReports.container(apps.container(app, requireNonNull(wanted)), app.submission().user()));
+        reports.container(apps.container(app, requireNonNull(wanted)), app.submission().user()));
   }
 
   private static AttemptId knownAttempt(@Nullable ApplicationAttemptId id) throws YarnException {

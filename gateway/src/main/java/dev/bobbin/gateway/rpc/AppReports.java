@@ -22,6 +22,9 @@ import dev.bobbin.gateway.tokens.Tokens;
 import dev.bobbin.model.Exit;
 import dev.bobbin.model.Resources;
 import dev.bobbin.scheduler.Standings;
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.wire.Transport;
 import java.io.IOException;
 import java.net.URLEncoder;
 import java.util.HashMap;
@@ -52,9 +55,11 @@ public final class AppReports {
   private final Aggregation aggregation;
 
   private final String webAddress;
+  private final Transport transport;
 
-  public AppReports(String webAddress, Tokens tokens, Access access, Aggregation aggregation) {
-    this.webAddress = webAddress;
+  public AppReports(Settings settings, Tokens tokens, Access access, Aggregation aggregation) {
+    webAddress = Endpoint.WEB.address(settings);
+    transport = Transport.of(settings);
     this.aggregation = aggregation;
     this.tokens = tokens;
     this.access = access;
@@ -83,7 +88,7 @@ public final class AppReports {
             null,
             YarnApplicationState.valueOf(app.phase().name()),
             visible ? status.diagnostics() : HIDDEN,
-            visible ? "http://%s/proxy/%s/".formatted(webAddress, app.id()) : HIDDEN,
+            visible ? "%s/proxy/%s/".formatted(transport.url(webAddress), app.id()) : HIDDEN,
             app.submittedAt(),
             app.submittedAt(),
             app.attempts().isEmpty() ? 0 : app.attempts().get(0).launchedAt(),
@@ -136,9 +141,9 @@ public final class AppReports {
         outcome == null ? 0 : outcome.at());
   }
 
-  static ContainerReport container(HeldContainer held, String user) {
+  ContainerReport container(HeldContainer held, String user) {
     Grant grant = held.allocation().grant();
-    String http = "http://" + grant.httpAddress();
+    String http = transport.url(grant.httpAddress());
     return ContainerReport.newInstance(
         Convert.yarn(held.id()),
         Convert.yarn(grant.size()),
@@ -153,9 +158,12 @@ public final class AppReports {
         http);
   }
 
-  public static String logUrl(Allocation container, String user) {
-    return "http://%s/node/containerlogs/%s/%s"
-        .formatted(container.grant().httpAddress(), container.id(), URLEncoder.encode(user, UTF_8));
+  public String logUrl(Allocation container, String user) {
+    return "%s/node/containerlogs/%s/%s"
+        .formatted(
+            transport.url(container.grant().httpAddress()),
+            container.id(),
+            URLEncoder.encode(user, UTF_8));
   }
 
   private static ApplicationResourceUsageReport usage(AppStatus status) {

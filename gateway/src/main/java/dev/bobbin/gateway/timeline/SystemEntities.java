@@ -25,6 +25,7 @@ import dev.bobbin.persistence.JournalReader;
 import dev.bobbin.persistence.timeline.Cell;
 import dev.bobbin.persistence.timeline.StoredEntity;
 import dev.bobbin.persistence.timeline.TimelineTables;
+import dev.bobbin.wire.Transport;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +46,10 @@ final class SystemEntities {
   private final TimelineTables tables;
   private final JournalReader journal;
 
-  SystemEntities(TimelineTables tables, JournalReader journal) {
+  private final Transport transport;
+
+  SystemEntities(TimelineTables tables, JournalReader journal, Transport transport) {
+    this.transport = transport;
     this.tables = tables;
     this.journal = journal;
   }
@@ -127,7 +131,7 @@ final class SystemEntities {
     return entity.build();
   }
 
-  private static Stream<StoredEntity> entities(AttemptId id, AttemptEvent event, long at) {
+  private Stream<StoredEntity> entities(AttemptId id, AttemptEvent event, long at) {
     Builder attempt =
         new Builder(id.app(), ATTEMPT, id, Long.MAX_VALUE - id.number(), ATTEMPT + "_");
     if (event instanceof Granted granted) {
@@ -180,7 +184,7 @@ final class SystemEntities {
     return Stream.of(attempt.build());
   }
 
-  private static StoredEntity granted(Allocation container, long at) {
+  private StoredEntity granted(Allocation container, long at) {
     Grant grant = container.grant();
     Builder entity =
         container(container.id())
@@ -191,7 +195,7 @@ final class SystemEntities {
             .info("ALLOCATED_HOST", grant.host())
             .info("ALLOCATED_PORT", Convert.nodeId(grant.node()).getPort())
             .info("ALLOCATED_PRIORITY", grant.key().priority())
-            .info("ALLOCATED_HOST_HTTP_ADDRESS", "http://" + grant.httpAddress());
+            .info("ALLOCATED_HOST_HTTP_ADDRESS", transport.url(grant.httpAddress()));
     entity.cells.add(
         Cell.of(
             Cell.Kind.INFO,

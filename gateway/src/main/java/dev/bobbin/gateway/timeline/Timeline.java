@@ -9,6 +9,7 @@ import dev.bobbin.persistence.AppTable;
 import dev.bobbin.persistence.Database;
 import dev.bobbin.persistence.JournalReader;
 import dev.bobbin.persistence.timeline.TimelineTables;
+import dev.bobbin.wire.Transport;
 import io.javalin.config.RoutesConfig;
 import java.time.Duration;
 import java.util.concurrent.ExecutorService;
@@ -31,7 +32,8 @@ public final class Timeline implements AutoCloseable {
       ManagerSettings settings,
       Actors actors,
       Apps apps,
-      Access access) {
+      Access access,
+      Transport transport) {
     tables = new TimelineTables(database);
     writer = new BatchWriter(tables::write);
     retention = settings.timelineRetention();
@@ -39,7 +41,7 @@ public final class Timeline implements AutoCloseable {
     EntityReads entities =
         new EntityReads(
             tables,
-            new SystemEntities(tables, new JournalReader(database)),
+            new SystemEntities(tables, new JournalReader(database), transport),
             apps,
             access,
             name,

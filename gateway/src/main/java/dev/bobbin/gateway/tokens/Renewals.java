@@ -24,6 +24,7 @@ import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.security.PrivilegedExceptionAction;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -217,8 +218,7 @@ public final class Renewals implements AutoCloseable {
     if (own.isOwn(token)) {
       expiry = own.renew(own.find(token));
     } else {
-      UserGroupInformation.getLoginUser().checkTGTAndReloginFromKeytab();
-      expiry = token.renew(conf);
+      expiry = asManager(() -> token.renew(conf));
     }
     boolean last = identifierOf(token).filter(id -> expiry >= id.getMaxDate()).isPresent();
     return last ? Long.MAX_VALUE : System.currentTimeMillis() / 2 + expiry / 2;
@@ -228,10 +228,21 @@ public final class Renewals implements AutoCloseable {
     if (own.isOwn(token)) {
       own.revoke(List.of(own.find(token).id()));
     } else {
-      UserGroupInformation.getLoginUser().checkTGTAndReloginFromKeytab();
-      token.cancel(conf);
+      asManager(
+          () -> {
+            token.cancel(conf);
+            return 0L;
+          });
     }
     return System.currentTimeMillis();
+  }
+
+  /** A pool's thread would otherwise act as the caller whose submission started it. */
+  private static long asManager(PrivilegedExceptionAction<Long> call)
+      throws IOException, InterruptedException {
+    UserGroupInformation manager = UserGroupInformation.getLoginUser();
+    manager.checkTGTAndReloginFromKeytab();
+    return manager.doAs(call);
   }
 
   private interface Call {

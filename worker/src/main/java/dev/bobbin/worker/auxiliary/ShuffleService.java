@@ -8,11 +8,17 @@ import dev.bobbin.wire.TokenBytes;
 import dev.bobbin.worker.node.Chores;
 import dev.bobbin.worker.store.Bytes;
 import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.nio.NioEventLoopGroup;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.handler.codec.http.HttpObjectAggregator;
+import io.netty.handler.codec.http.HttpServerCodec;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.handler.stream.ChunkedWriteHandler;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -21,16 +27,16 @@ import java.util.Base64;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.mapred.ShuffleChannelHandlerContext;
-import org.apache.hadoop.mapred.ShuffleChannelInitializer;
 import org.apache.hadoop.mapred.ShuffleHandler;
 import org.apache.hadoop.mapreduce.security.token.JobTokenSecretManager;
 import org.apache.hadoop.security.ssl.SSLFactory;
 import org.apache.hadoop.yarn.server.api.ApplicationInitializationContext;
 import org.jspecify.annotations.Nullable;
 
-/** MapReduce's own shuffle server, on the worker's bind host instead of every interface. */
+/** MapReduce's shuffle server, on the worker's bind host. Hadoop's class keeps the jobs' tokens. */
 final class ShuffleService extends ShuffleHandler {
+  private static final int MAX_LINE_BYTES = 64 << 10;
+
   private final InetSocketAddress address;
   private final boolean encrypted;
   private final EventLoopGroup threads;
@@ -59,14 +65,32 @@ final class ShuffleService extends ShuffleHandler {
 
   @Override
   protected void serviceStart() {
-    ShuffleChannelHandlerContext context = createHandlerContext();
-    context.port = address.getPort();
+    ShuffleRequests.Shared shared =
+        new ShuffleRequests.Shared(
+            address.getPort(), encrypted, secretManager, userRsrc, getAuxiliaryLocalPathHandler());
     ChannelFuture bound =
         new ServerBootstrap()
             .group(threads)
             .channel(NioServerSocketChannel.class)
             .childOption(ChannelOption.SO_KEEPALIVE, true)
-            .childHandler(new ShuffleChannelInitializer(context, tls))
+            .childHandler(
+                new ChannelInitializer<Channel>() {
+                  @Override
+                  protected void initChannel(Channel channel)
+                      throws GeneralSecurityException, IOException {
+                    allChannels.add(channel);
+                    if (tls != null) {
+                      channel.pipeline().addLast(new SslHandler(tls.createSSLEngine()));
+                    }
+                    channel
+                        .pipeline()
+                        .addLast(
+                            new HttpServerCodec(MAX_LINE_BYTES, MAX_LINE_BYTES, MAX_LINE_BYTES),
+                            new HttpObjectAggregator(0),
+                            new ChunkedWriteHandler(),
+                            new ShuffleRequests(shared));
+                  }
+                })
             .bind(address)
             .awaitUninterruptibly();
     if (!bound.isSuccess()) {

@@ -2,6 +2,8 @@ package dev.bobbin.worker.logs;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import dev.bobbin.settings.Causes;
@@ -9,36 +11,65 @@ import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.wire.Auth;
+import dev.bobbin.wire.AuthCookie;
 import dev.bobbin.wire.HttpCall;
 import dev.bobbin.wire.HttpServers;
+import dev.bobbin.wire.Spnego;
+import dev.bobbin.wire.Transport;
 import io.javalin.http.Context;
+import io.javalin.http.ForbiddenResponse;
+import io.javalin.http.HandlerType;
 import io.javalin.http.HttpResponseException;
 import io.javalin.http.ServiceUnavailableResponse;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 
-/** Decides who may read an application's logs. Only the manager can judge a user's token. */
+/** Decides who may read an application's logs, by asking a manager. */
 final class LogAccess {
-
   private static final int PROBE_TIMEOUT_MS = 1000;
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final String USER = "bobbin.user";
 
-  private record Permit(String token, ApplicationId app) {}
+  /** A question for the manager, and the token to ask it with. */
+  private record Permit(String token, String target) {}
 
   private final Auth auth;
   private final List<String> managers;
+  private final Transport transport;
+  private final Supplier<String> workersToken;
+  private final AuthCookie cookie = new AuthCookie();
+  private final Optional<Spnego> spnego;
   private final Cache<Permit, Boolean> recent =
       CacheBuilder.newBuilder().expireAfterWrite(Duration.ofSeconds(10)).maximumSize(1000).build();
 
-  LogAccess(Settings settings) {
+  LogAccess(Settings settings, Supplier<String> workersToken) {
+    this.workersToken = workersToken;
     auth = new Auth(settings);
     managers = Managers.addresses(settings, Endpoint.WEB);
+    transport = Transport.of(settings);
+    spnego = Spnego.of(settings, Endpoint.WORKER_WEB, cookie);
   }
 
-  void requireTokenOrTrust(Context context) {
-    if (HttpServers.bearerToken(context).isEmpty()) {
+  /**
+   * A token is enough here, for only a manager can judge it. Call it once: a Kerberos ticket is not
+   * taken twice.
+   */
+  void authenticate(Context context) {
+    if (HttpServers.bearerToken(context).isPresent()) {
+      return;
+    }
+    if (spnego.isEmpty()) {
       HttpServers.requireTrustedNetwork(context, auth);
+      return;
+    }
+    String user = spnego.get().authenticate(context);
+    context.attribute(USER, user);
+    if (context.method().equals(HandlerType.OPTIONS)) {
+      cookie.set(context, user, true);
     }
   }
 
@@ -48,38 +79,54 @@ final class LogAccess {
         && requireNonNullElse(context.header("Accept"), "").contains("text/html");
   }
 
-  /** The HTTP address of a manager that serves, or else of the last. */
+  /** The URL of a manager that serves, or else of the last. */
   String liveManager() {
     for (String manager : managers.subList(0, managers.size() - 1)) {
       try {
-        if (HttpCall.of("GET", "/readyz", null).open(manager, PROBE_TIMEOUT_MS).whole().isOk()) {
-          return manager;
+        if (HttpCall.of("GET", "/readyz", null)
+            .over(transport)
+            .open(manager, PROBE_TIMEOUT_MS)
+            .whole()
+            .isOk()) {
+          return transport.url(manager);
         }
       } catch (IOException down) {
         // Try the next.
       }
     }
-    return managers.get(managers.size() - 1);
+    return transport.url(managers.get(managers.size() - 1));
   }
 
+  /** For a caller who has passed {@link #authenticate}. */
   void require(Context context, ApplicationId app) {
-    requireTokenOrTrust(context);
+    String user = context.attribute(USER);
     Permit permit =
-        HttpServers.bearerToken(context).map(token -> new Permit(token, app)).orElse(null);
-    if (permit != null && recent.getIfPresent(permit) == null) {
-      ask(permit);
+        user != null
+            ? new Permit(
+                workersToken.get(),
+                "/api/v1/apps/%s/viewers/%s".formatted(app, HttpCall.escape(user)))
+            : HttpServers.bearerToken(context)
+                .map(token -> new Permit(token, "/api/v1/apps/%s/logs".formatted(app)))
+                .orElse(null);
+    if (permit == null) {
+      HttpServers.requireTrustedNetwork(context, auth);
+    } else if (recent.getIfPresent(permit) == null) {
+      JsonNode answer = ask(permit);
+      if (user != null && !answer.path("allowed").asBoolean()) {
+        throw new ForbiddenResponse("User %s may not view %s.".formatted(user, app));
+      }
       recent.put(permit, true);
     }
   }
 
-  private void ask(Permit permit) {
+  private JsonNode ask(Permit permit) {
     try {
       HttpCall.Answer answer =
-          HttpCall.of("GET", "/api/v1/apps/%s/logs".formatted(permit.app()), permit.token())
-              .sendToAny(managers);
+          HttpCall.of("GET", permit.target(), permit.token()).over(transport).sendToAny(managers);
       if (!answer.isOk()) {
         throw new HttpResponseException(answer.status, answer.text());
       }
+      return JSON.readTree(answer.body);
     } catch (IOException e) {
       throw new ServiceUnavailableResponse(
           "Cannot ask the manager at %s whether you may read these logs: %s"

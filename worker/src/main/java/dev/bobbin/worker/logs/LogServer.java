@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ContainerId;
@@ -42,9 +43,9 @@ public final class LogServer implements AutoCloseable {
   private final LogAccess access;
   private final Javalin server;
 
-  public LogServer(Settings settings, Containers containers) {
+  public LogServer(Settings settings, Containers containers, Supplier<String> workersToken) {
     this.containers = containers;
-    access = new LogAccess(settings);
+    access = new LogAccess(settings, workersToken);
     server =
         HttpServers.start(
             settings,
@@ -53,7 +54,7 @@ public final class LogServer implements AutoCloseable {
               routes.before(
                   context -> {
                     if (!context.path().startsWith(LINKS)) {
-                      access.requireTokenOrTrust(context);
+                      access.authenticate(context);
                     }
                   });
               routes.get("/api/v1/apps/{app}/logs", this::listApplication);
@@ -75,14 +76,14 @@ public final class LogServer implements AutoCloseable {
   private Handler link(Handler text) {
     return context -> {
       if (!access.isBrowserWithoutToken(context)) {
-        access.requireTokenOrTrust(context);
+        access.authenticate(context);
         text.handle(context);
         return;
       }
       ContainerId id = containerId(context);
       String file = context.pathParamMap().get("file");
       context.redirect(
-          "http://%s/apps/%s/logs?container=%s%s"
+          "%s/apps/%s/logs?container=%s%s"
               .formatted(
                   access.liveManager(),
                   id.getApplicationAttemptId().getApplicationId(),

@@ -10,6 +10,7 @@ import dev.bobbin.wire.Auth;
 import dev.bobbin.wire.RpcServers;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.file.Files;
@@ -115,6 +116,15 @@ public final class ManagerConnection implements AutoCloseable {
     if (proxy != null) {
       RPC.stopProxy(proxy);
       proxy = null;
+    }
+  }
+
+  /** The worker's token, as HTTP takes it. */
+  public String bearerToken() {
+    try {
+      return readToken().getAllTokens().iterator().next().encodeToUrlString();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.bobbin.wire.HttpCall;
+import dev.bobbin.wire.Transport;
 import dev.bobbin.worker.container.UsageSample;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -37,6 +38,12 @@ public final class UsagePublisher {
   private final Map<ApplicationId, List<Point>> unsent = new HashMap<>();
   private final Map<ApplicationId, AppCollectorData> collectors = new HashMap<>();
   private Map<ContainerId, UsageSample> previous = Map.of();
+
+  private final Transport transport;
+
+  public UsagePublisher(Transport transport) {
+    this.transport = transport;
+  }
 
   /** Takes one sample of every live container. */
   public synchronized void add(List<UsageSample> samples) {
@@ -104,8 +111,8 @@ public final class UsagePublisher {
         app, (id, all) -> all.removeAll(new HashSet<>(points)) && all.isEmpty() ? null : all);
   }
 
-  private static HttpCall.Answer write(
-      ApplicationId app, AppCollectorData collector, List<Point> points) throws IOException {
+  private HttpCall.Answer write(ApplicationId app, AppCollectorData collector, List<Point> points)
+      throws IOException {
     ObjectNode body = JSON.createObjectNode();
     ArrayNode entities = body.putArray("entities");
     points.stream()
@@ -147,7 +154,7 @@ public final class UsagePublisher {
     String target =
         "/ws/v2/timeline/entities?async=true&appid=%s&user.name=%s"
             .formatted(app, HttpCall.escape(points.get(0).sample().user()));
-    return new HttpCall("PUT", target, headers, JSON.writeValueAsString(body))
+    return new HttpCall("PUT", target, headers, JSON.writeValueAsString(body), transport)
         .sendTo(collector.getCollectorAddr());
   }
 }

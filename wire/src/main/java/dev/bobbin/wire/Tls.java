@@ -1,0 +1,162 @@
+package dev.bobbin.wire;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.bobbin.settings.Causes;
+import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.settings.SetupException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.Certificate;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+
+/** Finds a server's key, and the certificates that it and its clients trust. */
+public final class Tls {
+  /** Where the two stores are, if not in the configuration directory. */
+  public static final String DIRECTORY_KEY = "bobbin.tls.dir";
+
+  /** Has no password: the file's permissions protect it. */
+  public static final String KEY_STORE = "keystore.jks";
+
+  public static final String TRUST_STORE = "truststore.jks";
+  public static final String TRUST_STORE_KEY = "ssl.client.truststore.location";
+
+  /** How clients' configuration names its trust store, wherever it is copied to. */
+  public static final String TRUST_STORE_IN_CONF = "${env.HADOOP_CONF_DIR}/" + TRUST_STORE;
+
+  /** The subject of the one certificate that workers share. */
+  public static final String WORKERS = "CN=Bobbin workers";
+
+  private static final String SERVER = "ssl.server.keystore.";
+
+  private Tls() {}
+
+  /** The site's own, or else Bobbin's. */
+  public static Optional<Path> keyStore(Settings settings) {
+    return settings.text(SERVER + "location").map(Path::of).or(() -> own(settings, KEY_STORE));
+  }
+
+  /** Empty if nothing is configured, which leaves the JDK's authorities. */
+  public static List<Certificate> trusted(Settings settings) {
+    List<Certificate> certificates = new ArrayList<>();
+    own(settings, TRUST_STORE)
+        .ifPresent(file -> certificates.addAll(certificatesIn(settings, file, "bobbin.tls.")));
+    if (!TRUST_STORE_IN_CONF.equals(settings.site().get(TRUST_STORE_KEY))) {
+      settings
+          .text(TRUST_STORE_KEY)
+          .ifPresent(
+              file ->
+                  certificates.addAll(
+                      certificatesIn(settings, Path.of(file), "ssl.client.truststore.")));
+    }
+    return certificates;
+  }
+
+  public static KeyStore storeOf(List<Certificate> certificates)
+      throws GeneralSecurityException, IOException {
+    KeyStore store = KeyStore.getInstance("JKS");
+    store.load(null, null);
+    for (Certificate certificate : certificates) {
+      store.setCertificateEntry("trusted-" + store.size(), certificate);
+    }
+    return store;
+  }
+
+  /** No port that takes credentials opens to other machines in the clear. */
+  static void requireUnlessLocal(Settings settings, Endpoint endpoint) {
+    if (!settings.isEncrypted()
+        && !new Auth(settings).isSimple()
+        && !endpoint.bindAddress(settings).getAddress().isLoopbackAddress()) {
+      throw settings.invalid(
+          YarnConfiguration.YARN_HTTP_POLICY_KEY,
+          "HTTPS_ONLY, since %s listens beyond loopback".formatted(endpoint.key()));
+    }
+  }
+
+  static SSLContext forServer(Settings settings) {
+    Path file =
+        keyStore(settings)
+            .orElseThrow(
+                () ->
+                    settings.invalid(
+                        SERVER + "location", "a key store, since this server uses TLS"));
+    try {
+      Configuration conf = settings.hadoop();
+      char[] password =
+          settings.text(SERVER + "location").isEmpty()
+              ? null
+              : conf.getPassword(SERVER + "password");
+      KeyStore store = KeyStore.getInstance(file.toFile(), password);
+      boolean hasKey = false;
+      for (String alias : Collections.list(store.aliases())) {
+        hasKey |= store.isKeyEntry(alias);
+      }
+      if (!hasKey) {
+        throw new IOException("it holds no private key");
+      }
+      KeyManagerFactory keys =
+          KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+      keys.init(
+          store,
+          password == null
+              ? new char[0]
+              : requireNonNullElse(conf.getPassword(SERVER + "keypassword"), password));
+      SSLContext context = SSLContext.getInstance("TLS");
+      context.init(keys.getKeyManagers(), null, null);
+      return context;
+    } catch (IOException | GeneralSecurityException | IllegalArgumentException e) {
+      throw new SetupException(
+          "Cannot read the key store %s: %s".formatted(file, Causes.describe(e)), e);
+    }
+  }
+
+  static SSLContext forClient(Settings settings) {
+    try {
+      List<Certificate> certificates = trusted(settings);
+      TrustManagerFactory trust =
+          TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+      trust.init(certificates.isEmpty() ? null : storeOf(certificates));
+      SSLContext context = SSLContext.getInstance("TLS");
+      context.init(null, trust.getTrustManagers(), null);
+      return context;
+    } catch (IOException | GeneralSecurityException e) {
+      throw new SetupException("Cannot set up TLS: " + Causes.describe(e), e);
+    }
+  }
+
+  private static Optional<Path> own(Settings settings, String name) {
+    return settings
+        .text(DIRECTORY_KEY)
+        .map(Path::of)
+        .or(settings::directory)
+        .map(directory -> directory.resolve(name))
+        .filter(Files::exists);
+  }
+
+  private static List<Certificate> certificatesIn(Settings settings, Path file, String prefix) {
+    try {
+      KeyStore store =
+          KeyStore.getInstance(file.toFile(), settings.hadoop().getPassword(prefix + "password"));
+      List<Certificate> certificates = new ArrayList<>();
+      for (String alias : Collections.list(store.aliases())) {
+        Optional.ofNullable(store.getCertificate(alias)).ifPresent(certificates::add);
+      }
+      return certificates;
+    } catch (IOException | GeneralSecurityException | IllegalArgumentException e) {
+      throw new SetupException(
+          "Cannot read the trust store %s: %s".formatted(file, Causes.describe(e)), e);
+    }
+  }
+}
