@@ -21,8 +21,10 @@ import org.apache.hadoop.ipc.Server;
 import org.apache.hadoop.security.Groups;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.security.authorize.ProxyUsers;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Says whether a caller has a permission, by working out the caller's roles. */
 public final class Access {
@@ -40,6 +42,13 @@ public final class Access {
             ? UserGroupInformation.getLoginUser().getShortUserName()
             : "";
     people = read(settings);
+    if (settings.site().keySet().stream().anyMatch(key -> key.contains(".proxyuser."))) {
+      useProxyUsers(settings);
+    }
+    if (settings.flag("hadoop.security.authorization", false)) {
+      LoggerFactory.getLogger(Access.class)
+          .warn("Bobbin does not apply hadoop-policy.xml. The queues' ACLs say who may submit.");
+    }
   }
 
   /** The user of the RPC call on this thread. */
@@ -50,7 +59,7 @@ public final class Access {
   /** Takes the administrators, the groups and the proxy users from these settings. */
   public void reload(Settings settings) {
     people = read(settings);
-    ProxyUsers.refreshSuperUserGroupsConfiguration(settings.hadoop());
+    useProxyUsers(settings);
     Groups.getUserToGroupsMappingService(settings.hadoop()).refresh();
   }
 
@@ -127,11 +136,25 @@ public final class Access {
 
   private static People read(Settings settings) {
     ManagerSettings own = ManagerSettings.from(settings);
+    return new People(own.aclsEnabled(), own.administrators(), new Groups(settings.hadoop()));
+  }
+
+  /** Hadoop's RPC server checks them, against a table that is the process's. */
+  private static void useProxyUsers(Settings settings) {
     Configuration conf = settings.hadoop();
-    if (settings.site().keySet().stream().anyMatch(key -> key.startsWith("hadoop.proxyuser."))) {
-      UserGroupInformation.setConfiguration(conf);
-      ProxyUsers.refreshSuperUserGroupsConfiguration(conf);
-    }
-    return new People(own.aclsEnabled(), own.administrators(), new Groups(conf));
+    String yarns = YarnConfiguration.RM_PROXY_USER_PREFIX;
+    settings.site().keySet().stream()
+        .filter(key -> key.startsWith(yarns))
+        .forEach(
+            key ->
+                conf.set(
+                    "hadoop.proxyuser." + key.substring(yarns.length()),
+                    settings.text(key).orElse("")));
+    // For its mapping of groups. Whether Kerberos is on must not change under a running manager.
+    conf.set(
+        "hadoop.security.authentication",
+        UserGroupInformation.isSecurityEnabled() ? "kerberos" : "simple");
+    UserGroupInformation.setConfiguration(conf);
+    ProxyUsers.refreshSuperUserGroupsConfiguration(conf);
   }
 }

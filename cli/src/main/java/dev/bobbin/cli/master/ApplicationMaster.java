@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.cli.time.Pace;
 import dev.bobbin.settings.Causes;
+import dev.bobbin.wire.TokenBytes;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -11,6 +12,7 @@ import java.util.List;
 import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.io.Text;
+import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.security.token.Token;
 import org.apache.hadoop.yarn.api.ApplicationMasterProtocol;
@@ -39,6 +41,7 @@ public final class ApplicationMaster {
   private static final Priority PRIORITY = Priority.newInstance(1);
 
   private final Job job;
+  private final byte[] taskTokens;
   private final Tasks tasks;
   private final Launcher launcher;
   private final ApplicationMasterProtocol manager;
@@ -52,6 +55,11 @@ public final class ApplicationMaster {
   private int responseId;
 
   public ApplicationMaster(Configuration conf, Job job) throws IOException {
+    Credentials passedOn = new Credentials();
+    UserGroupInformation.getCurrentUser().getTokens().stream()
+        .filter(token -> !token.getKind().equals(AMRMTokenIdentifier.KIND_NAME))
+        .forEach(token -> passedOn.addToken(token.getService(), token));
+    taskTokens = TokenBytes.bytes(passedOn);
     this.job = job;
     tasks = new Tasks(job.count(), job.retries(), System.out::println);
     launcher = new Launcher(conf);
@@ -137,7 +145,8 @@ public final class ApplicationMaster {
     tasks
         .assign(container.getId().toString())
         .ifPresentOrElse(
-            index -> launcher.launch(container, () -> TaskScript.launchContext(job, index)),
+            index ->
+                launcher.launch(container, () -> TaskScript.launchContext(job, index, taskTokens)),
             () -> release(container.getId()));
   }
 

@@ -62,8 +62,8 @@ public record Job(
    * The job as a launch context's credentials. They reach the master without a shared file system,
    * and YARN treats them as secret, as the command and its variables may be.
    */
-  public ByteBuffer asCredentials() throws IOException {
-    Credentials credentials = new Credentials();
+  public ByteBuffer asCredentials(Credentials fileSystemTokens) throws IOException {
+    Credentials credentials = new Credentials(fileSystemTokens);
     credentials.addSecretKey(KEY, Json.format(this).getBytes(UTF_8));
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     credentials.writeTokenStorageToStream(new DataOutputStream(bytes));

@@ -1,6 +1,7 @@
 package dev.bobbin.cli.master;
 
 import dev.bobbin.cli.text.Shell;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -37,7 +38,7 @@ final class TaskScript {
     return command.stream().map(Shell::word).collect(Collectors.joining(" "));
   }
 
-  static ContainerLaunchContext launchContext(Job job, int index) {
+  static ContainerLaunchContext launchContext(Job job, int index, byte[] tokens) {
     Map<String, String> environment = new TreeMap<>();
     job.environment()
         .forEach((name, value) -> environment.put(name, Shell.forLaunchContext(value)));
@@ -56,6 +57,11 @@ final class TaskScript {
     }
     String script = SCRIPT.replace("COMMAND", quote(job.command()));
     return ContainerLaunchContext.newInstance(
-        resources, environment, List.of(Shell.forLaunchContext(script)), Map.of(), null, Map.of());
+        resources,
+        environment,
+        List.of(Shell.forLaunchContext(script)),
+        Map.of(),
+        ByteBuffer.wrap(tokens),
+        Map.of());
   }
 }

@@ -4,10 +4,16 @@ import dev.bobbin.cli.client.Connection;
 import dev.bobbin.cli.master.Job;
 import dev.bobbin.cli.text.Shell;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.logs.RemoteLogs;
 import java.io.IOException;
+import java.net.URI;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.security.Credentials;
+import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.api.protocolrecords.GetNewApplicationRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.GetNewApplicationResponse;
 import org.apache.hadoop.yarn.api.protocolrecords.SubmitApplicationRequest;
@@ -19,6 +25,7 @@ import org.apache.hadoop.yarn.api.records.NodeReport;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.YarnApplicationState;
+import org.apache.hadoop.yarn.client.util.YarnClientUtils;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.util.Records;
 import org.jspecify.annotations.Nullable;
@@ -72,7 +79,7 @@ public final class Submission {
             Map.of(),
             List.of(Shell.forLaunchContext(MASTER_COMMAND)),
             Map.of(),
-            job.asCredentials(),
+            job.asCredentials(fileSystemTokens()),
             Map.of());
     ApplicationSubmissionContext context = Records.newRecord(ApplicationSubmissionContext.class);
     context.setApplicationId(id);
@@ -91,6 +98,22 @@ public final class Submission {
       throw new SetupException(id + " failed: " + report.getDiagnostics().strip());
     }
     return id;
+  }
+
+  /** Under Kerberos, what workers need to fetch the job's files and to upload its logs. */
+  private Credentials fileSystemTokens() throws IOException {
+    Credentials tokens = new Credentials();
+    if (UserGroupInformation.isSecurityEnabled()) {
+      Configuration conf = connection.conf();
+      Set<URI> places = new HashSet<>(job.inputs().stream().map(Job.Input::source).toList());
+      RemoteLogs.of(connection.settings()).ifPresent(logs -> places.add(logs.root()));
+      for (URI place : places) {
+        new org.apache.hadoop.fs.Path(place)
+            .getFileSystem(conf)
+            .addDelegationTokens(YarnClientUtils.getRmPrincipal(conf), tokens);
+      }
+    }
+    return tokens;
   }
 
   private static Resource besideTheMaster(Resource node, Configuration conf) {

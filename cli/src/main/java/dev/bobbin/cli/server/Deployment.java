@@ -144,6 +144,7 @@ public final class Deployment {
       }
       new ClientConf(common.with(Map.of(Tls.DIRECTORY_KEY, manager.toString())))
           .writeTo(client.resolve("conf"));
+      ClientConf.publish(client.resolve("conf"));
       TokenFiles.writeForUser(
           client.resolve(TOKEN),
           new UserTokens(common, database, tokens, clock).forOwner(user),

@@ -105,6 +105,7 @@ public final class Servers {
     addresses.remember();
     ClientConf conf = new ClientConf(settings);
     conf.writeTo(data.clientConf());
+    ClientConf.publish(data.clientConf());
     readyLine.add("manager=" + Endpoint.CLIENT.address(settings));
     readyLine.add("web=" + Transport.of(settings).url(Endpoint.WEB.address(settings)));
     if (mode.hasWorker()) {

@@ -3,6 +3,7 @@ package dev.bobbin.wire.logs;
 import dev.bobbin.settings.Settings;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.net.URI;
 import java.security.PrivilegedExceptionAction;
 import java.util.List;
 import java.util.Optional;
@@ -57,6 +58,10 @@ public final class RemoteLogs {
     return settings.flag(YarnConfiguration.LOG_AGGREGATION_ENABLED, false)
         ? Optional.of(new RemoteLogs(settings))
         : Optional.empty();
+  }
+
+  public URI root() {
+    return root.toUri();
   }
 
   public Path file(String user, ApplicationId app, String node) {
