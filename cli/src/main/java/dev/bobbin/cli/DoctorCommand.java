@@ -47,8 +47,8 @@ final class DoctorCommand implements Callable<Integer> {
     if (!offline && (conf.isEmpty() || settings.isPresent())) {
       settings.ifPresent(doctor::checkDatabase);
       try (Connection connection = cluster.connect(new Screen())) {
-        doctor.checkManagers(connection.settings(), connection.bearerToken());
-        if (connection.bearerToken() != null) {
+        doctor.checkManagers(connection);
+        if (connection.hasProof()) {
           doctor.checkWorkers(connection::nodes);
         }
       }

@@ -211,6 +211,11 @@ public final class Connection implements AutoCloseable {
     return answer.body;
   }
 
+  /** Whether calls carry a token or a Kerberos ticket. */
+  public boolean hasProof() {
+    return token.isPresent() || (new Auth(settings).takesKerberos() && !lacksProof);
+  }
+
   public Transport transport() {
     return transport;
   }

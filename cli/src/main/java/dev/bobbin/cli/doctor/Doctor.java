@@ -1,6 +1,7 @@
 package dev.bobbin.cli.doctor;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.bobbin.cli.client.Connection;
 import dev.bobbin.cli.text.Json;
 import dev.bobbin.cluster.Databases;
 import dev.bobbin.cluster.ManagerSettings;
@@ -95,8 +96,9 @@ public final class Doctor {
                     }));
   }
 
-  public void checkManagers(Settings settings, @Nullable String token) {
-    Transport transport = Transport.of(settings);
+  public void checkManagers(Connection connection) throws IOException {
+    Settings settings = connection.settings();
+    Transport transport = connection.transport();
     for (Settings manager : Managers.all(settings)) {
       String web = Endpoint.WEB.address(manager);
       boolean ready =
@@ -106,18 +108,21 @@ public final class Doctor {
                 for (Endpoint endpoint : Managers.ENDPOINTS) {
                   connect(endpoint.address(manager));
                 }
-                if (!HttpCall.of("GET", "/readyz", null).over(transport).sendTo(web).isOk()) {
+                if (!HttpCall.of("GET", "/readyz", null)
+                    .over(Transport.of(settings))
+                    .sendTo(web)
+                    .isOk()) {
                   throw new SetupException(
                       "It runs, but lacks the database, the other managers or the scheduler. See its log.");
                 }
                 return "ready, on every port";
               });
-      if (ready && token == null) {
+      if (ready && !connection.hasProof()) {
         findings.note(
             "manager " + web,
             "clocks and invariants need a token: run this with a client's configuration");
       } else if (ready) {
-        checkUp(transport, web, token);
+        checkUp(transport, web, connection.bearerToken());
       }
     }
   }

@@ -126,8 +126,7 @@ public final class Renewals implements AutoCloseable {
                 .putBytes(token.getPassword())
                 .hash()
                 .toString();
-        held.add(
-            new Held(digest, Secret.of(encoded.getBytes(UTF_8)), Futures.getDone(renewals.get(i))));
+        held.add(new Held(digest, Secret.of(encoded.getBytes(UTF_8)), outcome(renewals.get(i))));
       } catch (ExecutionException | CancellationException e) {
         throw new YarnException(
             "Cannot renew the application's %s: %s".formatted(describe(token), reason(e)));
@@ -166,7 +165,7 @@ public final class Renewals implements AutoCloseable {
     for (int i = 0; i < due.size(); i++) {
       long next;
       try {
-        next = Futures.getDone(renewals.get(i));
+        next = outcome(renewals.get(i));
       } catch (ExecutionException | CancellationException e) {
         LOG.warn("Cannot renew the {}: {}", describe(tokens.get(i)), reason(e));
         next =
@@ -189,7 +188,7 @@ public final class Renewals implements AutoCloseable {
       List<Future<Long>> cancellations = inParallel(tokens, this::cancel);
       for (int i = 0; i < tokens.size(); i++) {
         try {
-          Futures.getDone(cancellations.get(i));
+          outcome(cancellations.get(i));
         } catch (ExecutionException | CancellationException e) {
           LOG.warn(
               "Cannot cancel the {} of {}, which is left to expire: {}",
@@ -288,6 +287,10 @@ public final class Renewals implements AutoCloseable {
 
   private static String describe(Token<?> token) {
     return token.getKind() + " for " + token.getService();
+  }
+
+  private static long outcome(Future<Long> call) throws ExecutionException {
+    return requireNonNull(Futures.getDone(call));
   }
 
   private static String reason(Exception e) {
