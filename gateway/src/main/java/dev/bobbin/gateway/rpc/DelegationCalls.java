@@ -1,6 +1,5 @@
 package dev.bobbin.gateway.rpc;
 
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
 import dev.bobbin.settings.Causes;
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
@@ -20,13 +21,13 @@ import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.netty.handler.stream.ChunkedNioFile;
+import io.netty.handler.timeout.IdleStateEvent;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -45,6 +46,7 @@ import org.slf4j.LoggerFactory;
  * Answers reducers' requests for map output. Hadoop's own handler cannot do that under Kerberos
  * without its native library, which it needs for a check of owners that {@link LocalPaths} makes.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // A write that fails closes the connection.
 final class ShuffleRequests extends SimpleChannelInboundHandler<FullHttpRequest> {
   private static final Logger LOG = LoggerFactory.getLogger(ShuffleRequests.class);
 
@@ -61,7 +63,7 @@ final class ShuffleRequests extends SimpleChannelInboundHandler<FullHttpRequest>
       Map<String, String> users,
       AuxiliaryLocalPathHandler paths) {}
 
-  private record Part(byte[] header, Path file, long offset, long length) {}
+  private record Part(ByteBuf header, Path file, long offset, long length) {}
 
   private final Shared shared;
 
@@ -113,7 +115,8 @@ final class ShuffleRequests extends SimpleChannelInboundHandler<FullHttpRequest>
             SecureShuffleUtils.HTTP_HEADER_REPLY_URL_HASH,
             SecureShuffleUtils.generateHash(hash.getBytes(UTF_8), secret));
     HttpUtil.setContentLength(
-        head, parts.stream().mapToLong(part -> part.header().length + part.length()).sum());
+        head,
+        parts.stream().mapToLong(part -> part.header().readableBytes() + part.length()).sum());
     channel.write(head, channel.voidPromise());
     send(channel, parts.iterator());
   }
@@ -122,6 +125,13 @@ final class ShuffleRequests extends SimpleChannelInboundHandler<FullHttpRequest>
   public void exceptionCaught(ChannelHandlerContext channel, Throwable cause) {
     LOG.debug("A shuffle connection failed.", cause);
     channel.close(channel.voidPromise());
+  }
+
+  @Override
+  public void userEventTriggered(ChannelHandlerContext channel, Object event) {
+    if (event instanceof IdleStateEvent) {
+      channel.close();
+    }
   }
 
   private Part find(String directory, String map, int reduce) throws IOException {
@@ -139,7 +149,8 @@ final class ShuffleRequests extends SimpleChannelInboundHandler<FullHttpRequest>
     }
     DataOutputBuffer header = new DataOutputBuffer();
     new ShuffleHeader(map, length, entry.getLong(Long.BYTES), reduce).write(header);
-    return new Part(Arrays.copyOf(header.getData(), header.getLength()), file, offset, length);
+    return new Part(
+        Unpooled.wrappedBuffer(header.getData(), 0, header.getLength()), file, offset, length);
   }
 
   private Path locate(String name) throws IOException {
@@ -147,7 +158,6 @@ final class ShuffleRequests extends SimpleChannelInboundHandler<FullHttpRequest>
   }
 
   /** One after another, so that a connection has one file open. */
-  @SuppressWarnings("FutureReturnValueIgnored") // The listener sees the outcome.
   private void send(ChannelHandlerContext channel, Iterator<Part> parts) throws IOException {
     if (!parts.hasNext()) {
       channel
@@ -156,7 +166,7 @@ final class ShuffleRequests extends SimpleChannelInboundHandler<FullHttpRequest>
       return;
     }
     Part part = parts.next();
-    channel.write(Unpooled.wrappedBuffer(part.header()), channel.voidPromise());
+    channel.write(part.header(), channel.voidPromise());
     FileChannel file = FileChannel.open(part.file());
     ChannelFuture sent =
         channel.writeAndFlush(
@@ -176,7 +186,6 @@ final class ShuffleRequests extends SimpleChannelInboundHandler<FullHttpRequest>
         });
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // The connection closes either way.
   private static void refuse(
       ChannelHandlerContext channel, HttpResponseStatus status, String message) {
     HttpResponse reply =

@@ -19,6 +19,7 @@ import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.handler.stream.ChunkedWriteHandler;
+import io.netty.handler.timeout.IdleStateHandler;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -35,6 +36,7 @@ import org.jspecify.annotations.Nullable;
 
 /** MapReduce's shuffle server, on the worker's bind host. Hadoop's class keeps the jobs' tokens. */
 final class ShuffleService extends ShuffleHandler {
+  private static final int IDLE_MINUTES = 10;
   private static final int MAX_LINE_BYTES = 64 << 10;
 
   private final InetSocketAddress address;
@@ -79,6 +81,9 @@ final class ShuffleService extends ShuffleHandler {
                   protected void initChannel(Channel channel)
                       throws GeneralSecurityException, IOException {
                     allChannels.add(channel);
+                    channel
+                        .pipeline()
+                        .addLast(new IdleStateHandler(true, 0, 0, IDLE_MINUTES, TimeUnit.MINUTES));
                     if (tls != null) {
                       channel.pipeline().addLast(new SslHandler(tls.createSSLEngine()));
                     }
