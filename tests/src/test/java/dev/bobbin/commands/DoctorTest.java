@@ -5,14 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.bobbin.cli.doctor.Fates;
 import dev.bobbin.gateway.Manager;
 import dev.bobbin.harness.Cluster;
+import dev.bobbin.harness.Host;
 import dev.bobbin.harness.Result;
 import dev.bobbin.settings.DataDir;
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.worker.Worker;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -75,6 +74,7 @@ class DoctorTest {
   /** Holds the doctor's table to what running servers really ask for. */
   @Test
   void theSettingsCalledKeptAreThoseThatServersRead(@TempDir Path root) throws Exception {
+    int port = Host.freePorts();
     Map<String, String> site =
         new HashMap<>(
             Map.of(
@@ -83,9 +83,9 @@ class DoctorTest {
                 "yarn.nodemanager.remote-app-log-dir",
                 root + "/remote",
                 "mapreduce.shuffle.port",
-                Integer.toString(freePort())));
+                Integer.toString(port)));
     for (Endpoint endpoint : Endpoint.values()) {
-      site.put(endpoint.key(), "localhost:" + freePort());
+      site.put(endpoint.key(), "localhost:" + ++port);
     }
     Settings settings = Settings.load(null, site);
     DataDir data = new DataDir(root);
@@ -104,16 +104,10 @@ class DoctorTest {
         .filteredOn(key -> !unread.contains(key))
         .as("read, but not called kept")
         .isEmpty();
-    // These are read only under Kerberos or high availability.
+    // These are read only under Kerberos, TLS or high availability.
     assertThat(kept.get(true))
         .filteredOn(unread::contains)
         .as("called kept, but not read")
-        .allMatch(key -> key.matches(".*(keytab|principal|\\.ha\\.).*"));
-  }
-
-  private static int freePort() throws IOException {
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return free.getLocalPort();
-    }
+        .allMatch(key -> key.matches(".*(keytab|principal|https|\\.ha\\.).*"));
   }
 }

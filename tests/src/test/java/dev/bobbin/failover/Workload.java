@@ -46,7 +46,8 @@ final class Workload {
     words = new Words(root);
     gate = Files.createDirectory(root.resolve("gate"));
     spark =
-        new Jobs(site.cluster).spark("cluster", words.directory(), root.resolve("counts"), gate);
+        new Jobs(site.cluster)
+            .spark("cluster", words.directory(), root.resolve("counts"), gate, Jobs.SPARK_IN_PLACE);
     spark.awaitOutput("both executors at the gate", () -> gate.toFile().list().length == 2);
     executors = List.of(gate.toFile().list());
     recording = Recording.start(site.cluster, "work");

@@ -4,20 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bobbin.harness.Cluster;
 import dev.bobbin.harness.Distribution;
+import dev.bobbin.harness.Host;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ApplicationReport;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
-import org.apache.hadoop.yarn.api.records.YarnApplicationAttemptState;
 import org.apache.hadoop.yarn.client.api.YarnClient;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -40,7 +37,7 @@ class FlinkTest {
       Cluster.patiently().until(() -> !Jobs.list(gate).isEmpty());
       Path taskManager = Jobs.list(gate).get(0);
 
-      ApplicationAttemptId first = ApplicationAttemptId.newInstance(app, 1);
+      Files.delete(taskManager);
       cluster.processes().stream()
           .filter(
               process ->
@@ -50,12 +47,7 @@ class FlinkTest {
                       .orElse("")
                       .contains("YarnApplicationClusterEntryPoint"))
           .forEach(ProcessHandle::destroyForcibly);
-      Cluster.patiently()
-          .until(
-              () ->
-                  yarn.getApplicationAttemptReport(first).getYarnApplicationAttemptState()
-                      == YarnApplicationAttemptState.FAILED);
-      Files.delete(taskManager);
+
       // The second master has started the job again, in the first one's container.
       Cluster.patiently().until(() -> Files.exists(taskManager));
       Files.move(gate, root.resolve("open"));
@@ -73,10 +65,7 @@ class FlinkTest {
 
   /** Flink asks to keep its containers only with high availability, which needs ZooKeeper. */
   private static int startZooKeeper(Cluster cluster) throws IOException {
-    int port;
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      port = free.getLocalPort();
-    }
+    int port = Host.freePorts();
     Path conf =
         Files.write(
             cluster.root().resolve("zoo.cfg"),

@@ -17,6 +17,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
+import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
+import org.apache.hadoop.yarn.api.records.impl.pb.ApplicationSubmissionContextPBImpl;
+import org.apache.hadoop.yarn.client.api.YarnClient;
+import org.apache.hadoop.yarn.proto.YarnProtos.ResourceInformationProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.ResourceProto;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -34,6 +40,8 @@ class IsolationTest {
     try (Cluster cluster = new Cluster(root);
         Jobs jobs = new Jobs(cluster)) {
       Words words = new Words(root);
+      cluster.set("yarn.resource-types", "yarn.io/gpu");
+      cluster.set("yarn.nodemanager.resource-type.yarn.io/gpu", "8");
       cluster.set(Accounts.SHARED_KEY, "").up();
       Path home = DAEMON.directory(root, root.resolve("home"));
       String token = home + "/token";
@@ -77,6 +85,38 @@ class IsolationTest {
       words.assertCountedIn(home.resolve("counts"), Jobs.MAPREDUCE_PARTS);
       assertThat(FileTrees.owner(home.resolve("counts/part-r-00000"))).isEqualTo(DAEMON.uid());
       jobs.assertSucceededAndCleanedUp("BOBBIN", "MAPREDUCE");
+
+      assertThat(List.of(devicesOfAMaster(cluster, 1), devicesOfAMaster(cluster, 2)))
+          .containsExactly("0\n", "1,2\n");
     }
+  }
+
+  /** Starts a master that keeps its GPUs until the cluster closes. */
+  private static String devicesOfAMaster(Cluster cluster, int gpus) throws Exception {
+    ResourceProto size =
+        ResourceProto.newBuilder()
+            .setMemory(256)
+            .setVirtualCores(1)
+            .addResourceValueMap(
+                ResourceInformationProto.newBuilder().setKey("yarn.io/gpu").setValue(gpus))
+            .build();
+    Path file = Files.createTempFile(cluster.root(), "devices", "");
+    YarnClient yarn = cluster.yarn();
+    ApplicationSubmissionContext context =
+        yarn.createApplication().getApplicationSubmissionContext();
+    context.setAMContainerSpec(
+        ContainerLaunchContext.newInstance(
+            Map.of(),
+            Map.of(),
+            List.of("echo $CUDA_VISIBLE_DEVICES >" + file + "; exec sleep 600"),
+            null,
+            null,
+            null));
+    // Hadoop's record would drop a type that this JVM has not heard of.
+    yarn.submitApplication(
+        new ApplicationSubmissionContextPBImpl(
+            ((ApplicationSubmissionContextPBImpl) context)
+                .getProto().toBuilder().setResource(size).build()));
+    return Cluster.patiently().until(() -> Files.readString(file), text -> text.endsWith("\n"));
   }
 }

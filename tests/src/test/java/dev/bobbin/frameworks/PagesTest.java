@@ -266,7 +266,9 @@ class PagesTest {
             "cluster",
             new Words(cluster.root()).directory(),
             cluster.root().resolve("counts"),
-            gate);
+            gate,
+            Jobs.SPARK_IN_PLACE,
+            "spark.executor.instances=1");
     spark.awaitOutput("a task at the gate", () -> gate.toFile().list().length > 0);
     Page tab = open(page.context());
     tab.navigate(cluster.yarn().getApplications(Set.of("SPARK")).get(0).getTrackingUrl());

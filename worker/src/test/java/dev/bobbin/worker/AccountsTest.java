@@ -14,20 +14,29 @@ import dev.bobbin.worker.container.ContainerTokens;
 import dev.bobbin.worker.node.Disks;
 import dev.bobbin.worker.store.Bytes;
 import dev.bobbin.worker.store.FileTrees;
+import java.io.File;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.RawLocalFileSystem;
+import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.LocalResource;
 import org.apache.hadoop.yarn.api.records.LocalResourceType;
+import org.apache.hadoop.yarn.api.records.LocalResourceVisibility;
+import org.apache.hadoop.yarn.api.records.URL;
 import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
 import org.junit.jupiter.api.Test;
 
@@ -187,6 +196,59 @@ class AccountsTest extends WorkerTestBase {
                 .run()
                 .getDiagnostics())
         .contains("gated: with its own rights");
+  }
+
+  /** Local files, under HDFS's name. */
+  public static final class Remote extends RawLocalFileSystem {
+    @Override
+    public URI getUri() {
+      return URI.create("hdfs:///");
+    }
+
+    @Override
+    public FileStatus getFileStatus(org.apache.hadoop.fs.Path path) {
+      File file = pathToFile(path);
+      return new FileStatus(
+          file.length(),
+          file.isDirectory(),
+          1,
+          1,
+          file.lastModified(),
+          0,
+          FsPermission.getDirDefault(),
+          "hdfs",
+          "hdfs",
+          path);
+    }
+  }
+
+  @Test
+  void onlyAPublicFileOnHdfsIsSharedAndAMountTableLendsNoRights() throws Exception {
+    rig.keys.put("fs.hdfs.impl", Remote.class.getName());
+    rig.keys.put("fs.viewfs.mounttable.default.link./mount", dir.toUri().toString());
+    startAsRoot();
+    LocalResource shared =
+        Rig.resource(
+            chmod(Files.writeString(dir.resolve("f"), "x\n"), "r--r--r--"), LocalResourceType.FILE);
+    shared.setVisibility(LocalResourceVisibility.PUBLIC);
+    Map<String, Set<String>> copies = new HashMap<>();
+    for (String scheme : List.of("file", "hdfs")) {
+      shared.setResource(URL.newInstance(scheme, null, -1, dir + "/f"));
+      for (String user : List.of("daemon", "nobody")) {
+        copies
+            .computeIfAbsent(scheme, unused -> new HashSet<>())
+            .add(as(user, "grep -q x f && readlink f").with("f", shared).output());
+      }
+    }
+    assertThat(copies.get("file")).hasSize(2);
+    assertThat(copies.get("hdfs")).hasSize(1);
+
+    LocalResource mounted = Rig.resource(dir.resolve("f"), LocalResourceType.FILE);
+    mounted.setResource(URL.newInstance("viewfs", null, -1, "/mount/f"));
+    assertThat(as("daemon", "cat f").with("f", mounted).output()).isEqualTo("x\n");
+    chmod(dir.resolve("f"), "r--------");
+    assertThat(as("nobody", "true").with("f", mounted).run().getDiagnostics())
+        .contains("the account nobody cannot read it");
   }
 
   @Test

@@ -2,8 +2,10 @@ package dev.bobbin.worker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.bobbin.wire.TokenBytes;
+import dev.bobbin.worker.account.Account;
 import dev.bobbin.worker.store.FileTrees;
 import java.io.IOException;
 import java.net.URI;
@@ -69,6 +71,18 @@ class AggregationTest extends WorkerTestBase {
     Rig.until(() -> rig.worker.stopped().toCompletableFuture().isDone());
     assertThat(rig.manager.uploads).containsEntry(Rig.APP, LogAggregationStatus.SUCCEEDED);
     assertThat(readAsYarn(id)).contains("hello");
+  }
+
+  @Test
+  void rootUploadsNothingIntoAnotherAccountsDirectory() throws Exception {
+    assumeTrue(Account.OWN.uid() == 0, "Only root can give a directory away.");
+    Path taken = Files.createDirectories(dir.resolve("remote/logs/alice"));
+    new Account("daemon", 1, 1).takeTree(taken);
+    rig.start();
+    rig.command("echo hello").run();
+    rig.manager.order(reply -> reply.addAllApplicationsToCleanup(List.of(Rig.APP)));
+    Rig.until(() -> rig.manager.uploads.get(Rig.APP) == LogAggregationStatus.RUNNING_WITH_FAILURE);
+    assertThat(taken).isEmptyDirectory();
   }
 
   /** Local files, for those who have its token. */

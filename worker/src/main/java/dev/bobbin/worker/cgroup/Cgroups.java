@@ -109,7 +109,7 @@ public final class Cgroups {
       return Map.of(
           Cgroup.UNIFIED,
           named.isPresent()
-              ? open(mount.point(), mount.resolve(named.get()))
+              ? open(mount.resolve(named.get()))
               : openOwn(mount.resolve(requireNonNull(own.get("")))));
     }
     Map<String, Path> parents = new HashMap<>();
@@ -143,9 +143,9 @@ public final class Cgroups {
     return enable(own);
   }
 
-  private static Path open(Path top, Path directory) throws IOException {
+  private static Path open(Path directory) throws IOException {
     if (!Files.isDirectory(directory)) {
-      open(top, requireNonNull(directory.getParent()));
+      open(requireNonNull(directory.getParent()));
       Files.createDirectories(directory);
     }
     return enable(writable(directory));

@@ -33,7 +33,7 @@ public final class DiskLimits {
     maxScratchBytes =
         settings.number(
                 SCRATCH_KEY,
-                Math.max(1, Disks.capacityBytes(disks.localDirs()) / 5 * 4 >> 20),
+                Math.max(1, (Disks.capacityBytes(disks.localDirs()) >> 20) / 5 * 4),
                 1,
                 1L << 40)
             << 20;

@@ -45,7 +45,10 @@ public final class LogRetention {
             "yarn.nodemanager.log.retain-seconds", ChronoUnit.SECONDS, Duration.ofDays(30));
     maxBytes =
         settings.number(
-                SIZE_KEY, Math.max(1, Disks.capacityBytes(disks.logDirs()) / 4 >> 20), 1, 1L << 40)
+                SIZE_KEY,
+                Math.max(1, (Disks.capacityBytes(disks.logDirs()) >> 20) / 4),
+                1,
+                1L << 40)
             << 20;
   }
 

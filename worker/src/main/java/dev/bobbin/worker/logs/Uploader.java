@@ -7,9 +7,13 @@ import dev.bobbin.wire.TokenBytes;
 import dev.bobbin.wire.logs.AggregateFile;
 import dev.bobbin.wire.logs.ContainerLogs;
 import dev.bobbin.wire.logs.RemoteLogs;
+import dev.bobbin.worker.account.Account;
+import dev.bobbin.worker.store.FileTrees;
 import dev.bobbin.worker.store.StoredContainer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -19,6 +23,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.io.file.tfile.TFile;
@@ -30,6 +35,9 @@ import org.apache.hadoop.yarn.logaggregation.LogAggregationUtils;
 final class Uploader {
   private static final FsPermission OWNER_AND_GROUP = FsPermission.createImmutable((short) 0640);
   private static final int BUFFER_BYTES = 64 << 10;
+
+  /** The remote directory itself, and USER/bucket/NNNN/APP. */
+  private static final int REMOTE_LEVELS = 5;
 
   private final RemoteLogs remote;
   private final String compression;
@@ -43,6 +51,25 @@ final class Uploader {
             .toLowerCase(Locale.ROOT);
     if (!Set.of(TFile.COMPRESSION_NONE, TFile.COMPRESSION_GZ).contains(compression)) {
       throw settings.invalid(YarnConfiguration.NM_LOG_AGG_COMPRESSION_TYPE, "none or gz");
+    }
+  }
+
+  /**
+   * Every account may create names at the top of the remote directory. On a local disk, root would
+   * follow one user's link or directory there with another user's logs.
+   */
+  private static void requireOwnDirectories(FileSystem files, Path target) throws IOException {
+    if (Account.OWN.uid() != 0 || !(files instanceof LocalFileSystem local)) {
+      return;
+    }
+    java.nio.file.Path above = local.pathToFile(target).toPath();
+    for (int level = 0; level < REMOTE_LEVELS; level++) {
+      above = requireNonNull(above.getParent());
+      if (Files.exists(above, LinkOption.NOFOLLOW_LINKS) && FileTrees.owner(above) != 0) {
+        throw new IOException(
+            "%s does not belong to root, as a root worker's remote logs on a local disk must"
+                .formatted(above));
+      }
     }
   }
 
@@ -69,7 +96,9 @@ final class Uploader {
       for (Map.Entry<String, List<ContainerLogs>> node : byNode.entrySet()) {
         Path target = remote.file(owner, containers.get(0).applicationId(), node.getKey());
         Path draft = target.suffix(LogAggregationUtils.TMP_FILE_SUFFIX);
+        requireOwnDirectories(files, target);
         remote.createParents(files, target);
+        requireOwnDirectories(files, target);
         try (FSDataOutputStream out =
             files.create(
                 draft,

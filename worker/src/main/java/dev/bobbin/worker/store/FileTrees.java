@@ -47,11 +47,11 @@ public final class FileTrees {
 
   /** Like {@link #list}, for a directory that a container could replace with a link. */
   public static List<Path> listWithoutFollowing(Path directory) throws IOException {
-    try (SecureDirectoryStream<Path> parent =
-            (SecureDirectoryStream<Path>)
-                Files.newDirectoryStream(requireNonNull(directory.getParent()));
+    try (DirectoryStream<Path> parent =
+            Files.newDirectoryStream(requireNonNull(directory.getParent()));
         DirectoryStream<Path> entries =
-            parent.newDirectoryStream(directory.getFileName(), LinkOption.NOFOLLOW_LINKS)) {
+            ((SecureDirectoryStream<Path>) parent)
+                .newDirectoryStream(directory.getFileName(), LinkOption.NOFOLLOW_LINKS)) {
       return ImmutableList.sortedCopyOf(entries);
     }
   }
