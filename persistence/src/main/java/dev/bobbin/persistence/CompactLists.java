@@ -34,13 +34,13 @@ final class CompactLists {
         .addMixIn(AttemptEvent.ContainersChanged.class, OfChanged.class);
   }
 
-  private abstract static class OfGranted {
+  abstract static class OfGranted {
     @JsonSerialize(using = GrantWriter.class)
     @JsonDeserialize(using = GrantReader.class)
     abstract List<Allocation> containers();
   }
 
-  private abstract static class OfChanged {
+  abstract static class OfChanged {
     @JsonSerialize(using = ExitWriter.class)
     @JsonDeserialize(using = ExitReader.class)
     abstract List<Exit> ended();
