@@ -2,13 +2,19 @@ package dev.bobbin.failover;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.bobbin.cli.client.UserToken;
 import dev.bobbin.cluster.ClusterCertificate;
 import dev.bobbin.harness.Child;
 import dev.bobbin.harness.Cluster;
 import dev.bobbin.harness.Result;
+import dev.bobbin.wire.HttpCall;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import org.apache.hadoop.yarn.api.records.NodeState;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -35,6 +41,33 @@ class FailoverTest {
   @AfterAll
   static void stop() {
     site.close();
+  }
+
+  @Test
+  void aTokenWorksOnEveryManagerUntilItIsRevoked() throws Exception {
+    String client = site.directory("client").toString();
+    site.cluster
+        .bobbin("token", "create", "ann", "--out", "ann.token", "--conf", client)
+        .assertSuccess();
+    String bearer = UserToken.read(site.cluster.root().resolve("ann.token")).encodeToUrlString();
+    Callable<List<Integer>> statuses =
+        () -> {
+          List<Integer> all = new ArrayList<>();
+          for (int i = 0; i < Site.MANAGERS; i++) {
+            all.add(HttpCall.of("GET", "/api/v1/queues", bearer).sendTo(site.web(i)).status);
+          }
+          return all;
+        };
+    assertThat(statuses.call()).containsOnly(200);
+
+    JsonNode listed =
+        site.cluster.bobbin("token", "list", "--json", "--conf", client).json().get(1);
+    assertThat(listed.path("user").asText()).isEqualTo("ann");
+    site.cluster
+        .bobbin("token", "revoke", listed.path("id").asText(), "--conf", client)
+        .assertSuccess();
+
+    Cluster.patiently().until(statuses, all -> all.stream().allMatch(status -> status == 401));
   }
 
   @Test
