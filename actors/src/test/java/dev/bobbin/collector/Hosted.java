@@ -4,6 +4,7 @@ import akka.actor.testkit.typed.javadsl.ActorTestKit;
 import akka.actor.typed.javadsl.Behaviors;
 import akka.persistence.testkit.javadsl.EventSourcedBehaviorTestKit;
 import com.typesafe.config.ConfigFactory;
+import dev.bobbin.entity.Activity;
 import dev.bobbin.entity.Command;
 import dev.bobbin.entity.Envelope;
 import dev.bobbin.entity.Journaled;
@@ -26,6 +27,7 @@ final class Hosted {
   private final EventSourcedBehaviorTestKit<Envelope, Journaled, Snapshot> kit;
   private final Queue<Message> outbox = new ConcurrentLinkedQueue<>();
   private final ActorTestKit akka;
+  private final Activity activity = new Activity();
 
   Hosted(ActorTestKit akka, LongSupplier clock, Function<Shell, PersistentEntity<?, ?, ?>> actor) {
     this.akka = akka;
@@ -38,7 +40,7 @@ final class Hosted {
                     Behaviors.withTimers(
                         timers ->
                             actor
-                                .apply(new Shell(context, timers, post, clock, () -> {}))
+                                .apply(new Shell(context, timers, post, clock, () -> {}, activity))
                                 .behavior())),
             EventSourcedBehaviorTestKit.disabledSerializationSettings());
   }
@@ -51,6 +53,7 @@ final class Hosted {
 
   /** Gives the events that the command journaled. */
   List<Object> tell(Command command) {
+    activity.settle(kit);
     return kit.runCommand(Envelope.of(command)).events().stream().map(Journaled::event).toList();
   }
 
@@ -61,11 +64,13 @@ final class Hosted {
   }
 
   void restart() {
+    activity.settle(kit);
     kit.restart();
   }
 
   /** What it has sent since the last call. */
   List<Message> sent() {
+    activity.settle(kit);
     return Stream.generate(outbox::poll).takeWhile(Objects::nonNull).toList();
   }
 

@@ -31,9 +31,6 @@ public final class EntityKit implements AutoCloseable {
   /** As a step: the actor loses its memory, and recovers from its journal. */
   public static final Object RESTART = new Object();
 
-  /** A command can queue a tick, and that tick another. */
-  private static final int ROUNDS_TO_SETTLE = 3;
-
   public final List<Command> sent = new CopyOnWriteArrayList<>();
 
   private final ActorTestKit akka =
@@ -47,6 +44,7 @@ public final class EntityKit implements AutoCloseable {
           akka.actor.testkit.typed.default-timeout = 60s
           """)
               .withFallback(EventSourcedBehaviorTestKit.config()));
+  private final Activity activity = new Activity();
   private final AtomicLong clock = new AtomicLong(START);
   private final EventSourcedBehaviorTestKit<Envelope, Journaled, Snapshot> kit;
   private volatile String persistenceId;
@@ -64,7 +62,8 @@ public final class EntityKit implements AutoCloseable {
                                   timers,
                                   (to, envelope) -> sent.add(envelope.command()),
                                   clock::get,
-                                  () -> {}));
+                                  () -> {},
+                                  activity));
                       persistenceId = actor.persistenceId().id();
                       return actor.behavior();
                     }));
@@ -223,8 +222,6 @@ public final class EntityKit implements AutoCloseable {
   }
 
   private void settle() {
-    for (int i = 0; i < ROUNDS_TO_SETTLE; i++) {
-      kit.getState();
-    }
+    activity.settle(kit);
   }
 }
