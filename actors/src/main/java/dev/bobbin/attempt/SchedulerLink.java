@@ -17,7 +17,7 @@ import dev.bobbin.demand.Request;
 import dev.bobbin.demand.RequestKey;
 import dev.bobbin.entity.Agenda;
 import dev.bobbin.entity.Decision;
-import dev.bobbin.entity.Resend;
+import dev.bobbin.entity.Patience;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Exit;
@@ -40,7 +40,7 @@ final class SchedulerLink {
   private static final long OUTLOOK_FRESH_MS = 500;
 
   private final AttemptId id;
-  private final Resend resend = new Resend();
+  private final Patience patience = new Patience();
   private final Set<RequestKey> changedKeys = new TreeSet<>();
   private @Nullable Outlook outlook;
   private long outlookAt;
@@ -95,7 +95,7 @@ final class SchedulerLink {
     outlookAt = now;
     if (received.version() > notedVersion) {
       notedVersion = received.version();
-      resend.postpone(now);
+      patience.restart(now);
     }
     List<ContainerKey> doomed =
         state.outcome != null && state.phase() != AttemptPhase.FINISHING
@@ -201,9 +201,9 @@ final class SchedulerLink {
     }
     changed |= blacklistChanged || !removed.isEmpty() || !changedKeys.isEmpty();
     if (isUpToDate() || sentVersion < 0) {
-      resend.postpone(now);
+      patience.restart(now);
     }
-    if (sentVersion < 0 || (!isUpToDate() && resend.isDue(now, agenda))) {
+    if (sentVersion < 0 || (!isUpToDate() && patience.runsOut(now))) {
       changedKeys.addAll(state.requests.keySet());
       send(
           state,
@@ -216,7 +216,7 @@ final class SchedulerLink {
       send(state, sentVersion, added, removed, blacklistChanged, agenda);
     }
     if (!isUpToDate()) {
-      agenda.wakeAt(now + Resend.INTERVAL_MS);
+      agenda.wakeAt(patience.endsAt());
     }
   }
 

@@ -4,12 +4,14 @@ import dev.bobbin.app.AppCommand;
 import dev.bobbin.attempt.AttemptCommand.Observed;
 import dev.bobbin.collector.CollectorData;
 import dev.bobbin.entity.Decision;
+import dev.bobbin.entity.Patience;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Exit;
 import dev.bobbin.node.NodeCommand.Settled;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -44,6 +46,7 @@ final class WorkerSession {
   /** Containers that an attempt has asked about, and how many lists in a row have lacked each. */
   private final Map<ContainerKey, Integer> sought = new LinkedHashMap<>();
 
+  private final Patience patience = new Patience();
   private long appCheckAt;
   private Set<ContainerKey> running = Set.of();
   private NodeOrders lastOrders = NodeOrders.only(NodeOrders.Action.NORMAL, "");
@@ -64,29 +67,41 @@ final class WorkerSession {
   /** Takes in the worker's containers, and passes on all that the attempts have not confirmed. */
   void observe(
       List<ContainerKey> nowRunning, List<Exit> ended, long now, Decision<NodeEvent> decision) {
+    if (unreportedStarts.isEmpty() && unreportedExits.isEmpty()) {
+      patience.restart(now);
+    }
+    List<ContainerKey> starts = new ArrayList<>();
+    List<Exit> exits = new ArrayList<>();
     for (ContainerKey container : nowRunning) {
-      if (!running.contains(container)) {
-        unreportedStarts.add(container);
+      if (!running.contains(container) && unreportedStarts.add(container)) {
+        starts.add(container);
         apps.add(container.attempt().app());
       }
     }
     running = nowRunning.isEmpty() ? Set.of() : new HashSet<>(nowRunning);
     for (Exit exit : ended) {
-      if (!toForget.contains(exit.container())) {
-        unreportedExits.put(exit.container(), exit);
+      if (!toForget.contains(exit.container())
+          && unreportedExits.put(exit.container(), exit) == null) {
+        exits.add(exit);
         apps.add(exit.container().attempt().app());
       }
     }
     // The worker has acted on its last orders, so what it does not list was never started.
     for (ContainerKey stopped : lastOrders.stop()) {
-      if (!running.contains(stopped) && !toForget.contains(stopped)) {
-        unreportedExits.putIfAbsent(
-            stopped,
-            new Exit(stopped, Exit.ABORTED, "The container was stopped before it started."));
+      if (!running.contains(stopped)
+          && !toForget.contains(stopped)
+          && !unreportedExits.containsKey(stopped)) {
+        Exit exit = new Exit(stopped, Exit.ABORTED, "The container was stopped before it started.");
+        unreportedExits.put(stopped, exit);
+        exits.add(exit);
       }
     }
     unreportedStarts.retainAll(running);
-    report(decision);
+    if (patience.runsOut(now)) {
+      report(unreportedStarts, unreportedExits.values(), decision);
+    } else {
+      report(starts, exits, decision);
+    }
     reportAbsent(decision);
     if (now >= appCheckAt) {
       // Any of them may have ended while the worker was away.
@@ -167,16 +182,16 @@ final class WorkerSession {
     sought.values().removeIf(lists -> lists >= LISTS_TO_PROVE_ABSENCE);
   }
 
-  private void report(Decision<NodeEvent> decision) {
+  private void report(
+      Collection<ContainerKey> starts, Collection<Exit> exits, Decision<NodeEvent> decision) {
     Map<AttemptId, Observed> byAttempt = new LinkedHashMap<>();
     Function<AttemptId, Observed> empty =
         unused -> new Observed(node, new ArrayList<>(), new ArrayList<>(), List.of());
-    unreportedStarts.forEach(
+    starts.forEach(
         container ->
             byAttempt.computeIfAbsent(container.attempt(), empty).running().add(container));
-    unreportedExits.forEach(
-        (container, exit) ->
-            byAttempt.computeIfAbsent(container.attempt(), empty).ended().add(exit));
+    exits.forEach(
+        exit -> byAttempt.computeIfAbsent(exit.container().attempt(), empty).ended().add(exit));
     byAttempt.forEach(decision::send);
   }
 }

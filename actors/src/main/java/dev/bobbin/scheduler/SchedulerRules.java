@@ -272,12 +272,12 @@ public final class SchedulerRules
       tenant.offered = tenant.unoffered;
       tenant.unoffered = new ArrayList<>();
       tenant.offerNumber = ++lastOffer;
-      sendOffer(tenant, decision, now);
+      tenant.offerPatience.restart(now);
+      sendOffer(tenant, decision);
     }
   }
 
-  private void sendOffer(Tenant tenant, Decision<SchedulerEvent> decision, long now) {
-    tenant.offeredAt = now;
+  private void sendOffer(Tenant tenant, Decision<SchedulerEvent> decision) {
     decision.send(
         tenant.id,
         new Offer(
@@ -293,8 +293,8 @@ public final class SchedulerRules
     for (Tenant tenant : ledger.tenants.values()) {
       if (tenant.version < 0 || now - tenant.heardAt >= PROBE_MS) {
         decision.send(tenant.id, Views.bareOutlook(epoch, -1));
-      } else if (!tenant.offered.isEmpty() && now - tenant.offeredAt >= Resend.INTERVAL_MS) {
-        sendOffer(tenant, decision, now);
+      } else if (!tenant.offered.isEmpty() && tenant.offerPatience.runsOut(now)) {
+        sendOffer(tenant, decision);
       }
     }
   }

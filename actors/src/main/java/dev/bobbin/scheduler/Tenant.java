@@ -3,6 +3,7 @@ package dev.bobbin.scheduler;
 import dev.bobbin.app.Placement;
 import dev.bobbin.demand.Request;
 import dev.bobbin.demand.RequestKey;
+import dev.bobbin.entity.Patience;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.ContainerKey;
 import java.util.ArrayList;
@@ -42,7 +43,7 @@ final class Tenant {
 
   List<Holding> unoffered = new ArrayList<>();
   long offerNumber;
-  long offeredAt;
+  final Patience offerPatience = new Patience();
   List<ContainerKey> warned = List.of();
   List<ContainerKey> doomed = List.of();
 

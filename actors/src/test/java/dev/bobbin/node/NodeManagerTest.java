@@ -36,6 +36,7 @@ import dev.bobbin.node.NodeCommand.ViewNoted;
 import dev.bobbin.node.NodeCommand.WakeNode;
 import dev.bobbin.scheduler.SchedulerCommand.UpdateNode;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -150,6 +151,22 @@ class NodeManagerTest {
     assertThat(kit.sent).contains(new Observed(NODE, List.of(), ended, List.of()));
     kit.step(new Settled(List.of(), ONE));
     assertThat(orders(new Heartbeat(2, true, "", List.of(), ended)).forget()).isEqualTo(ONE);
+  }
+
+  @Test
+  void anUnsettledCompletionIsRepeatedEverLessOften() {
+    kit.given(
+        then(RUNNING, new Heartbeat(1, true, "", List.of(), List.of(new Exit(ONE.get(0), 3, "")))));
+    List<Integer> repeatedAfter = new ArrayList<>();
+    for (int second = 1; second <= 25; second++) {
+      kit.sent.clear();
+      kit.step(Duration.ofSeconds(1));
+      kit.step(beat(1 + second, true));
+      if (kit.sent.stream().anyMatch(Observed.class::isInstance)) {
+        repeatedAfter.add(second);
+      }
+    }
+    assertThat(repeatedAfter).containsExactly(1, 3, 7, 15, 23);
   }
 
   @Test

@@ -35,6 +35,7 @@ import org.jspecify.annotations.Nullable;
 public final class Actors implements AutoCloseable {
   private static final Duration HOLD = Duration.ofMillis(RpcServers.HOLD_MS);
   private static final long REPEAT_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
+  private static final int CALLS_PER_REPEAT = 32;
   private static final long SWEEP_MS = 50;
   private static final long MAX_BUSY_PAUSE_MS = 100;
 
@@ -45,13 +46,14 @@ public final class Actors implements AutoCloseable {
       new ScheduledThreadPoolExecutor(
           1, Threads.named("calls"), new ThreadPoolExecutor.DiscardPolicy());
 
+  private Object topology = "";
+
   Actors(ActorCluster cluster, Database database) {
     this.cluster = cluster;
     this.database = database;
     // One sweep for all calls: a timer for each would cost more than most calls do.
     var unused =
-        timer.scheduleWithFixedDelay(
-            () -> unanswered.forEach(Call::repeatIfDue), SWEEP_MS, SWEEP_MS, TimeUnit.MILLISECONDS);
+        timer.scheduleWithFixedDelay(this::sweep, SWEEP_MS, SWEEP_MS, TimeUnit.MILLISECONDS);
   }
 
   public void tell(Object to, Command command) {
@@ -93,6 +95,20 @@ public final class Actors implements AutoCloseable {
   public void close() {
     timer.shutdownNow();
     unanswered.forEach(call -> call.fail(stopping()));
+  }
+
+  /** Many calls wait when the actors are slow, and repeating them all would make that worse. */
+  private void sweep() {
+    if (unanswered.isEmpty()) {
+      return;
+    }
+    Object latest = cluster.topology();
+    long patienceNanos =
+        latest.equals(topology)
+            ? REPEAT_NANOS * (1 + unanswered.size() / CALLS_PER_REPEAT)
+            : REPEAT_NANOS;
+    topology = latest;
+    unanswered.forEach(call -> call.repeatAfter(patienceNanos));
   }
 
   private static StandbyException stopping() {
@@ -171,9 +187,9 @@ public final class Actors implements AutoCloseable {
       }
     }
 
-    private void repeatIfDue() {
+    private void repeatAfter(long patienceNanos) {
       Runnable again = repeat;
-      if (again == null || System.nanoTime() - sentAt < REPEAT_NANOS) {
+      if (again == null || System.nanoTime() - sentAt < patienceNanos) {
         return;
       }
       sentAt = System.nanoTime();

@@ -54,8 +54,8 @@ record Throughput(Path directory, Figures figures) {
               .map(port -> new InetSocketAddress(InetAddress.getLoopbackAddress(), port))
               .toList(),
           () -> new Applications(servers.client()).unmanaged(load.applications(), load.queues()));
-      // Three JVMs have three times as much to compile.
-      generator.run(WARM_UP);
+      // Three JVMs that are still interpreting cannot take the whole load on the cores of one.
+      generator.rampUp(60);
       note(name, servers, generator);
     }
   }

@@ -24,6 +24,7 @@ public final class Generator implements AutoCloseable {
   private final Loop loop = new Loop();
   private final Tally tally = new Tally();
   private final Load load;
+  private final List<SimulatedMaster> masters = new ArrayList<>();
   private int registering;
 
   public Generator(Load load) throws IOException {
@@ -41,7 +42,7 @@ public final class Generator implements AutoCloseable {
 
     List<SimulatedNode> nodes = new ArrayList<>();
     Map<String, SimulatedNode> byHost = new HashMap<>();
-    List<SimulatedMaster> masters = new ArrayList<>();
+
     for (int i = 0; i < load.nodes(); i++) {
       SimulatedNode node = new SimulatedNode(i, loop, trackers.get(i % trackers.size()), tally);
       nodes.add(node);
@@ -68,6 +69,15 @@ public final class Generator implements AutoCloseable {
       loop.runFor(Duration.ofMillis(10));
     }
     return task.get();
+  }
+
+  /** Raises the load from little to all of it, a step each second. */
+  public void rampUp(int seconds) throws IOException {
+    for (int step = 1; step <= seconds; step++) {
+      int each = load.outstanding() / load.applications() * step / seconds;
+      masters.forEach(master -> master.keepOutstanding(each));
+      loop.runFor(Duration.ofSeconds(1));
+    }
   }
 
   public Window run(Duration time) throws IOException {

@@ -32,6 +32,7 @@ final class SimulatedMaster {
   private final List<Wants> wants;
   private final Map<Long, Wants> running = new HashMap<>();
   private final BitSet everGranted = new BitSet();
+  private int outstanding;
   private int responseId;
 
   SimulatedMaster(
@@ -49,6 +50,7 @@ final class SimulatedMaster {
     this.nodes = nodes;
     this.byHost = byHost;
     this.tally = tally;
+    outstanding = load.outstanding() / load.applications();
     random = new Random(number);
     wants =
         load.mixed()
@@ -69,6 +71,10 @@ final class SimulatedMaster {
         response -> then.run());
   }
 
+  void keepOutstanding(int containers) {
+    outstanding = containers;
+  }
+
   void begin() {
     loop.at(Loop.now() + random.nextLong(ALLOCATE_MS), this::allocate);
   }
@@ -78,7 +84,7 @@ final class SimulatedMaster {
     AllocateRequestProto.Builder request =
         AllocateRequestProto.newBuilder().setResponseId(responseId);
     for (Wants size : wants) {
-      while (size.outstanding() < load.outstanding() / load.applications() / wants.size()) {
+      while (size.outstanding() < outstanding / wants.size()) {
         size.add(
             load.mixed() && random.nextBoolean() ? nodes.get(random.nextInt(nodes.size())) : null);
       }
