@@ -18,7 +18,7 @@ public final class Benchmark {
     void measure(Contender contender) throws Exception;
   }
 
-  private static final Load PLAIN = new Load(1000, 50, 50_000, false);
+  private static final Load PLAIN = new Load(1000, 50, 50_000, Load.Kind.PLAIN);
 
   private final Figures figures = new Figures();
   private final Map<String, Section> sections = new HashMap<>();
@@ -32,21 +32,24 @@ public final class Benchmark {
         "nodes",
         () ->
             throughput.compare(
-                "10,000 nodes, 50 applications", new Load(10_000, 50, 50_000, false), rounds));
+                "10,000 nodes, 50 applications", new Load(10_000, 50, 50_000, Load.Kind.PLAIN), rounds));
     sections.put(
         "applications",
         () ->
             throughput.compare(
-                "1,000 nodes, 500 applications", new Load(1000, 500, 50_000, false), rounds));
+                "1,000 nodes, 500 applications", new Load(1000, 500, 50_000, Load.Kind.PLAIN), rounds));
+    sections.put(
+        "backlog",
+        () -> throughput.compare("Backlog", new Load(1000, 50, 50_000, Load.Kind.BACKLOG), rounds));
     sections.put("latency", () -> alternate(new Latency(directory, figures)::measure));
-    sections.put("mix", () -> throughput.compare("Mix", new Load(1000, 200, 21_000, true), rounds));
+    sections.put("mix", () -> throughput.compare("Mix", new Load(1000, 200, 21_000, Load.Kind.MIXED), rounds));
     sections.put("spark", () -> alternate(new SparkJob(directory, figures)::measure));
     sections.put(
         "crowd",
         () ->
             throughput.measure(
                 "1,000 nodes, 5,000 applications",
-                new Load(1000, 5000, 50_000, false),
+                new Load(1000, 5000, 50_000, Load.Kind.PLAIN),
                 Contender.BOBBIN));
     sections.put(
         "postgres", () -> throughput.measureOnPostgres("Three managers on PostgreSQL", PLAIN));
@@ -55,7 +58,7 @@ public final class Benchmark {
         "overload",
         () ->
             throughput.endure(
-                "Overload", new Load(10_000, 50, 300_000, false), Duration.ofSeconds(30), 4));
+                "Overload", new Load(10_000, 50, 300_000, Load.Kind.PLAIN), Duration.ofSeconds(30), 4));
     sections.put("soak", () -> throughput.endure("Soak", PLAIN, Duration.ofMinutes(4), 5));
   }
 

@@ -6,10 +6,19 @@ import java.util.stream.IntStream;
 /**
  * The shape of a load.
  *
- * @param outstanding containers that are asked for or running, over all masters
- * @param mixed three sizes, in many queues, with half of the containers preferring a host
+ * @param outstanding how many containers the masters keep outstanding between them
  */
-public record Load(int nodes, int applications, int outstanding, boolean mixed) {
+public record Load(int nodes, int applications, int outstanding, Kind kind) {
+  /** What the masters ask for. */
+  public enum Kind {
+    /** Containers of 1 GB anywhere. One is outstanding until it has completed. */
+    PLAIN,
+    /** The same, but outstanding only until it is granted, so that the cluster is always full. */
+    BACKLOG,
+    /** Three sizes, in many queues, with half of the containers preferring a host. */
+    MIXED
+  }
+
   public static final int SLOTS = 64;
   private static final int NODES_PER_RACK = 50;
   private static final int MIXED_QUEUES = 100;
@@ -23,8 +32,12 @@ public record Load(int nodes, int applications, int outstanding, boolean mixed) 
     return "/rack" + node / NODES_PER_RACK;
   }
 
+  public boolean mixed() {
+    return kind == Kind.MIXED;
+  }
+
   public List<String> queues() {
-    return mixed
+    return mixed()
         ? IntStream.range(0, MIXED_QUEUES).mapToObj(i -> "q" + i).toList()
         : List.of("default");
   }

@@ -84,7 +84,8 @@ final class SimulatedMaster {
     AllocateRequestProto.Builder request =
         AllocateRequestProto.newBuilder().setResponseId(responseId);
     for (Wants size : wants) {
-      while (size.outstanding() < outstanding / wants.size()) {
+      while (size.waiting() + (load.kind() == Load.Kind.BACKLOG ? 0 : size.running())
+          < outstanding / wants.size()) {
         size.add(
             load.mixed() && random.nextBoolean() ? nodes.get(random.nextInt(nodes.size())) : null);
       }

@@ -24,8 +24,12 @@ final class Wants {
     size = ResourceProto.newBuilder().setMemory(memoryGb * 1024L).setVirtualCores(1).build();
   }
 
-  int outstanding() {
-    return running + rows.getOrDefault("*", 0);
+  int waiting() {
+    return rows.getOrDefault("*", 0);
+  }
+
+  int running() {
+    return running;
   }
 
   /** The node may be null. */
