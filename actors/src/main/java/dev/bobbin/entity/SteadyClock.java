@@ -11,6 +11,11 @@ public final class SteadyClock implements LongSupplier {
   public long getAsLong() {
     long wall = System.currentTimeMillis();
     long monotonic = Math.floorDiv(System.nanoTime(), 1_000_000);
-    return monotonic + offset.accumulateAndGet(wall - monotonic, Math::max);
+    // Every message reads this clock, so the offset is written only when it grows.
+    long known = offset.get();
+    return monotonic
+        + (wall - monotonic <= known
+            ? known
+            : offset.accumulateAndGet(wall - monotonic, Math::max));
   }
 }

@@ -10,6 +10,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +18,7 @@ import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,15 +31,17 @@ final class NodeIndex {
               : Integer.compare(a.serial, b.serial);
 
   private static final class Rack {
-    final NavigableSet<NodeSlot> withRoom = new TreeSet<>(ROOMIEST_FIRST);
-    int nodes;
+    final Set<NodeSlot> nodes = new HashSet<>();
+
+    /** Null until a request names the rack. */
+    @Nullable NavigableSet<NodeSlot> withRoom;
   }
 
   private final Resources minimum;
   private final Map<String, List<NodeSlot>> hosts = new LinkedHashMap<>();
   private final Map<String, List<NodeSlot>> byId = new HashMap<>();
   private final Map<String, Rack> racks = new HashMap<>();
-  private final NavigableSet<NodeSlot> withRoom = new TreeSet<>(ROOMIEST_FIRST);
+  private final RoomOrder withRoom = new RoomOrder();
   private final Map<String, NavigableSet<NodeSlot>> withNamedRoom = new HashMap<>();
 
   NodeIndex(Resources minimum) {
@@ -47,25 +51,26 @@ final class NodeIndex {
   void add(NodeSlot node) {
     hosts.computeIfAbsent(node.host, host -> new ArrayList<>()).add(node);
     byId.put(node.id, List.of(node));
-    racks.computeIfAbsent(node.rack, rack -> new Rack()).nodes++;
+    racks.computeIfAbsent(node.rack, rack -> new Rack()).nodes.add(node);
     node.room = Resources.NONE;
     refresh(node);
   }
 
   void remove(NodeSlot node) {
-    list(node, Set::remove);
+    list(node, false);
     node.room = Resources.NONE;
     hosts.computeIfPresent(
         node.host, (host, nodes) -> nodes.remove(node) && nodes.isEmpty() ? null : nodes);
     byId.remove(node.id);
-    racks.computeIfPresent(node.rack, (name, rack) -> --rack.nodes == 0 ? null : rack);
+    racks.computeIfPresent(
+        node.rack, (name, rack) -> rack.nodes.remove(node) && rack.nodes.isEmpty() ? null : rack);
   }
 
   /** Call after a node's use or reservation has changed. */
   void refresh(NodeSlot node) {
-    list(node, Set::remove);
+    list(node, false);
     node.room = node.capacity.beyond(node.used.plus(node.reserved));
-    list(node, Set::add);
+    list(node, true);
   }
 
   boolean hasRoom() {
@@ -114,13 +119,30 @@ final class NodeIndex {
       return withRoom;
     }
     Rack rack = racks.get(choice.place());
-    return rack == null ? List.of() : rack.withRoom;
+    if (rack == null) {
+      return List.of();
+    }
+    if (rack.withRoom == null) {
+      rack.withRoom =
+          rack.nodes.stream()
+              .filter(node -> minimum.fitsIn(node.room))
+              .collect(Collectors.toCollection(() -> new TreeSet<>(ROOMIEST_FIRST)));
+    }
+    return rack.withRoom;
   }
 
-  private void list(NodeSlot node, BiConsumer<Set<NodeSlot>, NodeSlot> change) {
+  private void list(NodeSlot node, boolean listed) {
     if (minimum.fitsIn(node.room)) {
-      change.accept(withRoom, node);
-      change.accept(requireNonNull(racks.get(node.rack)).withRoom, node);
+      BiConsumer<Set<NodeSlot>, NodeSlot> change = listed ? Set::add : Set::remove;
+      if (listed) {
+        withRoom.enter(node);
+      } else {
+        withRoom.leave(node);
+      }
+      Set<NodeSlot> inRack = requireNonNull(racks.get(node.rack)).withRoom;
+      if (inRack != null) {
+        change.accept(inRack, node);
+      }
       for (String name : node.room.named().keySet()) {
         change.accept(
             withNamedRoom.computeIfAbsent(name, unused -> new TreeSet<>(ROOMIEST_FIRST)), node);
