@@ -32,17 +32,23 @@ public final class Benchmark {
         "nodes",
         () ->
             throughput.compare(
-                "10,000 nodes, 50 applications", new Load(10_000, 50, 50_000, Load.Kind.PLAIN), rounds));
+                "10,000 nodes, 50 applications",
+                new Load(10_000, 50, 50_000, Load.Kind.PLAIN),
+                rounds));
     sections.put(
         "applications",
         () ->
             throughput.compare(
-                "1,000 nodes, 500 applications", new Load(1000, 500, 50_000, Load.Kind.PLAIN), rounds));
+                "1,000 nodes, 500 applications",
+                new Load(1000, 500, 50_000, Load.Kind.PLAIN),
+                rounds));
     sections.put(
         "backlog",
         () -> throughput.compare("Backlog", new Load(1000, 50, 50_000, Load.Kind.BACKLOG), rounds));
     sections.put("latency", () -> alternate(new Latency(directory, figures)::measure));
-    sections.put("mix", () -> throughput.compare("Mix", new Load(1000, 200, 21_000, Load.Kind.MIXED), rounds));
+    sections.put(
+        "mix",
+        () -> throughput.compare("Mix", new Load(1000, 200, 21_000, Load.Kind.MIXED), rounds));
     sections.put("spark", () -> alternate(new SparkJob(directory, figures)::measure));
     sections.put(
         "crowd",
@@ -58,7 +64,10 @@ public final class Benchmark {
         "overload",
         () ->
             throughput.endure(
-                "Overload", new Load(10_000, 50, 300_000, Load.Kind.PLAIN), Duration.ofSeconds(30), 4));
+                "Overload",
+                new Load(10_000, 50, 300_000, Load.Kind.PLAIN),
+                Duration.ofSeconds(30),
+                4));
     sections.put("soak", () -> throughput.endure("Soak", PLAIN, Duration.ofMinutes(4), 5));
   }
 
