@@ -52,8 +52,13 @@ public final class Jobs implements AutoCloseable {
   /** Does what bin/spark-submit does: asks Spark's launcher for a command, and runs that. */
   public Child spark(String deployMode, Path input, Path output, Path gate, String... settings)
       throws IOException, InterruptedException {
-    Path properties =
-        Files.write(Files.createTempFile(cluster.root(), "spark", ".conf"), List.of(settings));
+    List<String> lines = new ArrayList<>(List.of(settings));
+    if (deployMode.equals("client")) {
+      // A driver starts its pages without the lock under which its master's filter is added to
+      // them, and dies if the two coincide. In cluster mode the filter is there from the start.
+      lines.add("spark.ui.enabled=false");
+    }
+    Path properties = Files.write(Files.createTempFile(cluster.root(), "spark", ".conf"), lines);
     Map<String, String> environment = new HashMap<>(cluster.env());
     environment.put("SPARK_HOME", SPARK_HOME.toString());
     environment.put("SPARK_SCALA_VERSION", "2.13");
