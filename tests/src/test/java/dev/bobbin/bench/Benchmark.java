@@ -44,7 +44,14 @@ public final class Benchmark {
                 rounds));
     sections.put(
         "backlog",
-        () -> throughput.compare("Backlog", new Load(1000, 50, 50_000, Load.Kind.BACKLOG), rounds));
+        () -> {
+          for (int apps : List.of(50, 500)) {
+            throughput.compare(
+                "Backlog, %d applications".formatted(apps),
+                new Load(1000, apps, 50_000, Load.Kind.BACKLOG),
+                rounds);
+          }
+        });
     sections.put("latency", () -> alternate(new Latency(directory, figures)::measure));
     sections.put(
         "mix",
