@@ -5,12 +5,11 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.collect.Sets;
 import dev.bobbin.harness.Cluster;
 import dev.bobbin.harness.Distribution;
+import dev.bobbin.harness.Host;
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.wire.HttpCall;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -159,11 +158,9 @@ class StockRestTest {
             Arrays.stream(Endpoint.values()).map(Endpoint::key),
             Stream.of(YarnConfiguration.NM_LOCALIZER_ADDRESS))
         .forEach(key -> site.set(key, "127.0.0.1:0"));
-    try (ServerSocket web = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
-        ServerSocket tracker = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      site.set(Endpoint.WEB.key(), "127.0.0.1:" + web.getLocalPort());
-      site.set(Endpoint.TRACKER.key(), "127.0.0.1:" + tracker.getLocalPort());
-    }
+    int port = Host.freePorts();
+    site.set(Endpoint.WEB.key(), "127.0.0.1:" + port);
+    site.set(Endpoint.TRACKER.key(), "127.0.0.1:" + (port + 1));
     site.set("hadoop.tmp.dir", cluster.root() + "/stock/data");
     site.set("yarn.nodemanager.log-dirs", cluster.root() + "/stock/logs");
     site.set("yarn.nodemanager.disk-health-checker.enable", "false");

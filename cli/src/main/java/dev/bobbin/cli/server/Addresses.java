@@ -1,6 +1,7 @@
 package dev.bobbin.cli.server;
 
 import com.google.common.base.Splitter;
+import com.google.common.io.Closer;
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.Settings;
@@ -9,6 +10,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -19,6 +21,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
+import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,7 +30,7 @@ import org.slf4j.LoggerFactory;
  * Turns each port 0 into a free port, and remembers it: running containers know the servers by
  * their addresses, so a restart must keep them.
  */
-public final class Addresses {
+public final class Addresses implements AutoCloseable {
   static final String SHUFFLE_PORT = "mapreduce.shuffle.port";
 
   static final Set<Endpoint> OF_WORKER =
@@ -45,6 +48,7 @@ public final class Addresses {
   private final boolean anyPorts;
   private final Map<String, Integer> remembered;
   private final Map<String, Integer> ports = new TreeMap<>();
+  private final Closer claims = Closer.create();
 
   /** With {@code anyPorts}, every port counts as 0. */
   Addresses(Path directory, boolean anyPorts) {
@@ -76,6 +80,12 @@ public final class Addresses {
 
   void remember() throws IOException {
     StoredFiles.writeJson(file, new Ports(ports));
+  }
+
+  /** Call when the servers listen. */
+  @Override
+  public void close() throws IOException {
+    claims.close();
   }
 
   private Settings resolve(Settings settings, Set<Endpoint> endpoints) throws IOException {
@@ -116,13 +126,30 @@ public final class Addresses {
         .ints(10_000, LOWEST_PORT, HIGHEST_PORT + 1)
         .filter(port -> !rangeLeavesRoom || port < first || port > last)
         .filter(port -> !ports.containsValue(port) && !remembered.containsValue(port))
-        .filter(port -> isFree(host, port))
+        .filter(port -> claim(host, port))
         .findFirst()
         .orElseThrow(
             () ->
                 new SetupException(
                     "Cannot listen on any port of %s for %s. Is that this machine's address?"
                         .formatted(host.getHostName(), key)));
+  }
+
+  /**
+   * Seconds pass before a server listens, in which another Bobbin could pick the same port. A bound
+   * socket that does not listen keeps out that one's claim, and lets in a server that reuses
+   * addresses, as ours do.
+   */
+  private boolean claim(InetAddress host, int port) {
+    Socket claim = new Socket();
+    try {
+      claim.bind(new InetSocketAddress(host, port));
+      claims.register(claim).setReuseAddress(true);
+      return true;
+    } catch (IOException taken) {
+      IOUtils.closeSocket(claim);
+      return false;
+    }
   }
 
   private static boolean isFree(InetAddress host, int port) {

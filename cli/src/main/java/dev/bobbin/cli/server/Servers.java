@@ -97,12 +97,14 @@ public final class Servers {
   }
 
   private void serveWithManager(Setup setup) throws IOException, InterruptedException {
-    Addresses addresses = new Addresses(data.manager(), mode == Mode.EMBEDDED);
-    Settings settings =
-        Encryption.forServer(addresses.resolveForManager(setup.load(mode)), data, mode);
-    Manager manager = Manager.start(settings, data);
-    running.push(manager);
-    addresses.remember();
+    Settings settings;
+    Manager manager;
+    try (Addresses addresses = new Addresses(data.manager(), mode == Mode.EMBEDDED)) {
+      settings = Encryption.forServer(addresses.resolveForManager(setup.load(mode)), data, mode);
+      manager = Manager.start(settings, data);
+      running.push(manager);
+      addresses.remember();
+    }
     ClientConf conf = new ClientConf(settings);
     conf.writeTo(data.clientConf());
     ClientConf.publish(data.clientConf());
@@ -124,15 +126,16 @@ public final class Servers {
   }
 
   private void startWorker(Settings configured, ClientConf conf) throws IOException {
-    Addresses addresses = new Addresses(data.worker(), mode == Mode.EMBEDDED);
-    Settings settings = addresses.resolveForWorker(configured);
-    addresses.remember();
-    Path containerConf = data.worker().resolve("conf");
-    conf.writeTo(containerConf);
-    Worker worker = Worker.start(settings, data, containerConf, Home.hadoopLib());
-    running.push(worker);
-    orderToStop = worker.stopped().toCompletableFuture();
-    readyLine.add("worker=" + Endpoint.WORKER.address(settings));
+    try (Addresses addresses = new Addresses(data.worker(), mode == Mode.EMBEDDED)) {
+      Settings settings = addresses.resolveForWorker(configured);
+      addresses.remember();
+      Path containerConf = data.worker().resolve("conf");
+      conf.writeTo(containerConf);
+      Worker worker = Worker.start(settings, data, containerConf, Home.hadoopLib());
+      running.push(worker);
+      orderToStop = worker.stopped().toCompletableFuture();
+      readyLine.add("worker=" + Endpoint.WORKER.address(settings));
+    }
   }
 
   /** A worker that is not told where its manager is joins the one in its data directory. */

@@ -1,12 +1,16 @@
 package dev.bobbin.cli.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.Settings;
 import java.io.IOException;
+import java.net.BindException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -38,6 +42,19 @@ class AddressesTest {
   }
 
   @Test
+  void aPickedPortIsKeptFromOtherPickersButNotFromItsServer() throws IOException {
+    try (Addresses addresses = new Addresses(directory, false);
+        Socket rival = new Socket();
+        ServerSocket server = new ServerSocket()) {
+      InetSocketAddress picked =
+          Endpoint.CLIENT.bindAddress(addresses.resolveForManager(ANY_CLIENT_PORT));
+      assertThatThrownBy(() -> rival.bind(picked)).isInstanceOf(BindException.class);
+      server.bind(picked);
+      assertThat(server.getLocalPort()).isEqualTo(picked.getPort());
+    }
+  }
+
+  @Test
   void aRememberedPortThatIsTakenIsReplaced() throws IOException {
     try (ServerSocket squatter =
         new ServerSocket(clientPort(), 1, InetAddress.getLoopbackAddress())) {
@@ -47,16 +64,19 @@ class AddressesTest {
 
   @Test
   void configuredPortsStayUnlessTheClusterIsEmbedded() throws IOException {
-    Settings configured = new Addresses(directory, false).resolveForManager(ANY_CLIENT_PORT);
-    Settings embedded = new Addresses(directory, true).resolveForManager(ANY_CLIENT_PORT);
-    assertThat(Endpoint.WEB.address(configured)).isEqualTo("localhost:8088");
-    assertThat(Endpoint.WEB.configured(embedded).getPort()).isGreaterThanOrEqualTo(10_000);
+    assertThat(Endpoint.WEB.configured(resolve(true)).getPort()).isGreaterThanOrEqualTo(10_000);
+    assertThat(Endpoint.WEB.address(resolve(false))).isEqualTo("localhost:8088");
   }
 
   private int clientPort() throws IOException {
-    Addresses addresses = new Addresses(directory, false);
-    Settings resolved = addresses.resolveForManager(ANY_CLIENT_PORT);
-    addresses.remember();
-    return Endpoint.CLIENT.configured(resolved).getPort();
+    return Endpoint.CLIENT.configured(resolve(false)).getPort();
+  }
+
+  private Settings resolve(boolean embedded) throws IOException {
+    try (Addresses addresses = new Addresses(directory, embedded)) {
+      Settings resolved = addresses.resolveForManager(ANY_CLIENT_PORT);
+      addresses.remember();
+      return resolved;
+    }
   }
 }
