@@ -169,6 +169,42 @@ class LocalizationTest extends WorkerTestBase {
   }
 
   @Test
+  void oneUsersStalledDownloadsHoldUpNobodyElse() throws Exception {
+    rig.start();
+    Path open = Files.writeString(dir.resolve("open"), "x");
+    for (Path path : List.of(dir, open)) {
+      Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwxr-xr-x"));
+    }
+    LocalResource shared = Rig.resource(open, FILE);
+    shared.setVisibility(LocalResourceVisibility.PUBLIC);
+    Rig.Request stalled = rig.command("true").with("wanted-last", shared);
+    for (int i = 0; i < 16; i++) {
+      stalled.with("slow" + i, Rig.gated(Files.writeString(dir.resolve("slow" + i), ""), FILE));
+    }
+    stalled.start();
+    for (int i = 0; i < 16; i++) {
+      rig.line("slow" + i + ".reads");
+    }
+
+    assertThat(
+            rig.command("test -s shared && cat own")
+                .with("shared", shared)
+                .with("own", Rig.resource(Files.writeString(dir.resolve("own"), "bob's"), FILE))
+                .with(
+                    request -> {
+                      request.user = "bob";
+                      request.id = ContainerId.newContainerId(Rig.attempt(2), 1);
+                    })
+                .output())
+        .isEqualTo("bob's");
+
+    for (int i = 0; i < 16; i++) {
+      rig.touch("slow" + i + ".open");
+    }
+    assertThat(rig.ended(stalled.id).getExitStatus()).as("it waited until now").isZero();
+  }
+
+  @Test
   void cacheDropsTheLeastRecentlyUsedButNothingInUse() throws Exception {
     rig.keys.put("yarn.nodemanager.localizer.cache.target-size-mb", "2");
     rig.start();

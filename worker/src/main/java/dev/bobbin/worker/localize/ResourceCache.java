@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Optional;
@@ -26,10 +27,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.FutureTask;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.LocalResourceVisibility;
@@ -41,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * the limit, and go when it ends.
  */
 public final class ResourceCache implements AutoCloseable {
-  private static final int DOWNLOAD_THREADS = 16;
+
   private static final String LABEL = "entry.json";
   private static final String CONTENT = "content";
   private static final String TEMPORARY = ".bobbin-tmp";
@@ -57,7 +55,8 @@ public final class ResourceCache implements AutoCloseable {
     final String key;
     final String application;
     final CompletableFuture<Path> directory = new CompletableFuture<>();
-    @Nullable Future<?> download;
+    final Set<String> waitingUsers = new HashSet<>();
+    @Nullable FutureTask<?> download;
     long bytes;
     int users;
 
@@ -102,14 +101,7 @@ public final class ResourceCache implements AutoCloseable {
   private final Downloader downloader;
   private final String bootId;
   private final long limitBytes;
-  private final ThreadPoolExecutor threads =
-      new ThreadPoolExecutor(
-          DOWNLOAD_THREADS,
-          DOWNLOAD_THREADS,
-          10,
-          TimeUnit.SECONDS,
-          new LinkedBlockingQueue<>(),
-          Chores.daemons("download"));
+  private final Lanes lanes = new Lanes();
   private final ExecutorService deleter =
       Executors.newSingleThreadExecutor(Chores.daemons("cache-deleter"));
   private final Map<String, Slot> slots = new HashMap<>();
@@ -127,7 +119,7 @@ public final class ResourceCache implements AutoCloseable {
     limitBytes =
         (long) settings.integer("yarn.nodemanager.localizer.cache.target-size-mb", 10 << 10, 0)
             << 20;
-    threads.allowCoreThreadTimeOut(true);
+
     for (Path local : disks.localDirs()) {
       if (!disks.isOnBrokenDisk(local) && Files.isDirectory(cacheDir(local))) {
         for (Path directory : FileTrees.list(cacheDir(local))) {
@@ -146,18 +138,15 @@ public final class ResourceCache implements AutoCloseable {
             || !Files.exists(content(known.directory.join(), source)))) {
       evict(known); // Its disk has failed, or somebody deleted it behind the worker's back.
     }
-    Optional<Lease> existing = retain(source);
-    if (existing.isPresent()) {
-      return existing.get();
+    Lease lease = retain(source).orElseGet(() -> order(source, user, account));
+    if (!lease.slot.directory.isDone()) {
+      // A public copy may wait behind another user's downloads. It runs where its turn comes first.
+      Slot slot = lease.slot;
+      if (slot.waitingUsers.add(user.getUserName())) {
+        lanes.execute(user.getUserName(), requireNonNull(slot.download));
+      }
     }
-    Slot slot =
-        new Slot(
-            source.key(),
-            source.visibility() == LocalResourceVisibility.APPLICATION ? source.owner() : "");
-    slots.put(slot.key, slot);
-    slot.download =
-        threads.submit(() -> download(slot, source, user, account, disks.localDirs().size()));
-    return new Lease(slot, source, false);
+    return lease;
   }
 
   /** Holds the copy if there is one, as an adopted container must. */
@@ -177,9 +166,20 @@ public final class ResourceCache implements AutoCloseable {
 
   @Override
   public void close() {
-    threads.shutdownNow();
-    MoreExecutors.shutdownAndAwaitTermination(threads, Duration.ofSeconds(2));
+    lanes.close();
     MoreExecutors.shutdownAndAwaitTermination(deleter, Duration.ofSeconds(10));
+  }
+
+  private Lease order(Source source, UserGroupInformation user, Account account) {
+    Slot slot =
+        new Slot(
+            source.key(),
+            source.visibility() == LocalResourceVisibility.APPLICATION ? source.owner() : "");
+    slots.put(slot.key, slot);
+    slot.download =
+        new FutureTask<>(
+            () -> download(slot, source, user, account, disks.localDirs().size()), true);
+    return new Lease(slot, source, false);
   }
 
   private void download(
