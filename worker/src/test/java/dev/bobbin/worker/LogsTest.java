@@ -94,10 +94,27 @@ class LogsTest extends WorkerTestBase {
   }
 
   @Test
+  void everyRouteIsForViewersAlone() throws Exception {
+    rig.start();
+    ContainerId id = rig.command("true").run().getContainerId();
+    for (String path :
+        List.of(
+            "/api/v1/apps/" + Rig.APP + "/logs",
+            "/ws/v1/node/containers/" + id + "/logs",
+            "/ws/v1/node/containers/" + id + "/logs/prelaunch.out",
+            "/node/containerlogs/" + id + "/alice",
+            "/node/containerlogs/" + id + "/alice/prelaunch.out")) {
+      assertThat(List.of(get(path, null), get(path, "other"), get(path)))
+          .as(path)
+          .extracting(HttpResponse::statusCode)
+          .containsExactly(401, 403, 200);
+    }
+  }
+
+  @Test
   void managerDecidesWhoMayRead() throws Exception {
     rig.start();
     String path = "/api/v1/apps/" + Rig.APP + "/logs";
-    assertThat(get(path, null).statusCode()).isEqualTo(401);
     assertThat(get("/", null).body()).contains("bobbin env");
     assertThat(get(path, "other").statusCode()).isEqualTo(403);
     rig.manager.close();

@@ -13,6 +13,7 @@ import io.javalin.Javalin;
 import io.javalin.http.BadRequestResponse;
 import io.javalin.http.Context;
 import io.javalin.http.Handler;
+import io.javalin.http.HandlerType;
 import io.javalin.http.NotFoundResponse;
 import java.io.File;
 import java.io.IOException;
@@ -50,20 +51,16 @@ public final class LogServer implements AutoCloseable {
         HttpServers.start(
             settings,
             Endpoint.WORKER_WEB,
+            route -> route.method.isHttpMethod() ? guarded(route.handler) : route.handler,
             routes -> {
-              routes.before(
-                  context -> {
-                    if (!context.path().startsWith(LINKS)) {
-                      access.authenticate(context);
-                    }
-                  });
+              routes.before(this::authenticate);
               routes.get("/api/v1/apps/{app}/logs", this::listApplication);
               // The stock client opens with this, to learn whether it must negotiate.
               routes.options("/ws/v1/node/*", context -> {});
               routes.get("/ws/v1/node/containers/{id}/logs", this::listForYarn);
               routes.get("/ws/v1/node/containers/{id}/logs/{file}", this::sendFile);
-              routes.get(LINKS + "{id}/{user}", link(this::listContainer));
-              routes.get(LINKS + "{id}/{user}/{file}", link(this::sendFile));
+              routes.get(LINKS + "{id}/{user}", this::listContainer);
+              routes.get(LINKS + "{id}/{user}/{file}", this::sendFile);
             });
   }
 
@@ -72,32 +69,46 @@ public final class LogServer implements AutoCloseable {
     server.stop();
   }
 
-  /** A browser has no token to send, but can sign in at a manager. */
-  private Handler link(Handler text) {
+  private void authenticate(Context context) {
+    if (!followsALink(context)) {
+      access.authenticate(context);
+    }
+  }
+
+  /** Every route must name an application or a container, and is for those who may view it. */
+  private Handler guarded(Handler handler) {
     return context -> {
-      if (!access.isBrowserWithoutToken(context)) {
-        access.authenticate(context);
-        text.handle(context);
+      if (followsALink(context)) {
+        sendToManager(context);
         return;
       }
-      ContainerId id = containerId(context);
-      String file = context.pathParamMap().get("file");
-      context.redirect(
-          "%s/apps/%s/logs?container=%s%s"
-              .formatted(
-                  access.liveManager(),
-                  id.getApplicationAttemptId().getApplicationId(),
-                  id,
-                  file == null ? "" : "&file=" + HttpCall.escape(file)));
+      if (!context.method().equals(HandlerType.OPTIONS)) {
+        access.require(context, application(context));
+      }
+      handler.handle(context);
     };
   }
 
+  private boolean followsALink(Context context) {
+    return context.path().startsWith(LINKS) && access.isBrowserWithoutToken(context);
+  }
+
+  /** A browser has no token to send, but can sign in at a manager. */
+  private void sendToManager(Context context) {
+    String file = context.pathParamMap().get("file");
+    context.redirect(
+        "%s/apps/%s/logs?container=%s%s"
+            .formatted(
+                access.liveManager(),
+                application(context),
+                containerId(context),
+                file == null ? "" : "&file=" + HttpCall.escape(file)));
+  }
+
   private void listApplication(Context context) throws IOException {
-    ApplicationId app =
-        parse(context.pathParam("app"), "an application id", ApplicationId::fromString);
-    access.require(context, app);
+
     List<ContainerLogs> all = new ArrayList<>();
-    for (StoredContainer container : containers.findAll(app)) {
+    for (StoredContainer container : containers.findAll(application(context))) {
       all.add(LocalLogs.describe(container));
     }
     context.json(new ContainerLogs.Listing(all));
@@ -140,10 +151,16 @@ public final class LogServer implements AutoCloseable {
 
   private StoredContainer container(Context context) {
     ContainerId id = containerId(context);
-    access.require(context, id.getApplicationAttemptId().getApplicationId());
+
     return containers
         .find(id)
         .orElseThrow(() -> new NotFoundResponse("This worker has no logs of %s.".formatted(id)));
+  }
+
+  private static ApplicationId application(Context context) {
+    return context.pathParamMap().containsKey("id")
+        ? containerId(context).getApplicationAttemptId().getApplicationId()
+        : parse(context.pathParam("app"), "an application id", ApplicationId::fromString);
   }
 
   private static ContainerId containerId(Context context) {
