@@ -86,6 +86,13 @@ class ResizeTest {
 
     Container large =
         change(yarn, small, ContainerUpdateType.INCREASE_RESOURCE, Resource.newInstance(1024, 2));
+    String app = large.getId().getApplicationAttemptId().getApplicationId().toString();
+    assertThat(
+            cluster
+                .bobbin("timeline", app, "--type", "YARN_CONTAINER", "--json")
+                .json()
+                .findValuesAsText("YARN_CONTAINER_ALLOCATED_MEMORY"))
+        .containsExactly("1024");
     Files.createFile(root.resolve("grown"));
     Cluster.patiently().until(() -> Files.exists(root.resolve("full")));
     Files.createFile(root.resolve("seen"));

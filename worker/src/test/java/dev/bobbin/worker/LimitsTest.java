@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.hadoop.yarn.api.protocolrecords.ContainerUpdateRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.ContainerUpdateResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.IncreaseContainersResourceRequest;
 import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
 import org.apache.hadoop.yarn.api.records.ContainerId;
@@ -122,6 +123,7 @@ class LimitsTest extends WorkerTestBase {
   }
 
   @Test
+  @SuppressWarnings("deprecation")
   void resizeIsReportedAndKeptAndNeverGoesBack() throws Exception {
     rig.start();
     Rig.Request request = rig.script("await never");
@@ -131,6 +133,13 @@ class LimitsTest extends WorkerTestBase {
     request.start();
     Token first = resized(request, 1, 4096, 1);
     Token second = resized(request, 2, 2048, 2);
+    assertThat(
+            rig.connect()
+                .increaseContainersResource(
+                    IncreaseContainersResourceRequest.newInstance(List.of(first)))
+                .getSuccessfullyIncreasedContainers())
+        .as("the call of Hadoop 2")
+        .containsExactly(request.id);
     for (Token token : List.of(first, second, second)) {
       assertThat(update(token).getFailedRequests()).isEmpty();
     }

@@ -162,6 +162,10 @@ final class SystemEntities {
                           .info("FINISHED_TIME", at)
                           .build()));
     }
+    if (event instanceof AttemptEvent.ContainerResized resized) {
+      Allocation now = resized.container();
+      return Stream.of(container(now.id()).size(now.grant().size()).build());
+    }
     if (event instanceof AttemptStarted) {
       attempt.created(at);
     } else if (event instanceof MasterRegistered registered) {
@@ -190,8 +194,7 @@ final class SystemEntities {
         container(container.id())
             .created(at)
             .event("YARN_RM_CONTAINER_CREATED", at)
-            .info("ALLOCATED_MEMORY", grant.size().memoryMb())
-            .info("ALLOCATED_VCORE", grant.size().vcores())
+            .size(grant.size())
             .info("ALLOCATED_HOST", grant.host())
             .info("ALLOCATED_PORT", Convert.nodeId(grant.node()).getPort())
             .info("ALLOCATED_PRIORITY", grant.key().priority())
@@ -233,6 +236,10 @@ final class SystemEntities {
     Builder info(String name, Object value) {
       cells.add(Cell.of(Cell.Kind.INFO, infoPrefix + name, json(value)));
       return this;
+    }
+
+    Builder size(Resources size) {
+      return info("ALLOCATED_MEMORY", size.memoryMb()).info("ALLOCATED_VCORE", size.vcores());
     }
 
     Builder event(String id, long at) {
