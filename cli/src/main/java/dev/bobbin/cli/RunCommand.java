@@ -7,6 +7,7 @@ import dev.bobbin.cli.master.Job;
 import dev.bobbin.cli.master.Where;
 import dev.bobbin.cli.run.Attachment;
 import dev.bobbin.cli.run.Interrupt;
+import dev.bobbin.cli.run.Staging;
 import dev.bobbin.cli.run.Submission;
 import dev.bobbin.cli.run.Watch;
 import dev.bobbin.cli.text.Screen;
@@ -55,7 +56,7 @@ final class RunCommand implements Callable<Integer> {
   @Option(
       names = "--file",
       paramLabel = "PATH[#NAME]",
-      description = "A file, directory or hdfs: URL to put in the working directory.")
+      description = "A file or directory, as a path or a URL, to put in the working directory.")
   private List<String> files = new ArrayList<>();
 
   @Option(
@@ -131,20 +132,31 @@ final class RunCommand implements Callable<Integer> {
     Connection connection = cluster.connect(screen);
     try (Interrupt interrupt = new Interrupt();
         connection) {
-      Submission submission =
-          Submission.prepare(
-              connection, job.with(Attachment.inspect(attachments, connection.conf())));
-      if (interrupt.isRequested()) {
-        return 1;
+      Submission submission = Submission.prepare(connection, job);
+      ApplicationId app = submission.id();
+      Job whole = Staging.attach(job, attachments, app, connection.conf(), screen);
+      boolean mayRun = false;
+      try {
+        if (interrupt.isRequested()) {
+          return 1;
+        }
+        connection.waitOutFailuresUnless(interrupt::isRequested);
+        submission.submit(whole, requireNonNullElse(name, defaultName()), queue, label, priority);
+        mayRun = true;
+        if (detach) {
+          System.out.println(app);
+          return 0;
+        }
+        Watch watch = new Watch(connection, app, count, screen);
+        boolean succeeded = watch.toTheEnd(interrupt);
+        mayRun = !watch.sawTheEnd();
+        return succeeded ? 0 : 1;
+      } finally {
+        // The master does this too, unless it is killed or never starts.
+        if (!mayRun) {
+          whole.removeStaging(connection.conf()).ifPresent(screen::note);
+        }
       }
-      connection.waitOutFailuresUnless(interrupt::isRequested);
-      ApplicationId app =
-          submission.submit(requireNonNullElse(name, defaultName()), queue, label, priority);
-      if (detach) {
-        System.out.println(app);
-        return 0;
-      }
-      return new Watch(connection, app, count, screen).toTheEnd(interrupt) ? 0 : 1;
     }
   }
 
@@ -168,7 +180,8 @@ final class RunCommand implements Callable<Integer> {
             vcores,
             retries,
             new Where(host, rack, strict).checked(),
-            List.of())
+            List.of(),
+            null)
         .checked();
   }
 

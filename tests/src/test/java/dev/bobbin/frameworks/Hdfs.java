@@ -2,6 +2,7 @@ package dev.bobbin.frameworks;
 
 import dev.bobbin.harness.Child;
 import dev.bobbin.harness.Cluster;
+import dev.bobbin.harness.Result;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -83,8 +84,8 @@ final class Hdfs {
   }
 
   /** Runs {@code hadoop fs}. */
-  void shell(String... arguments) throws IOException, InterruptedException {
-    start(
+  Result shell(String... arguments) throws IOException, InterruptedException {
+    return start(
             Stream.concat(Stream.of("org.apache.hadoop.fs.FsShell"), Stream.of(arguments))
                 .toArray(String[]::new))
         .finish()

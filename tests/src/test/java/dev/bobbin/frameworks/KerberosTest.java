@@ -113,6 +113,11 @@ class KerberosTest {
                   .getApplicationReport(report.getApplicationId())
                   .getLogAggregationStatus())
           .isEqualTo(LogAggregationStatus.SUCCEEDED);
+
+      Files.writeString(root.resolve("note"), "uploaded\n");
+      Result run = bobbin(alice, "run", "--file", "note", "cat", "note").assertSuccess();
+      assertThat(run.out()).contains("uploaded");
+      assertThat(run.err()).doesNotContain("Cannot delete");
     }
   }
 

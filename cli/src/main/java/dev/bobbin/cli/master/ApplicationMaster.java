@@ -6,9 +6,11 @@ import dev.bobbin.cli.time.Pace;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.wire.TokenBytes;
 import java.io.IOException;
+import java.security.PrivilegedAction;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.io.Text;
@@ -40,6 +42,7 @@ import org.apache.hadoop.yarn.util.ConverterUtils;
 public final class ApplicationMaster {
   private static final Priority PRIORITY = Priority.newInstance(1);
 
+  private final Configuration conf;
   private final Job job;
   private final byte[] taskTokens;
   private final Tasks tasks;
@@ -60,6 +63,7 @@ public final class ApplicationMaster {
         .filter(token -> !token.getKind().equals(AMRMTokenIdentifier.KIND_NAME))
         .forEach(token -> passedOn.addToken(token.getService(), token));
     taskTokens = TokenBytes.bytes(passedOn);
+    this.conf = conf;
     this.job = job;
     tasks = new Tasks(job.count(), job.retries(), System.out::println);
     launcher = new Launcher(conf);
@@ -164,7 +168,17 @@ public final class ApplicationMaster {
     toRelease.add(container);
   }
 
+  /** As the job's user, whose name the container's account may not have. */
+  private void removeStaging() throws IOException {
+    UserGroupInformation user = UserGroupInformation.createRemoteUser(System.getenv("USER"));
+    user.addCredentials(UserGroupInformation.getCurrentUser().getCredentials());
+    user.doAs((PrivilegedAction<Optional<String>>) () -> job.removeStaging(conf))
+        .ifPresent(System.out::println);
+  }
+
   private boolean unregister() throws IOException, YarnException {
+    // First, because the file system's tokens end with the application.
+    removeStaging();
     FinalApplicationStatus outcome =
         tasks.allSucceeded() ? FinalApplicationStatus.SUCCEEDED : FinalApplicationStatus.FAILED;
     return manager

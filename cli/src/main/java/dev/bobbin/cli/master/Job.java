@@ -3,6 +3,7 @@ package dev.bobbin.cli.master;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.bobbin.cli.text.Json;
+import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.SetupException;
 import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
@@ -11,8 +12,12 @@ import java.net.URI;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.security.Credentials;
+import org.jspecify.annotations.Nullable;
 
 /** What {@code bobbin run} asks its master to do. The fields are the JSON that travels. */
 public record Job(
@@ -23,8 +28,8 @@ public record Job(
     int vcores,
     int retries,
     Where where,
-    List<Input> inputs) {
-
+    List<Input> inputs,
+    @Nullable URI staging) {
   private static final int MAX_COUNT = 100_000;
   private static final int MAX_RETRIES = 1_000;
 
@@ -54,8 +59,21 @@ public record Job(
     return this;
   }
 
-  public Job with(List<Input> inputs) {
-    return new Job(command, environment, count, memoryMb, vcores, retries, where, inputs);
+  /** {@code staging} is the directory of the inputs that were uploaded for this job. */
+  public Job with(List<Input> inputs, @Nullable URI staging) {
+    return new Job(command, environment, count, memoryMb, vcores, retries, where, inputs, staging);
+  }
+
+  /** Deletes the uploaded inputs. If that fails, the result says so. */
+  public Optional<String> removeStaging(Configuration conf) {
+    if (staging != null) {
+      try (FileSystem files = FileSystem.newInstance(staging, conf)) {
+        files.delete(new org.apache.hadoop.fs.Path(staging), true);
+      } catch (IOException e) {
+        return Optional.of("Cannot delete %s: %s".formatted(staging, Causes.describe(e)));
+      }
+    }
+    return Optional.empty();
   }
 
   /**

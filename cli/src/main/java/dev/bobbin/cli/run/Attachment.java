@@ -18,8 +18,12 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 
-/** A {@code --file} or {@code --archive}, and its name in the working directory. */
-public record Attachment(String name, URI source, boolean archive) {
+/**
+ * A {@code --file} or {@code --archive}, and its name in the working directory.
+ *
+ * @param plain whether it was given as a path. Workers read a URL where it is.
+ */
+public record Attachment(String name, URI source, boolean archive, boolean plain) {
   private static final Pattern WITH_SCHEME = Pattern.compile("[a-zA-Z][\\w+.-]+:/.*");
   private static final Pattern ARCHIVE = Pattern.compile("(?i).*\\.(zip|jar|tar|tar\\.gz|tgz)");
 
@@ -46,12 +50,12 @@ public record Attachment(String name, URI source, boolean archive) {
     return List.copyOf(byName.values());
   }
 
-  /** Notes each file's size and time, by which a worker sees that it has not changed. */
-  public static List<Job.Input> inspect(List<Attachment> attachments, Configuration conf) {
-    return attachments.stream().map(attachment -> attachment.inspect(conf)).toList();
+  Attachment copiedTo(URI copy) {
+    return new Attachment(name, copy, archive, false);
   }
 
-  private Job.Input inspect(Configuration conf) {
+  /** Notes the file's size and time, by which a worker sees that it has not changed. */
+  Job.Input inspect(Configuration conf) {
     // Not the shared instance, which Hadoop closes as soon as Ctrl-C is pressed.
     try (FileSystem files = FileSystem.newInstance(source, conf)) {
       FileStatus status = files.getFileStatus(new org.apache.hadoop.fs.Path(source));
@@ -66,7 +70,8 @@ public record Attachment(String name, URI source, boolean archive) {
     int hash = Files.exists(Path.of(text)) ? -1 : text.lastIndexOf('#');
     String location = hash < 0 ? text : text.substring(0, hash);
     URI source;
-    if (WITH_SCHEME.matcher(location).matches()) {
+    boolean plain = !WITH_SCHEME.matcher(location).matches();
+    if (!plain) {
       source = new org.apache.hadoop.fs.Path(location).toUri();
     } else {
       Path file = Path.of(location).toAbsolutePath().normalize();
@@ -93,6 +98,6 @@ public record Attachment(String name, URI source, boolean archive) {
           "\"%s\" cannot be a name in a container's directory. Choose another with %s#NAME."
               .formatted(name, location));
     }
-    return new Attachment(name, source, archive);
+    return new Attachment(name, source, archive, plain);
   }
 }

@@ -30,7 +30,7 @@ import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.util.Records;
 import org.jspecify.annotations.Nullable;
 
-/** A job that has an application id and fits the cluster. */
+/** An application id, for a job that fits the cluster. */
 public final class Submission {
   private static final long MASTER_MEMORY_MB = 512;
 
@@ -42,12 +42,11 @@ public final class Submission {
       """;
 
   private final Connection connection;
-  private final Job job;
+
   private final ApplicationId id;
 
-  private Submission(Connection connection, Job job, ApplicationId id) {
+  private Submission(Connection connection, ApplicationId id) {
     this.connection = connection;
-    this.job = job;
     this.id = id;
   }
 
@@ -67,11 +66,15 @@ public final class Submission {
           besideTheMaster(nodes.get(0).getCapability(), connection.conf()),
           " beside the application's master");
     }
-    return new Submission(connection, job, reply.getApplicationId());
+    return new Submission(connection, reply.getApplicationId());
   }
 
-  public ApplicationId submit(
-      String name, String queue, @Nullable String label, @Nullable Integer priority)
+  public ApplicationId id() {
+    return id;
+  }
+
+  public void submit(
+      Job job, String name, String queue, @Nullable String label, @Nullable Integer priority)
       throws IOException {
     ContainerLaunchContext master =
         ContainerLaunchContext.newInstance(
@@ -79,7 +82,7 @@ public final class Submission {
             Map.of(),
             List.of(Shell.forLaunchContext(MASTER_COMMAND)),
             Map.of(),
-            job.asCredentials(fileSystemTokens()),
+            job.asCredentials(fileSystemTokens(job)),
             Map.of());
     ApplicationSubmissionContext context = Records.newRecord(ApplicationSubmissionContext.class);
     context.setApplicationId(id);
@@ -97,11 +100,10 @@ public final class Submission {
     if (report.getYarnApplicationState() == YarnApplicationState.FAILED) {
       throw new SetupException(id + " failed: " + report.getDiagnostics().strip());
     }
-    return id;
   }
 
   /** Under Kerberos, what workers need to fetch the job's files and to upload its logs. */
-  private Credentials fileSystemTokens() throws IOException {
+  private Credentials fileSystemTokens(Job job) throws IOException {
     Credentials tokens = new Credentials();
     if (UserGroupInformation.isSecurityEnabled()) {
       Configuration conf = connection.conf();

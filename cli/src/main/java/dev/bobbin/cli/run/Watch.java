@@ -30,6 +30,7 @@ public final class Watch {
   private final int tasks;
   private final Screen screen;
 
+  private boolean ended;
   private String diagnostics = "";
   private String explained = "";
   private Deadline explainAt = new Deadline(WORTH_EXPLAINING);
@@ -53,10 +54,16 @@ public final class Watch {
       screen.note(e.getMessage() + "\n" + app + " may still be running. See `bobbin status`.");
       return false;
     }
+    ended = true;
     logs.drain().forEach(screen::note);
     screen.note(outcome(report));
     return report.getFinalApplicationStatus() == FinalApplicationStatus.SUCCEEDED
         && !screen.isClosed();
+  }
+
+  /** False if the manager was lost first, so that the job may still run. */
+  public boolean sawTheEnd() {
+    return ended;
   }
 
   private ApplicationReport follow(LogFollower logs, Interrupt interrupt)

@@ -1,0 +1,93 @@
+package dev.bobbin.cli.run;
+
+import dev.bobbin.cli.master.Job;
+import dev.bobbin.cli.text.Screen;
+import dev.bobbin.settings.Causes;
+import dev.bobbin.settings.SetupException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.nio.file.FileVisitOption;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+
+/** Copies a job's own files to the cluster's file system, if it has one, for workers elsewhere. */
+public final class Staging {
+  private static final String PARENT = ".bobbinStaging";
+
+  private Staging() {}
+
+  /** The job with its inputs. Nothing stays uploaded if this fails. */
+  public static Job attach(
+      Job job, List<Attachment> attachments, ApplicationId app, Configuration conf, Screen screen) {
+    URI cluster = FileSystem.getDefaultUri(conf);
+    if (cluster.getScheme().equals("file") || attachments.stream().noneMatch(Attachment::plain)) {
+      return job.with(attachments.stream().map(one -> one.inspect(conf)).toList(), null);
+    }
+    List<Job.Input> inputs = new ArrayList<>();
+    Job staged = job;
+    Job whole = null;
+    try (FileSystem files = FileSystem.newInstance(cluster, conf)) {
+      org.apache.hadoop.fs.Path directory = child(files.getHomeDirectory(), PARENT + "/" + app);
+      FileSystem.mkdirs(files, directory, new FsPermission("700"));
+      staged = job.with(List.of(), directory.toUri());
+      for (Attachment attachment : attachments) {
+        Attachment readable = attachment;
+        if (attachment.plain()) {
+          screen.progress("Uploading " + attachment.name());
+          Path source = Path.of(attachment.source());
+          // The ending tells a worker how to unpack it. HDFS takes no colon.
+          String name =
+              inputs.size() + "-" + String.valueOf(source.getFileName()).replace(':', '_');
+          copy(source, files, child(directory, name));
+          readable = attachment.copiedTo(child(directory, name).toUri());
+        }
+        inputs.add(readable.inspect(conf));
+      }
+      whole = job.with(inputs, directory.toUri());
+      return whole;
+    } catch (IOException | UncheckedIOException | IllegalArgumentException e) {
+      throw new SetupException(
+          "Cannot upload the job's files to %s: %s. If the workers can read them where they are, give them as file: URLs."
+              .formatted(
+                  cluster, Causes.describe(e).replaceFirst("\\.?( at [\\w.$/]+\\(.*)?$", "")),
+          e);
+    } finally {
+      if (whole == null) {
+        staged.removeStaging(conf).ifPresent(screen::note);
+      }
+    }
+  }
+
+  private static void copy(Path source, FileSystem files, org.apache.hadoop.fs.Path target)
+      throws IOException {
+    try (Stream<Path> tree = Files.walk(source, FileVisitOption.FOLLOW_LINKS)) {
+      for (Path entry : tree.toList()) {
+        org.apache.hadoop.fs.Path copy =
+            entry.equals(source) ? target : child(target, source.relativize(entry).toString());
+        if (Files.isDirectory(entry)) {
+          files.mkdirs(copy);
+        } else if (Files.isRegularFile(entry)) {
+          try (OutputStream out = files.create(copy)) {
+            Files.copy(entry, out);
+          }
+        } else {
+          throw new IOException(entry + " is not a regular file");
+        }
+      }
+    }
+  }
+
+  /** Hadoop would take what stands before a colon in the name for a scheme. */
+  private static org.apache.hadoop.fs.Path child(org.apache.hadoop.fs.Path parent, String name) {
+    return new org.apache.hadoop.fs.Path(parent, "./" + name);
+  }
+}
