@@ -15,6 +15,7 @@ final class Logging {
   private static final List<String> SILENCED =
       List.of(
           "org.apache.hadoop.conf.Configuration",
+          "org.apache.hadoop.ipc.Client",
           "org.apache.hadoop.util.NativeCodeLoader",
           "org.apache.hadoop.metrics2.impl.MetricsConfig",
           "io.javalin.Javalin",

@@ -234,10 +234,8 @@ public final class Cluster implements AutoCloseable {
     return ProcessHandle.allProcesses().filter(this::startedHere).toList();
   }
 
-  @Override
-  public void close() {
-    // Surefire keeps this with the test's report.
-    children.forEach(child -> System.out.println("=== " + child));
+  /** Kills every process that was started here, containers included. */
+  public void endProcesses() {
     patiently()
         .until(
             () -> {
@@ -245,6 +243,13 @@ public final class Cluster implements AutoCloseable {
               left.forEach(ProcessHandle::destroyForcibly);
               return left.isEmpty();
             });
+  }
+
+  @Override
+  public void close() {
+    // Surefire keeps this with the test's report.
+    children.forEach(child -> System.out.println("=== " + child));
+    endProcesses();
     removeCgroups();
     // Last, so that a client that fails to stop leaves no process behind.
     clients.forEach(YarnClient::stop);

@@ -76,6 +76,17 @@ public final class Postgres implements AutoCloseable {
     return url(name);
   }
 
+  /**
+   * Runs one of PostgreSQL's client programs on a database. Files are in the server's directory.
+   */
+  public void client(String program, String url, String... arguments) {
+    String database = url.replace("jdbc:", "") + "&password=" + password;
+    run(
+        program,
+        Stream.concat(Stream.of("--dbname", database), Stream.of(arguments))
+            .toArray(String[]::new));
+  }
+
   public void start() {
     run("pg_ctl", "start", "--wait", "-D", "data", "-l", "server.log");
   }

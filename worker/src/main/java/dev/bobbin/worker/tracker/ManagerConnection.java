@@ -81,7 +81,7 @@ public final class ManagerConnection implements AutoCloseable {
 
   SetupException refused(Exception cause) {
     return new SetupException(
-        "The manager at %s refused the token in %s: %s. Copy the manager's client/worker-token there, or set %s."
+        "The manager at %s refused the token in %s (%s). Copy the manager's client/worker-token there, or set %s."
             .formatted(address(), tokenFile, Causes.describe(cause), TOKEN_KEY),
         cause);
   }
