@@ -79,6 +79,9 @@ class InitTest {
       cluster.startBobbin("manager", "--conf", "site/manager", "--data", "moved").awaitReady();
       assertThat(cluster.bobbin("status", app, "--conf", "site/client").assertSuccess().out())
           .containsIgnoringCase("succeeded");
+      assertThat(cluster.bobbin("replay", app, "--db", url).assertSuccess().out())
+          .contains("AppEnded")
+          .isEqualTo(cluster.bobbin("replay", app, "--conf", "site/client").out());
     }
   }
 
