@@ -21,14 +21,14 @@ record Throughput(Path directory, Figures figures) {
    * that.
    */
   void compare(String name, Load load, int rounds) throws Exception {
-    for (int round = 0; round < rounds; round++) {
+    for (Contender contender :
+        List.of(Contender.BOBBIN, Contender.STOCK_DEFAULTS, Contender.STOCK_SYNCHRONOUS)) {
+      measure(name, load, contender);
+    }
+    Contender stock = figures.fasterStock(rate(name));
+    for (int round = 1; round < rounds; round++) {
       measure(name, load, Contender.BOBBIN);
-      for (Contender stock :
-          round == 0
-              ? List.of(Contender.STOCK_DEFAULTS, Contender.STOCK_SYNCHRONOUS)
-              : List.of(figures.fasterStock(rate(name)))) {
-        measure(name, load, stock);
-      }
+      measure(name, load, stock);
     }
   }
 
