@@ -7,6 +7,7 @@ import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.PrivateFiles;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.KeyMaterial;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -15,7 +16,6 @@ import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.KeyPair;
-import java.security.KeyPairGenerator;
 import java.security.KeyStore;
 import java.security.PrivateKey;
 import java.security.cert.Certificate;
@@ -71,9 +71,7 @@ public final class ClusterCertificate {
 
   public static void create(Path file) throws IOException {
     try {
-      KeyPairGenerator generator = KeyPairGenerator.getInstance("EC");
-      generator.initialize(256);
-      KeyPair pair = generator.generateKeyPair();
+      KeyPair pair = KeyMaterial.newKeys();
       X500Name name = new X500Name("CN=Bobbin managers");
       // Valid from long ago, so that a manager with a wrong clock can still say so to the others.
       byte[] certificate =
@@ -88,7 +86,8 @@ public final class ClusterCertificate {
               .getEncoded();
       PrivateFiles.write(
           file,
-          (pem("PRIVATE KEY", pair.getPrivate().getEncoded()) + pem("CERTIFICATE", certificate))
+          (KeyMaterial.pem("PRIVATE KEY", pair.getPrivate().getEncoded())
+                  + KeyMaterial.pem("CERTIFICATE", certificate))
               .getBytes(UTF_8));
     } catch (GeneralSecurityException | OperatorCreationException e) {
       throw new IOException(e);
@@ -131,10 +130,5 @@ public final class ClusterCertificate {
               .formatted(file, Causes.describe(e)),
           e);
     }
-  }
-
-  private static String pem(String type, byte[] content) {
-    return "-----BEGIN %1$s-----\n%2$s\n-----END %1$s-----\n"
-        .formatted(type, Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(content));
   }
 }

@@ -13,6 +13,10 @@ import org.apache.commons.net.util.SubnetUtils;
 public final class Auth {
   public static final String KEY = "bobbin.auth";
   public static final String NETWORKS_KEY = "bobbin.auth.simple.networks";
+
+  /** In a container's token, tells the worker that nobody has checked the name of its user. */
+  public static final String UNVERIFIED_TAG = "bobbin.unverified-user";
+
   public static final String HOW_TO_GET_A_TOKEN =
       "Bobbin needs a token, and this call has none. Run: eval \"$(bobbin env)\"";
 

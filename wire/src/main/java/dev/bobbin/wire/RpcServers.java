@@ -44,7 +44,7 @@ public final class RpcServers {
 
   /** Sees each call before its handler does, on the same thread, and throws to refuse it. */
   public interface Gate {
-    void admit(Method method, Object[] arguments) throws YarnException, IOException;
+    void admit(Method method, Object[] arguments) throws Exception;
 
     /** Lets in whoever has a token of the port's kind. */
     static Gate needingToken(String refusal) {
@@ -162,13 +162,7 @@ public final class RpcServers {
           }
           Method target = supported.get(method.getName());
           if (target == null) {
-            String message =
-                "Bobbin does not support %s.%s."
-                    .formatted(protocol.getSimpleName(), method.getName());
-            throw withoutTrace(
-                List.of(method.getExceptionTypes()).contains(YarnException.class)
-                    ? new YarnException(message)
-                    : new IOException(message));
+            throw withoutTrace(unsupported(protocol, method));
           }
           try {
             return target.invoke(owners.get(target.getDeclaringClass()), arguments);
@@ -179,6 +173,15 @@ public final class RpcServers {
                 : cause;
           }
         });
+  }
+
+  /** The refusal of a call, as an exception that its method declares. */
+  public static Exception unsupported(Class<?> protocol, Method method) {
+    String message =
+        "Bobbin does not support %s.%s.".formatted(protocol.getSimpleName(), method.getName());
+    return List.of(method.getExceptionTypes()).contains(YarnException.class)
+        ? new YarnException(message)
+        : new IOException(message);
   }
 
   private static Object observed(Class<?> protocol, Object guarded, Observer observer) {

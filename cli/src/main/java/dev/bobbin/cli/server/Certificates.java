@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.net.InetAddresses;
 import dev.bobbin.settings.PrivateFiles;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.KeyMaterial;
 import dev.bobbin.wire.Tls;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -13,13 +14,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
-import java.security.KeyPairGenerator;
 import java.security.KeyStore;
 import java.security.SecureRandom;
 import java.security.cert.Certificate;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Base64;
 import java.util.Collection;
 import java.util.Date;
 import java.util.List;
@@ -49,7 +48,7 @@ final class Certificates {
   private static final Duration VALIDITY = Duration.ofDays(3650);
   private static final Pattern HOST = Pattern.compile("(\\*\\.)?[\\w.-]{1,253}");
 
-  private final KeyPair authority = newKeys();
+  private final KeyPair authority = KeyMaterial.newKeys();
   private final X500Name name = new X500Name("CN=Bobbin cluster " + UUID.randomUUID());
 
   private Certificates() throws GeneralSecurityException {}
@@ -87,11 +86,7 @@ final class Certificates {
     try {
       StringBuilder pem = new StringBuilder();
       for (Certificate certificate : trusted) {
-        pem.append("-----BEGIN CERTIFICATE-----\n")
-            .append(
-                Base64.getMimeEncoder(64, new byte[] {'\n'})
-                    .encodeToString(certificate.getEncoded()))
-            .append("\n-----END CERTIFICATE-----\n");
+        pem.append(KeyMaterial.pem("CERTIFICATE", certificate.getEncoded()));
       }
       // A store holds the time of its writing, so only the PEM tells whether anything has changed.
       Path text = directory.resolve(PEM_FILE);
@@ -108,7 +103,7 @@ final class Certificates {
 
   private void issue(Path directory, String subject, Collection<String> hosts, Certificate root)
       throws GeneralSecurityException, IOException, OperatorCreationException {
-    KeyPair keys = newKeys();
+    KeyPair keys = KeyMaterial.newKeys();
     X509v3CertificateBuilder builder =
         builder(new X500Name(subject), keys)
             .addExtension(
@@ -165,12 +160,6 @@ final class Certificates {
         .getCertificate(
             builder.build(
                 new JcaContentSignerBuilder("SHA256withECDSA").build(authority.getPrivate())));
-  }
-
-  private static KeyPair newKeys() throws GeneralSecurityException {
-    KeyPairGenerator generator = KeyPairGenerator.getInstance("EC");
-    generator.initialize(256);
-    return generator.generateKeyPair();
   }
 
   private static void write(Path file, KeyStore store)

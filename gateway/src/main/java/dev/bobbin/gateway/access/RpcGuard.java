@@ -4,7 +4,6 @@ import dev.bobbin.gateway.Convert;
 import dev.bobbin.wire.RpcServers;
 import java.io.IOException;
 import java.lang.reflect.Method;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,7 +20,6 @@ import org.apache.hadoop.yarn.api.protocolrecords.UpdateApplicationTimeoutsReque
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ContainerId;
-import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.jspecify.annotations.Nullable;
 
 /** Puts the calls on one RPC port before the {@link Guard}. */
@@ -43,7 +41,7 @@ public final class RpcGuard implements RpcServers.Gate {
   }
 
   @Override
-  public void admit(Method method, Object[] arguments) throws YarnException, IOException {
+  public void admit(Method method, Object[] arguments) throws Exception {
     Identity who = callers.current();
     Endpoints.Rule rule =
         rules
@@ -53,11 +51,7 @@ public final class RpcGuard implements RpcServers.Gate {
                     Optional.ofNullable(Endpoints.all().get(Endpoints.nameOf(protocol, method))))
             .orElse(null);
     if (rule == null) {
-      String message = "Bobbin does not support %s.".formatted(Endpoints.nameOf(protocol, method));
-      if (List.of(method.getExceptionTypes()).contains(YarnException.class)) {
-        throw new YarnException(message);
-      }
-      throw new IOException(message);
+      throw RpcServers.unsupported(protocol, method);
     }
     boolean aboutAnApp =
         rule.permission() == Permission.VIEW || rule.permission() == Permission.MODIFY;

@@ -12,6 +12,7 @@ import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Policy;
 import dev.bobbin.persistence.KeyTable;
 import dev.bobbin.selectors.TokenSelectors;
+import dev.bobbin.wire.Auth;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -48,7 +49,6 @@ public final class Tokens {
   private final @Nullable KeyRing clientKeys;
   private final Tickets tickets;
 
-  /** Tells workers that nobody has checked the name of a container's user. */
   private final Set<String> containerTags;
 
   private final long firstEpoch;
@@ -77,7 +77,7 @@ public final class Tokens {
         settings.auth().takesKerberos()
             ? new KeyRing(table, "client", KeyRing.Rolling.NEVER, clock)
             : null;
-    containerTags = settings.auth().isSimple() ? Set.of("bobbin.unverified-user") : Set.of();
+    containerTags = settings.auth().isSimple() ? Set.of(Auth.UNVERIFIED_TAG) : Set.of();
     timeline =
         new Signer<>(
             new KeyRing(table, "timeline", KeyRing.Rolling.NEVER, clock),

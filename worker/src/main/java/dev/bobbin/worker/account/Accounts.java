@@ -6,6 +6,7 @@ import com.google.common.base.Splitter;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import dev.bobbin.settings.Settings;
+import dev.bobbin.wire.Auth;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,9 +26,6 @@ public final class Accounts {
   private static final String UNVERIFIED_KEY =
       "yarn.nodemanager.linux-container-executor.nonsecure-mode.local-user";
   private static final Logger LOG = LoggerFactory.getLogger(Accounts.class);
-
-  /** The manager puts this in a container's token if nobody has checked its user's name. */
-  private static final String UNVERIFIED_TAG = "bobbin.unverified-user";
 
   private static final long PATIENCE_SECONDS = 10;
 
@@ -94,7 +92,7 @@ public final class Accounts {
   }
 
   private static boolean isUnverified(ContainerTokenIdentifier grant) {
-    return grant.getAllcationTags().contains(UNVERIFIED_TAG);
+    return grant.getAllcationTags().contains(Auth.UNVERIFIED_TAG);
   }
 
   private static Account lookUp(String name) throws IOException {
