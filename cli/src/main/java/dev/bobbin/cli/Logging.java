@@ -19,6 +19,7 @@ final class Logging {
           "org.apache.hadoop.util.NativeCodeLoader",
           "org.apache.hadoop.metrics2.impl.MetricsConfig",
           "io.javalin.Javalin",
+          "io.netty.util.internal.MacAddressUtil",
           // While a manager is away these repeat, several times a second, what Membership says
           // once.
           "akka.cluster.sharding.DDataShardCoordinator",

@@ -3,14 +3,19 @@ package dev.bobbin.worker;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.AppenderBase;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.worker.tracker.Tracker;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
@@ -24,6 +29,7 @@ import org.apache.hadoop.yarn.server.api.records.NodeHealthStatus;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.slf4j.LoggerFactory;
 
 class TrackerTest extends WorkerTestBase {
   @Test
@@ -53,6 +59,35 @@ class TrackerTest extends WorkerTestBase {
     assertThatThrownBy(rig::start)
         .isInstanceOf(SetupException.class)
         .hasMessageEndingWith("Too small.");
+  }
+
+  @Test
+  void aRunningWorkerSaysThatItsTokenIsRefusedAndTakesANewOne() throws Exception {
+    List<String> said = new CopyOnWriteArrayList<>();
+    AppenderBase<ILoggingEvent> listener =
+        new AppenderBase<>() {
+          @Override
+          protected void append(ILoggingEvent event) {
+            said.add(event.getFormattedMessage());
+          }
+        };
+    listener.start();
+    Logger log = (Logger) LoggerFactory.getLogger(Tracker.class);
+    log.addAppender(listener);
+    try {
+      rig.start();
+      FakeManager.writeToken(rig.data().workerToken(), "replaced");
+      rig.manager.close();
+      Rig.until(() -> said.toString().contains("Waiting for the manager"));
+      rig.manager = new FakeManager(Settings.load(null, rig.keys));
+      Rig.until(() -> said.toString().contains("refused the token"));
+
+      FakeManager.writeToken(rig.data().workerToken(), "secret");
+      Rig.until(() -> !rig.manager.registrations.isEmpty());
+      assertThat(said).filteredOn(line -> line.contains("refused the token")).hasSize(1);
+    } finally {
+      log.detachAppender(listener);
+    }
   }
 
   @Test

@@ -66,6 +66,7 @@ public final class Tracker implements AutoCloseable {
   private boolean registered;
   private int responseId;
   private boolean waiting;
+  private boolean refusalLogged;
   private Set<ContainerId> lastTakenBack = Set.of();
 
   /** A permit on {@code news} brings the next heartbeat forward. */
@@ -128,6 +129,7 @@ public final class Tracker implements AutoCloseable {
           if (waiting) {
             LOG.info("The manager at {} answers.", manager.address());
             waiting = false;
+            refusalLogged = false;
           }
         } catch (IOException | YarnException | RuntimeException e) {
           failed(e);
@@ -159,6 +161,11 @@ public final class Tracker implements AutoCloseable {
     if (!firstRegistration.isDone() && (refused || failure instanceof SetupException)) {
       closed = true;
       firstRegistration.completeExceptionally(refused ? manager.refused(failure) : failure);
+    } else if (refused && !refusalLogged) {
+      // Also after another failure: this one does not pass by itself.
+      LOG.warn("{}", manager.refused(failure).getMessage());
+      refusalLogged = true;
+      waiting = true;
     } else if (!waiting && !closed) {
       LOG.warn("Waiting for the manager at {}: {}", manager.address(), Causes.describe(failure));
       waiting = true;
