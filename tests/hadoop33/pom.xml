@@ -37,6 +37,12 @@
           </execution>
         </executions>
       </plugin>
+      <!-- Without it, "mvn spotless:apply" stops at this module. -->
+      <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <version>2.46.1</version>
+      </plugin>
     </plugins>
   </build>
 </project>
