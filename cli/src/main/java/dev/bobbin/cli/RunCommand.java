@@ -134,7 +134,7 @@ final class RunCommand implements Callable<Integer> {
         connection) {
       Submission submission = Submission.prepare(connection, job);
       ApplicationId app = submission.id();
-      Job whole = Staging.attach(job, attachments, app, connection.conf(), screen);
+      Job whole = Staging.attach(job, attachments, app, connection, screen);
       boolean mayRun = false;
       try {
         if (interrupt.isRequested()) {

@@ -71,6 +71,16 @@ class StagingTest {
       assertThat(cluster.bobbin("logs", app, "-f").assertSuccess().out())
           .containsSubsequence("file\n", "leaf\n", "leaf\n", "in place\n");
 
+      String killed =
+          cluster
+              .bobbin("run", "--detach", "--file", "shared", "sleep", "600")
+              .assertSuccess()
+              .out()
+              .strip();
+      cluster.bobbin("kill", killed).assertSuccess();
+      String foreign = ".bobbinStaging/application_1_0001";
+      hdfs.shell("-mkdir", foreign);
+
       shell("mkdir odd; mkfifo odd/pipe");
       cluster
           .bobbin("run", "--file", "odd", "true")
@@ -78,7 +88,7 @@ class StagingTest {
       cluster
           .bobbin("run", "--file", "shared", "--queue", "absent", "true")
           .assertFailure("absent");
-      assertThat(hdfs.shell("-ls", ".bobbinStaging").out()).isEmpty();
+      assertThat(hdfs.shell("-ls", "-C", ".bobbinStaging").out().lines()).containsExactly(foreign);
     }
   }
 

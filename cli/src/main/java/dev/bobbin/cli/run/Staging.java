@@ -1,5 +1,6 @@
 package dev.bobbin.cli.run;
 
+import dev.bobbin.cli.client.Connection;
 import dev.bobbin.cli.master.Job;
 import dev.bobbin.cli.text.Screen;
 import dev.bobbin.settings.Causes;
@@ -15,6 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
@@ -27,7 +29,12 @@ public final class Staging {
 
   /** The job with its inputs. Nothing stays uploaded if this fails. */
   public static Job attach(
-      Job job, List<Attachment> attachments, ApplicationId app, Configuration conf, Screen screen) {
+      Job job,
+      List<Attachment> attachments,
+      ApplicationId app,
+      Connection connection,
+      Screen screen) {
+    Configuration conf = connection.conf();
     URI cluster = FileSystem.getDefaultUri(conf);
     if (cluster.getScheme().equals("file") || attachments.stream().noneMatch(Attachment::plain)) {
       return job.with(attachments.stream().map(one -> one.inspect(conf)).toList(), null);
@@ -39,6 +46,7 @@ public final class Staging {
       org.apache.hadoop.fs.Path directory = child(files.getHomeDirectory(), PARENT + "/" + app);
       FileSystem.mkdirs(files, directory, new FsPermission("700"));
       staged = job.with(List.of(), directory.toUri());
+      sweep(files, directory.getParent(), connection, screen);
       for (Attachment attachment : attachments) {
         Attachment readable = attachment;
         if (attachment.plain()) {
@@ -64,6 +72,30 @@ public final class Staging {
       if (whole == null) {
         staged.removeStaging(conf).ifPresent(screen::note);
       }
+    }
+  }
+
+  /** Deletes the files of jobs that were killed, or lost their master, while nobody watched. */
+  private static void sweep(
+      FileSystem files, org.apache.hadoop.fs.Path parent, Connection connection, Screen screen)
+      throws IOException {
+    for (FileStatus entry : files.listStatus(parent)) {
+      try {
+        if (hasEnded(entry.getPath().getName(), connection)) {
+          files.delete(entry.getPath(), true);
+        }
+      } catch (IOException e) {
+        screen.note("Cannot delete %s: %s".formatted(entry.getPath(), Causes.describe(e)));
+      }
+    }
+  }
+
+  /** One that this cluster does not know may be another cluster's, or about to be submitted. */
+  private static boolean hasEnded(String app, Connection connection) {
+    try {
+      return Connection.hasEnded(connection.report(ApplicationId.fromString(app)));
+    } catch (SetupException | IllegalArgumentException unknown) {
+      return false;
     }
   }
 
