@@ -43,6 +43,10 @@ public final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState>
   private static final int MISSED_HEARTBEATS = 10;
 
   private static final long VIEW_REFRESH_MS = 30_000;
+
+  /** A report can hold figures that differ in every heartbeat, and each new one is an event. */
+  private static final long HEALTH_REWORDING_MS = 60_000;
+
   private static final long FORGET_AFTER_MS = 24 * 3_600_000;
 
   private final String id;
@@ -56,6 +60,7 @@ public final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState>
   private long registeredAt;
   private boolean silent;
   private long viewFreshUntil;
+  private long healthStandsUntil;
   private boolean forgotten;
 
   public NodeRules(String id, Policy policy, long now) {
@@ -204,7 +209,10 @@ public final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState>
                   .formatted(heartbeat.responseId(), last.responseId())));
     }
     Decision<NodeEvent> decision = Decision.none();
-    if (heartbeat.healthy() != state.healthy) {
+    if (heartbeat.healthy() != state.healthy
+        || heartbeat.health().isEmpty() != state.health.isEmpty()
+        || (now >= healthStandsUntil && !heartbeat.health().equals(state.health))) {
+      healthStandsUntil = now + HEALTH_REWORDING_MS;
       decision.persist(new HealthChanged(heartbeat.healthy(), heartbeat.health()));
     }
     if (state.hasStrays) {

@@ -144,6 +144,25 @@ class NodeManagerTest {
   }
 
   @Test
+  void aHealthyNodesReportIsKeptAndRewordedAtMostOnceAMinute() {
+    kit.given(RUNNING);
+    assertThat(shownAfter(1, "A disk has 9 MB free.")).isEqualTo("A disk has 9 MB free.");
+    assertThat(shownAfter(2, "A disk has 8 MB free.")).isEqualTo("A disk has 9 MB free.");
+    kit.step(Duration.ofMinutes(1));
+    assertThat(shownAfter(3, "A disk has 7 MB free.")).isEqualTo("A disk has 7 MB free.");
+    assertThat(shownAfter(4, "")).isEmpty();
+  }
+
+  private static String shownAfter(int responseId, String report) {
+    kit.step(new Heartbeat(responseId, true, report, List.of(), List.of()));
+    return kit.sent.stream()
+        .filter(UpdateNode.class::isInstance)
+        .map(sent -> ((UpdateNode) sent).view().health())
+        .reduce((earlier, later) -> later)
+        .orElseThrow();
+  }
+
+  @Test
   void aCompletionIsAcknowledgedOnlyOnceItsAttemptHasJournaledIt() {
     List<Exit> ended = List.of(new Exit(ONE.get(0), 3, ""));
     kit.given(RUNNING);

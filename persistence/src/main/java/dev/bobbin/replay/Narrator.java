@@ -234,7 +234,12 @@ final class Narrator {
       return "The containers that were given up have stopped.";
     }
     if (event instanceof HealthChanged changed) {
-      return changed.healthy() ? "It is healthy again." : "It is unhealthy: " + changed.report();
+      if (!changed.healthy()) {
+        return "It is unhealthy: " + changed.report();
+      }
+      return changed.report().isEmpty()
+          ? "It is healthy again."
+          : "It is in service, and reports: " + changed.report();
     }
     if (event instanceof DrainStarted drain) {
       return "It drains until %s at the latest.".formatted(time(drain.deadline()));
