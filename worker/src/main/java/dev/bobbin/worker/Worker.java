@@ -45,7 +45,6 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.hadoop.ipc.Server;
 import org.apache.hadoop.yarn.api.ContainerManagementProtocol;
 
@@ -123,16 +122,7 @@ public final class Worker implements AutoCloseable {
     closers.push(services::close);
 
     Accounts accounts =
-        new Accounts(
-            settings,
-            Account.OWN,
-            () ->
-                Stream.of(
-                        disks.usableLocalDirs(),
-                        disks.usableLogDirs(),
-                        List.of(confDir, hadoopLibDir))
-                    .flatMap(List::stream)
-                    .toList());
+        new Accounts(settings, Account.OWN, () -> disks.existing(List.of(confDir, hadoopLibDir)));
     if (accounts.switches()) {
       FileTrees.letPass(home);
       FileTrees.publish(FileTrees.passage(confDir));
@@ -166,7 +156,8 @@ public final class Worker implements AutoCloseable {
     chores.repeat(
         "publish containers' usage", sampling.multipliedBy(SAMPLES_PER_WRITE), usage::send);
     chores.repeat("trim the cache", disks.checkInterval(), cache::trim);
-    LogAggregator aggregator = new LogAggregator(settings, store, containers, news::release);
+    LogAggregator aggregator =
+        new LogAggregator(settings, store, containers, disks.calls(), news::release);
     closers.push(aggregator::close);
     aggregator.start();
     DiskLimits.schedule(settings, disks, containers, chores);
@@ -184,7 +175,7 @@ public final class Worker implements AutoCloseable {
             RPC_THREADS);
     closers.push(rpc::stop);
     ManagerConnection manager = new ManagerConnection(settings, data);
-    closers.push(new LogServer(settings, containers, manager::bearerToken)::close);
+    closers.push(new LogServer(settings, containers, disks.calls(), manager::bearerToken)::close);
     Tracker tracker = new Tracker(manager, node, health, keys, containers, usage, aggregator, news);
     closers.push(tracker::close);
     tracker.start();

@@ -244,6 +244,30 @@ class LimitsTest extends WorkerTestBase {
   }
 
   @Test
+  void copyOnADiskThatWasAwayAtTheStartDoesNotBlockItsDownload() throws Exception {
+    rig.keys.put("yarn.nodemanager.disk-health-checker.interval-ms", "50");
+    LocalResource file =
+        Rig.resource(Files.writeString(dir.resolve("f"), "x\n"), LocalResourceType.FILE);
+    rig.start();
+    assertThat(rig.command("cat f").with("f", file).output()).isEqualTo("x\n");
+    rig.stop();
+    Path local = rig.data().worker().resolve("local");
+    Path away = Files.move(local, dir.resolve("away"));
+    Files.createSymbolicLink(local, dir.resolve("mount"));
+    rig.manager.lastHeartbeat = null;
+    rig.start();
+    Rig.until(() -> rig.manager.lastHeartbeat != null && !isHealthy());
+
+    Files.move(away, dir.resolve("mount"));
+    Rig.until(this::isHealthy);
+    assertThat(rig.command("cat f").with("f", file).output()).isEqualTo("x\n");
+  }
+
+  private boolean isHealthy() {
+    return rig.manager.lastHeartbeat.getNodeStatus().getNodeHealthStatus().getIsNodeHealthy();
+  }
+
+  @Test
   void diskThatFailsBetweenChecksTakesOnlyItselfOutOfService() throws Exception {
     Path bad = dir.resolve("bad");
     rig.keys.put("yarn.nodemanager.local-dirs", dir + "/good," + bad);

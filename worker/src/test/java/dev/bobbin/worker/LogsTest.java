@@ -8,7 +8,6 @@ import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.wire.Auth;
 import java.net.URI;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
@@ -17,8 +16,6 @@ import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.junit.jupiter.api.Test;
 
 class LogsTest extends WorkerTestBase {
-  private final HttpClient http = HttpClient.newHttpClient();
-
   @Test
   void logsAreListedAndReadWhileRunningAndAfterARestart() throws Exception {
     rig.start();
@@ -79,7 +76,7 @@ class LogsTest extends WorkerTestBase {
     ContainerId id = ContainerId.newContainerId(Rig.ATTEMPT, 1);
     String link = "/node/containerlogs/" + id + "/alice/std%20out?start=-4096";
     HttpResponse<String> reply =
-        http.send(
+        Rig.HTTP.send(
             HttpRequest.newBuilder(
                     URI.create("http://" + rig.keys.get(Endpoint.WORKER_WEB.key()) + link))
                 .header("Accept", "text/html,*/*")
@@ -90,7 +87,7 @@ class LogsTest extends WorkerTestBase {
         .hasValue(
             "http://%s/apps/%s/logs?container=%s&file=std%%20out"
                 .formatted(rig.keys.get(Endpoint.WEB.key()), Rig.APP, id));
-    assertThat(get(link, null).statusCode()).isEqualTo(401);
+    assertThat(rig.get(link, null).statusCode()).isEqualTo(401);
   }
 
   @Test
@@ -104,7 +101,7 @@ class LogsTest extends WorkerTestBase {
             "/ws/v1/node/containers/" + id + "/logs/prelaunch.out",
             "/node/containerlogs/" + id + "/alice",
             "/node/containerlogs/" + id + "/alice/prelaunch.out")) {
-      assertThat(List.of(get(path, null), get(path, "other"), get(path)))
+      assertThat(List.of(rig.get(path, null), rig.get(path, "other"), get(path)))
           .as(path)
           .extracting(HttpResponse::statusCode)
           .containsExactly(401, 403, 200);
@@ -115,8 +112,8 @@ class LogsTest extends WorkerTestBase {
   void managerDecidesWhoMayRead() throws Exception {
     rig.start();
     String path = "/api/v1/apps/" + Rig.APP + "/logs";
-    assertThat(get("/", null).body()).contains("bobbin env");
-    assertThat(get(path, "other").statusCode()).isEqualTo(403);
+    assertThat(rig.get("/", null).body()).contains("bobbin env");
+    assertThat(rig.get(path, "other").statusCode()).isEqualTo(403);
     rig.manager.close();
     assertThat(get(path).statusCode()).isEqualTo(503);
 
@@ -124,7 +121,7 @@ class LogsTest extends WorkerTestBase {
     rig.manager = new FakeManager(Settings.load(null, rig.keys));
     Files.delete(rig.data().workerToken());
     rig.start();
-    assertThat(get(path, null).statusCode()).isEqualTo(200);
+    assertThat(rig.get(path, null).statusCode()).isEqualTo(200);
   }
 
   @Test
@@ -151,16 +148,6 @@ class LogsTest extends WorkerTestBase {
   }
 
   private HttpResponse<String> get(String path) throws Exception {
-    return get(path, FakeManager.USER_TOKEN);
-  }
-
-  private HttpResponse<String> get(String path, String token) throws Exception {
-    HttpRequest.Builder request =
-        HttpRequest.newBuilder(
-            URI.create("http://" + rig.keys.get(Endpoint.WORKER_WEB.key()) + path));
-    if (token != null) {
-      request.header("Authorization", "Bearer " + token);
-    }
-    return http.send(request.build(), HttpResponse.BodyHandlers.ofString());
+    return rig.get(path, FakeManager.USER_TOKEN);
   }
 }

@@ -17,6 +17,10 @@ import java.net.BindException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -67,6 +71,7 @@ import org.apache.hadoop.yarn.util.ConverterUtils;
 final class Rig implements AutoCloseable {
   static final ApplicationAttemptId ATTEMPT = attempt(1);
   static final ApplicationId APP = ATTEMPT.getApplicationId();
+  static final HttpClient HTTP = HttpClient.newHttpClient();
 
   final Path dir;
   final Map<String, String> keys = new HashMap<>();
@@ -355,6 +360,16 @@ final class Rig implements AutoCloseable {
                 .stopContainers(StopContainersRequest.newInstance(List.of(id)))
                 .getSuccessfullyStoppedContainers())
         .containsExactly(id);
+  }
+
+  /** Calls the worker's log port, with the token unless it is null. */
+  HttpResponse<String> get(String path, String token) throws Exception {
+    HttpRequest.Builder request =
+        HttpRequest.newBuilder(URI.create("http://" + keys.get(Endpoint.WORKER_WEB.key()) + path));
+    if (token != null) {
+      request.header("Authorization", "Bearer " + token);
+    }
+    return HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
   }
 
   Path appDir() {

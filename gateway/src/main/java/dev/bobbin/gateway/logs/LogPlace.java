@@ -13,7 +13,6 @@ import dev.bobbin.wire.logs.RemoteLogs;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.net.HttpURLConnection;
-import java.util.List;
 import org.apache.hadoop.fs.FileSystem;
 
 /**
@@ -30,7 +29,7 @@ sealed interface LogPlace {
     /** Short enough for the manager to answer before its own caller gives up. */
     private static final int TIMEOUT_MS = RpcServers.HOLD_MS;
 
-    static List<ContainerLogs> list(Transport transport, String server, AppId app, String token)
+    static ContainerLogs.Listing list(Transport transport, String server, AppId app, String token)
         throws IOException {
       HttpCall.Answer answer =
           HttpCall.of("GET", "/api/v1/apps/%s/logs".formatted(app), token)
@@ -40,7 +39,7 @@ sealed interface LogPlace {
       if (!answer.isOk()) {
         throw new IOException("HTTP " + answer.status + " " + answer.text());
       }
-      return JSON.readValue(answer.body, ContainerLogs.Listing.class).containers();
+      return JSON.readValue(answer.body, ContainerLogs.Listing.class);
     }
 
     @Override

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 final class LogSearch {
   record Found(ContainerLogs logs, LogPlace place) {}
 
-  /** What a worker said. {@code failure} is null if it answered. */
+  /** What a worker said. {@code failure} is null if it answered in full. */
   record Answer(
       Transport transport,
       String node,
@@ -78,7 +78,10 @@ final class LogSearch {
       // Another worker on the host cannot speak for this node's disk.
       onAWorker += answer.containers().stream().filter(logs -> node.equals(logs.node())).count();
     }
-    if (onAWorker >= Math.max(1, ran) || addAggregate(node)) {
+    boolean partial =
+        answers.stream()
+            .anyMatch(answer -> answer.failure() != null && !answer.containers().isEmpty());
+    if ((onAWorker >= Math.max(1, ran) && !partial) || addAggregate(node)) {
       return;
     }
     Upload upload = uploads.get(node);

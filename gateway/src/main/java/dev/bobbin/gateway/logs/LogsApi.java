@@ -221,12 +221,10 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
 
   private Answer ask(NodeInfo worker, AppId app, String token) {
     try {
+      ContainerLogs.Listing listing =
+          LogPlace.OnWorker.list(transport, worker.httpAddress(), app, token);
       return new Answer(
-          transport,
-          worker.id(),
-          worker.httpAddress(),
-          LogPlace.OnWorker.list(transport, worker.httpAddress(), app, token),
-          null);
+          transport, worker.id(), worker.httpAddress(), listing.containers(), listing.failure());
     } catch (IOException e) {
       return new Answer(
           transport, worker.id(), worker.httpAddress(), List.of(), Causes.describe(e));

@@ -1,5 +1,6 @@
 package dev.bobbin.wire.logs;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.javalin.http.NotFoundResponse;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -16,8 +17,10 @@ public record ContainerLogs(
     List<LogFile> files) {
   public record LogFile(String name, long size) {}
 
-  /** An application's containers on one worker. */
-  public record Listing(List<ContainerLogs> containers) {}
+  /** An application's containers on one worker. {@code failure} says why some are left out. */
+  public record Listing(
+      List<ContainerLogs> containers,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String failure) {}
 
   /** The attempt's and the container's numbers, which end the id. */
   public String shortId() {

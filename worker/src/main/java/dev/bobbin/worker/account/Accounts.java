@@ -8,14 +8,12 @@ import com.google.common.cache.CacheBuilder;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.wire.Auth;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,15 +27,19 @@ public final class Accounts {
 
   private static final long PATIENCE_SECONDS = 10;
 
+  /** The directories that exist, and that a container must be able to enter. */
+  public interface Needed {
+    List<Path> directories() throws IOException;
+  }
+
   private final Account worker;
   private final Optional<String> shared;
   private final String forUnverified;
-  private final Supplier<List<Path>> needed;
+  private final Needed needed;
   private final Cache<String, Account> recent =
       CacheBuilder.newBuilder().expireAfterWrite(Duration.ofMinutes(1)).maximumSize(10_000).build();
 
-  /** {@code needed} gives the directories that a container must be able to enter. */
-  public Accounts(Settings settings, Account worker, Supplier<List<Path>> needed) {
+  public Accounts(Settings settings, Account worker, Needed needed) {
     this.worker = worker;
     this.needed = needed;
     shared = settings.text(SHARED_KEY);
@@ -124,9 +126,7 @@ public final class Accounts {
                 "-c",
                 "for d; do [[ -x $d ]] || echo \"It cannot enter $d.\"; done",
                 "reach"));
-    needed.get().stream()
-        .filter(Files::isDirectory)
-        .forEach(directory -> command.add(directory.toString()));
+    needed.directories().forEach(directory -> command.add(directory.toString()));
     String complaint = output(account, command);
     if (!complaint.isEmpty()) {
       throw new IOException(

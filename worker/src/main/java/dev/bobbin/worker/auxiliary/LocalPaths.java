@@ -37,8 +37,8 @@ public record LocalPaths(Disks disks) implements AuxiliaryLocalPathHandler {
     List<Path> found = new ArrayList<>();
     for (java.nio.file.Path local : disks.localDirs()) {
       java.nio.file.Path file = resolve(local, path);
-      if (Files.exists(file)) {
-        found.add(new Path(pinned(local, file).toString()));
+      if (disks.calls().orElse(file, () -> Files.exists(file), false)) {
+        found.add(new Path(disks.calls().on(file, () -> pinned(local, file)).toString()));
       }
     }
     return found;
@@ -47,7 +47,7 @@ public record LocalPaths(Disks disks) implements AuxiliaryLocalPathHandler {
   @Override
   public Path getLocalPathForWrite(String path) throws IOException {
     java.nio.file.Path file = resolve(disks.nextLocalDir(), path);
-    Files.createDirectories(requireNonNull(file.getParent()));
+    disks.calls().on(file, () -> Files.createDirectories(requireNonNull(file.getParent())));
     return new Path(file.toString());
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.worker.account.Account;
 import dev.bobbin.worker.localize.ResourceCache;
+import dev.bobbin.worker.node.DiskCalls.SilentDiskException;
 import dev.bobbin.worker.node.Gpus;
 import dev.bobbin.worker.process.ProcessTable;
 import dev.bobbin.worker.process.Supervisor;
@@ -102,7 +103,9 @@ final class ContainerRun {
     } catch (IOException | RuntimeException e) {
       failure =
           new Outcome(
-              isOnABrokenDisk() ? ContainerExitStatus.DISKS_FAILED : ContainerExitStatus.INVALID,
+              e instanceof SilentDiskException || isOnABrokenDisk()
+                  ? ContainerExitStatus.DISKS_FAILED
+                  : ContainerExitStatus.INVALID,
               "Cannot start %s in %s. %s"
                   .formatted(stored.id(), stored.workDir(), Causes.describe(e)));
     }
@@ -255,7 +258,10 @@ final class ContainerRun {
                 supervisor
                     .exitCode()
                     .or(supervisor::ownExitCode)
-                    .map(code -> Diagnostics.ofExit(code, cause, Path.of(stored.logDir()))))
+                    .map(
+                        code ->
+                            Diagnostics.ofExit(
+                                code, cause, Path.of(stored.logDir()), machine.disks().calls())))
         .orElseGet(
             () ->
                 new Outcome(

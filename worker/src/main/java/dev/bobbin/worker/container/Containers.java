@@ -10,7 +10,6 @@ import dev.bobbin.worker.node.Disks;
 import dev.bobbin.worker.process.ProcessTable;
 import dev.bobbin.worker.process.Supervisor;
 import dev.bobbin.worker.store.Bytes;
-import dev.bobbin.worker.store.FileTrees;
 import dev.bobbin.worker.store.Outcome;
 import dev.bobbin.worker.store.StoredApp;
 import dev.bobbin.worker.store.StoredContainer;
@@ -353,7 +352,7 @@ public final class Containers implements AutoCloseable {
           run.run();
           if (run.hasEnded()) {
             onEnd.run();
-            FileTrees.delete(Path.of(run.stored().workDir()));
+            machine.disks().delete(Path.of(run.stored().workDir()));
             if (wasLast(run, app)) {
               cleanUp(app);
             }
@@ -376,8 +375,8 @@ public final class Containers implements AutoCloseable {
         .localDirs()
         .forEach(
             local -> {
-              FileTrees.delete(Disks.privateDir(local, id));
-              FileTrees.delete(Disks.appDir(local, app.stored.user(), id));
+              machine.disks().delete(Disks.privateDir(local, id));
+              machine.disks().delete(Disks.appDir(local, app.stored.user(), id));
             });
     try {
       ending.of(id);

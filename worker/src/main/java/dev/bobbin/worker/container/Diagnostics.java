@@ -3,6 +3,7 @@ package dev.bobbin.worker.container;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.bobbin.settings.Causes;
+import dev.bobbin.worker.node.DiskCalls;
 import dev.bobbin.worker.store.FileTrees;
 import dev.bobbin.worker.store.Outcome;
 import java.io.IOException;
@@ -21,7 +22,7 @@ final class Diagnostics {
 
   private Diagnostics() {}
 
-  static Outcome ofExit(int exitCode, Optional<String> cause, Path logDir) {
+  static Outcome ofExit(int exitCode, Optional<String> cause, Path logDir, DiskCalls calls) {
     if (exitCode == 0) {
       return new Outcome(0, "");
     }
@@ -29,29 +30,35 @@ final class Diagnostics {
         new StringBuilder("Container exited with a non-zero exit code " + exitCode + ".");
     cause.ifPresent(known -> text.append(' ').append(known));
     try {
-      List<Path> files =
-          FileTrees.list(logDir).stream()
-              .filter(
-                  file ->
-                      file.endsWith(LaunchScript.STDERR)
-                          || file.getFileName().toString().contains("stderr"))
-              .filter(file -> Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS))
-              .limit(MAX_FILES)
-              .toList();
-      for (Path file : files) {
-        String tail = tail(logDir, file.getFileName().toString());
-        if (!tail.isEmpty()) {
-          text.append("\nThe end of ").append(file.getFileName()).append(":\n").append(tail);
-        }
-      }
-      // The container could not even have said so.
-      if (Files.getFileStore(logDir).getUsableSpace() == 0) {
-        text.append("\nThe disk of ").append(logDir).append(" is full.");
-      }
+      text.append(calls.on(logDir, () -> evidence(logDir)));
     } catch (IOException e) {
       text.append("\nIts logs cannot be read: ").append(Causes.describe(e));
     }
     return new Outcome(exitCode, text.toString());
+  }
+
+  private static String evidence(Path logDir) throws IOException {
+    StringBuilder text = new StringBuilder();
+    List<Path> files =
+        FileTrees.list(logDir).stream()
+            .filter(
+                file ->
+                    file.endsWith(LaunchScript.STDERR)
+                        || file.getFileName().toString().contains("stderr"))
+            .filter(file -> Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS))
+            .limit(MAX_FILES)
+            .toList();
+    for (Path file : files) {
+      String tail = tail(logDir, file.getFileName().toString());
+      if (!tail.isEmpty()) {
+        text.append("\nThe end of ").append(file.getFileName()).append(":\n").append(tail);
+      }
+    }
+    // The container could not even have said so.
+    if (Files.getFileStore(logDir).getUsableSpace() == 0) {
+      text.append("\nThe disk of ").append(logDir).append(" is full.");
+    }
+    return text.toString();
   }
 
   private static String tail(Path logDir, String name) throws IOException {

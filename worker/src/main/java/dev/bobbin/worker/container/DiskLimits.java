@@ -3,7 +3,6 @@ package dev.bobbin.worker.container;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.worker.node.Chores;
 import dev.bobbin.worker.node.Disks;
-import dev.bobbin.worker.store.FileTrees;
 import dev.bobbin.worker.store.Outcome;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -12,7 +11,6 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
 
 /** Stops containers that write too much: logs by container, scratch files by application. */
@@ -33,7 +31,7 @@ public final class DiskLimits {
     maxScratchBytes =
         settings.number(
                 SCRATCH_KEY,
-                Math.max(1, (Disks.capacityBytes(disks.localDirs()) >> 20) / 5 * 4),
+                Math.max(1, (disks.capacityBytes(disks.localDirs()) >> 20) / 5 * 4),
                 1,
                 1L << 40)
             << 20;
@@ -50,7 +48,8 @@ public final class DiskLimits {
 
   private void checkLogs() throws IOException {
     List<ContainerRun> live = containers.live();
-    Map<Path, Long> sizes = sizes(live.stream().map(run -> Path.of(run.stored().logDir())));
+    Map<Path, Long> sizes =
+        disks.sizes(live.stream().map(run -> Path.of(run.stored().logDir())).toList());
     for (ContainerRun run : live) {
       long bytes = sizes.getOrDefault(Path.of(run.stored().logDir()), 0L);
       if (bytes > maxLogBytes) {
@@ -61,17 +60,12 @@ public final class DiskLimits {
 
   private void checkScratch() throws IOException {
     // Counting files is dear, and no application has more than its disks hold.
-    if (disks.localDirs().stream()
-            .filter(local -> !disks.isOnBrokenDisk(local))
-            .map(Path::toFile)
-            .mapToLong(disk -> disk.getTotalSpace() - disk.getFreeSpace())
-            .sum()
-        <= maxScratchBytes) {
+    if (disks.localSum(disk -> disk.getTotalSpace() - disk.getFreeSpace()) <= maxScratchBytes) {
       return;
     }
     Map<List<Path>, List<ContainerRun>> byApp =
         containers.live().stream().collect(Collectors.groupingBy(this::scratchOf));
-    Map<Path, Long> sizes = sizes(byApp.keySet().stream().flatMap(List::stream));
+    Map<Path, Long> sizes = disks.sizes(byApp.keySet().stream().flatMap(List::stream).toList());
     byApp.forEach(
         (directories, runs) -> {
           long bytes =
@@ -94,11 +88,6 @@ public final class DiskLimits {
     return disks.localDirs().stream()
         .map(local -> Disks.appDir(local, user, run.stored().applicationId()))
         .toList();
-  }
-
-  private Map<Path, Long> sizes(Stream<Path> directories) throws IOException {
-    return FileTrees.sizes(
-        directories.filter(directory -> !disks.isOnBrokenDisk(directory)).toList());
   }
 
   private static void stop(ContainerRun run, String what, long bytes, long limit, String key) {

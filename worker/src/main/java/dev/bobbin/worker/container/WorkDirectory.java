@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.bobbin.settings.PrivateFiles;
 import dev.bobbin.worker.account.Account;
+import dev.bobbin.worker.node.DiskCalls;
 import dev.bobbin.worker.node.Disks;
 import dev.bobbin.worker.store.Bytes;
 import dev.bobbin.worker.store.FileTrees;
@@ -48,13 +49,15 @@ final class WorkDirectory {
     Path workDir = Path.of(container.workDir());
     Path logDir = Path.of(container.logDir());
     Disks disks = machine.disks();
+    DiskCalls calls = disks.calls();
     Path home = Disks.localDirOf(workDir);
     List<Path> localDirs = new ArrayList<>();
     List<Path> appDirs = new ArrayList<>();
     for (Path local :
         Stream.concat(disks.usableLocalDirs().stream(), Stream.of(home)).distinct().toList()) {
       try {
-        appDirs.add(account.directory(local, Disks.appDir(local, user, container.applicationId())));
+        Path appDir = Disks.appDir(local, user, container.applicationId());
+        appDirs.add(calls.on(local, () -> account.directory(local, appDir)));
         localDirs.add(local);
       } catch (IOException e) {
         if (local.equals(home) || !disks.probeDiskOf(local)) {
@@ -62,22 +65,7 @@ final class WorkDirectory {
         }
       }
     }
-    account.directory(Disks.logDirOf(logDir), logDir);
-
-    // Built out of reach of the application's other containers, which could plant links in it.
-    Path draft =
-        PrivateFiles.directory(Disks.privateDir(home, container.applicationId()))
-            .resolve(container.id());
-    // An earlier worker may have got halfway.
-    FileTrees.delete(draft);
-    FileTrees.delete(workDir);
-    Files.createDirectory(PrivateFiles.directory(draft).resolve(TMP));
-    link(draft, links);
-    try (DataOutputStream out =
-        new DataOutputStream(
-            new BufferedOutputStream(Files.newOutputStream(privateFile(draft.resolve(TOKENS)))))) {
-      launch.credentials().writeTokenStorageToStream(out);
-    }
+    calls.on(logDir, () -> account.directory(Disks.logDirOf(logDir), logDir));
 
     Map<String, String> variables = new LinkedHashMap<>();
     variables.put("HADOOP_TOKEN_FILE_LOCATION", workDir.resolve(TOKENS).toString());
@@ -99,20 +87,48 @@ final class WorkDirectory {
         .metaData()
         .forEach((name, data) -> variables.put("NM_AUX_SERVICE_" + name, Bytes.encode(data)));
     variables.putAll(machine.gpus().variables(container.gpus()));
-    Files.writeString(
-        privateFile(draft.resolve(SCRIPT)),
-        machine.script().text(launch, variables, workDir, logDir));
+    String script = machine.script().text(launch, variables, workDir, logDir);
+    return calls.on(home, () -> build(container, account, launch, links, script, calls));
+  }
+
+  private static Path build(
+      StoredContainer container,
+      Account account,
+      Launch launch,
+      Map<String, Path> links,
+      String script,
+      DiskCalls calls)
+      throws IOException {
+    Path workDir = Path.of(container.workDir());
+    // Built out of reach of the application's other containers, which could plant links in it.
+    Path draft =
+        PrivateFiles.directory(
+                Disks.privateDir(Disks.localDirOf(workDir), container.applicationId()))
+            .resolve(container.id());
+    // An earlier worker may have got halfway.
+    FileTrees.delete(draft);
+    FileTrees.delete(workDir);
+    Files.createDirectory(PrivateFiles.directory(draft).resolve(TMP));
+    link(draft, links, calls);
+    try (DataOutputStream out =
+        new DataOutputStream(
+            new BufferedOutputStream(Files.newOutputStream(privateFile(draft.resolve(TOKENS)))))) {
+      launch.credentials().writeTokenStorageToStream(out);
+    }
+    Files.writeString(privateFile(draft.resolve(SCRIPT)), script);
     account.takeTree(draft);
     return Files.move(draft, workDir, StandardCopyOption.ATOMIC_MOVE).resolve(SCRIPT);
   }
 
-  private static void link(Path workDir, Map<String, Path> links) throws IOException {
+  private static void link(Path workDir, Map<String, Path> links, DiskCalls calls)
+      throws IOException {
     List<Path> spread = new ArrayList<>();
     for (Map.Entry<String, Path> link : links.entrySet()) {
       Path name = workDir.resolve(link.getKey());
       // MapReduce names a directory of jars "*", to have each of them linked.
       if (name.endsWith("*")) {
-        spread.addAll(FileTrees.listWithoutFollowing(link.getValue()));
+        spread.addAll(
+            calls.on(link.getValue(), () -> FileTrees.listWithoutFollowing(link.getValue())));
       } else {
         Files.createDirectories(requireNonNull(name.getParent()));
         Files.createSymbolicLink(name, link.getValue());

@@ -11,6 +11,7 @@ import dev.bobbin.worker.node.Chores;
 import dev.bobbin.worker.node.Disks;
 import dev.bobbin.worker.store.FileTrees;
 import dev.bobbin.worker.store.JsonFiles;
+import java.io.File;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Files;
@@ -59,6 +60,9 @@ public final class ResourceCache implements AutoCloseable {
     @Nullable FutureTask<?> download;
     long bytes;
     int users;
+
+    /** Dropped with its disk, while containers still used it. */
+    boolean stranded;
 
     Slot(String key, String application) {
       this.key = key;
@@ -110,6 +114,7 @@ public final class ResourceCache implements AutoCloseable {
   private final Set<Slot> idle = new LinkedHashSet<>();
 
   private long sharedBytes;
+  private long freeBytes = Long.MAX_VALUE;
 
   public ResourceCache(Settings settings, Disks disks, String bootId, Set<String> liveApps)
       throws IOException {
@@ -132,11 +137,9 @@ public final class ResourceCache implements AutoCloseable {
   /** Starts a download, unless the copy exists or is on its way. */
   public synchronized Lease acquire(Source source, UserGroupInformation user, Account account) {
     Slot known = slots.get(source.key());
-    if (known != null
-        && known.directory.isDone()
-        && (disks.isOnBrokenDisk(known.directory.join())
-            || !Files.exists(content(known.directory.join(), source)))) {
-      evict(known); // Its disk has failed, or somebody deleted it behind the worker's back.
+    if (known != null && known.directory.isDone() && isLost(known.directory.join(), source)) {
+      known.stranded = known.users > 0 && disks.isOnBrokenDisk(known.directory.join());
+      evict(known);
     }
     Lease lease = retain(source).orElseGet(() -> order(source, user, account));
     if (!lease.slot.directory.isDone()) {
@@ -170,6 +173,16 @@ public final class ResourceCache implements AutoCloseable {
     MoreExecutors.shutdownAndAwaitTermination(deleter, Duration.ofSeconds(10));
   }
 
+  /** Its disk has failed, or somebody deleted it behind the worker's back. */
+  private boolean isLost(Path directory, Source source) {
+    try {
+      return disks.isOnBrokenDisk(directory)
+          || !disks.calls().on(directory, () -> Files.exists(content(directory, source)));
+    } catch (IOException e) {
+      return true;
+    }
+  }
+
   private Lease order(Source source, UserGroupInformation user, Account account) {
     Slot slot =
         new Slot(
@@ -187,26 +200,13 @@ public final class ResourceCache implements AutoCloseable {
     Path cache = cacheDir(disks.nextLocalDir());
     Path draft = cache.resolve(UUID.randomUUID() + TEMPORARY);
     try {
-      FileTrees.passage(cache);
-      Path content = Files.createDirectory(PrivateFiles.directory(draft).resolve(CONTENT));
       long bytes =
-          downloader.download(
-              source, user, account, content(draft, source), draft.resolve("download"));
-      if (source.account().isEmpty()) {
-        FileTrees.publish(content);
-      } else {
-        account.takeTree(PrivateFiles.directory(content));
-      }
-      JsonFiles.writeUnflushed(draft.resolve(LABEL), new Label(bytes, slot.application, bootId));
-      FileTrees.letPass(draft);
+          disks.calls().on(draft, () -> fill(draft, slot.application, source, user, account));
       publish(slot, draft, cache.resolve(slot.key), bytes);
-    } catch (IOException
-        | InterruptedException
-        | RuntimeException
-        | LinkageError
-        | StackOverflowError e) {
+      trim();
+    } catch (IOException | RuntimeException | LinkageError | StackOverflowError e) {
       // The space comes back before the container's failure is known.
-      FileTrees.delete(draft);
+      disks.delete(draft);
       if (disks.probeDiskOf(cache) && triesLeft > 1) {
         download(slot, source, user, account, triesLeft - 1);
         return;
@@ -219,14 +219,36 @@ public final class ResourceCache implements AutoCloseable {
     }
   }
 
+  private long fill(
+      Path draft, String application, Source source, UserGroupInformation user, Account account)
+      throws IOException, InterruptedException {
+    FileTrees.passage(requireNonNull(draft.getParent()));
+    Path content = Files.createDirectory(PrivateFiles.directory(draft).resolve(CONTENT));
+    long bytes =
+        downloader.download(
+            source, user, account, content(draft, source), draft.resolve("download"));
+    if (source.account().isEmpty()) {
+      FileTrees.publish(content);
+    } else {
+      account.takeTree(PrivateFiles.directory(content));
+    }
+    JsonFiles.writeUnflushed(draft.resolve(LABEL), new Label(bytes, application, bootId));
+    FileTrees.letPass(draft);
+    return bytes;
+  }
+
   private synchronized void publish(Slot slot, Path draft, Path directory, long bytes)
       throws IOException {
     if (slots.get(slot.key) != slot) {
       throw new InterruptedIOException("no container needs it any more");
     }
-    Files.move(draft, directory, StandardCopyOption.ATOMIC_MOVE);
+    // A disk that has been out of service may hold a copy that the cache does not know.
+    if (disks.calls().on(directory, () -> Files.exists(directory))) {
+      discard(directory);
+    }
+    disks.keep(directory);
+    disks.calls().on(draft, () -> Files.move(draft, directory, StandardCopyOption.ATOMIC_MOVE));
     admit(slot, directory, bytes);
-    trim();
   }
 
   private void admit(Slot slot, Path directory, long bytes) {
@@ -236,24 +258,33 @@ public final class ResourceCache implements AutoCloseable {
   }
 
   private synchronized void giveBack(Slot slot) {
-    if (--slot.users > 0 || slots.get(slot.key) != slot) {
+    if (--slot.users > 0) {
       return;
     }
-    if (!slot.directory.isDone()) {
+    Slot current = slots.get(slot.key);
+    if (current != slot) {
+      if (slot.stranded
+          && (current == null || !slot.directory.join().equals(current.directory.getNow(null)))) {
+        discard(slot.directory.join());
+      }
+    } else if (!slot.directory.isDone()) {
       evict(slot);
     } else if (slot.application.isEmpty()) {
       idle.add(slot);
-      trim();
+      shrink();
     }
   }
 
   /** The cache also gives way on a disk that fills up: it keeps no more than is still free. */
-  public synchronized void trim() {
-    long freeBytes =
-        disks.localDirs().stream()
-            .filter(local -> !disks.isOnBrokenDisk(local))
-            .mapToLong(local -> local.toFile().getUsableSpace())
-            .sum();
+  public void trim() throws IOException {
+    long free = disks.localSum(File::getUsableSpace);
+    synchronized (this) {
+      freeBytes = free;
+      shrink();
+    }
+  }
+
+  private void shrink() {
     while (sharedBytes > Math.min(limitBytes, freeBytes) && !idle.isEmpty()) {
       evict(idle.iterator().next());
     }
@@ -264,7 +295,9 @@ public final class ResourceCache implements AutoCloseable {
     idle.remove(slot);
     if (slot.directory.isDone()) {
       sharedBytes -= slot.application.isEmpty() ? slot.bytes : 0;
-      discard(slot.directory.join());
+      if (!slot.stranded) {
+        discard(slot.directory.join());
+      }
     } else {
       requireNonNull(slot.download).cancel(true);
     }
@@ -273,13 +306,12 @@ public final class ResourceCache implements AutoCloseable {
   /** Frees the name at once, and deletes without holding up other containers. */
   private void discard(Path directory) {
     Path trash = directory.resolveSibling(UUID.randomUUID() + TEMPORARY);
-    if (disks.isOnBrokenDisk(directory)) {
-      deleter.execute(() -> FileTrees.delete(directory));
-    } else if (directory.toFile().renameTo(trash.toFile())) {
-      deleter.execute(() -> FileTrees.delete(trash));
-    } else {
-      FileTrees.delete(directory);
+    try {
+      disks.calls().on(directory, () -> Files.move(directory, trash));
+    } catch (IOException e) {
+      disks.delete(directory);
     }
+    deleter.execute(() -> disks.delete(trash));
   }
 
   private void recover(Path directory, Set<String> liveApps) {

@@ -3,25 +3,36 @@ package dev.bobbin.worker.logs;
 import dev.bobbin.wire.logs.ContainerLogs;
 import dev.bobbin.wire.logs.ContainerLogs.LogFile;
 import dev.bobbin.worker.container.ContainerTokens;
+import dev.bobbin.worker.node.DiskCalls;
 import dev.bobbin.worker.store.Bytes;
 import dev.bobbin.worker.store.FileTrees;
 import dev.bobbin.worker.store.Outcome;
 import dev.bobbin.worker.store.StoredContainer;
+import java.io.BufferedInputStream;
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;
+import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
+import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
 import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
 
 /** Containers' log files. Regular files only: a link could lead to what its viewer may not read. */
 final class LocalLogs {
-  private LocalLogs() {}
+  private static final int BYTES_PER_CALL = 256 << 10;
+
+  private final DiskCalls calls;
+
+  LocalLogs(DiskCalls calls) {
+    this.calls = calls;
+  }
 
   /** The sizes are read after the state, so those of an ended container are final. */
-  static ContainerLogs describe(StoredContainer container) throws IOException {
+  ContainerLogs describe(StoredContainer container) throws IOException {
     Outcome outcome = container.outcome();
     return new ContainerLogs(
         container.id(),
@@ -30,7 +41,9 @@ final class LocalLogs {
         outcome != null,
         outcome == null ? null : outcome.exitCode(),
         outcome == null ? "" : outcome.diagnostics(),
-        files(container));
+        outcome != null && outcome.exitCode() == ContainerExitStatus.DISKS_FAILED
+            ? List.of() // It never started.
+            : calls.on(Path.of(container.logDir()), () -> files(container)));
   }
 
   static ContainerTokenIdentifier grant(StoredContainer container) throws IOException {
@@ -38,9 +51,34 @@ final class LocalLogs {
   }
 
   /** {@code name} is one that {@link #describe} gave. */
-  static InputStream open(StoredContainer container, String name, long start) throws IOException {
-    return Channels.newInputStream(
-        FileTrees.openInside(Path.of(container.logDir()), name).position(start));
+  InputStream open(StoredContainer container, String name, long start) throws IOException {
+    Path directory = Path.of(container.logDir());
+    SeekableByteChannel file =
+        calls.on(directory, () -> FileTrees.openInside(directory, name).position(start));
+    return new BufferedInputStream(
+        new FilterInputStream(Channels.newInputStream(file)) {
+          @Override
+          public int read(byte[] bytes, int offset, int length) throws IOException {
+            return calls.on(directory, () -> in.read(bytes, offset, length));
+          }
+
+          @Override
+          public int available() {
+            return 0;
+          }
+
+          /** On a silent disk, this leaves the file to the garbage collector. */
+          @Override
+          public void close() throws IOException {
+            calls.on(
+                directory,
+                () -> {
+                  in.close();
+                  return true;
+                });
+          }
+        },
+        BYTES_PER_CALL);
   }
 
   private static List<LogFile> files(StoredContainer container) throws IOException {

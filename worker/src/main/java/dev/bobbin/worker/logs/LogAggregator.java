@@ -9,6 +9,7 @@ import dev.bobbin.settings.Settings;
 import dev.bobbin.wire.logs.RemoteLogs;
 import dev.bobbin.worker.container.Containers;
 import dev.bobbin.worker.node.Chores;
+import dev.bobbin.worker.node.DiskCalls;
 import dev.bobbin.worker.store.WorkerStore;
 import java.io.IOException;
 import java.time.Duration;
@@ -55,8 +56,15 @@ public final class LogAggregator implements AutoCloseable {
   private Set<ApplicationId> announced = Set.of();
 
   public LogAggregator(
-      Settings settings, WorkerStore store, Containers containers, Runnable onNews) {
-    uploader = RemoteLogs.of(settings).map(remote -> new Uploader(settings, remote)).orElse(null);
+      Settings settings,
+      WorkerStore store,
+      Containers containers,
+      DiskCalls calls,
+      Runnable onNews) {
+    uploader =
+        RemoteLogs.of(settings)
+            .map(remote -> new Uploader(settings, new LocalLogs(calls), remote))
+            .orElse(null);
     this.store = store;
     this.containers = containers;
     this.onNews = onNews;

@@ -4,7 +4,6 @@ import com.google.common.collect.Lists;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.worker.node.Chores;
 import dev.bobbin.worker.node.Disks;
-import dev.bobbin.worker.store.FileTrees;
 import dev.bobbin.worker.store.WorkerStore;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -46,7 +45,7 @@ public final class LogRetention {
     maxBytes =
         settings.number(
                 SIZE_KEY,
-                Math.max(1, (Disks.capacityBytes(disks.logDirs()) >> 20) / 4),
+                Math.max(1, (disks.capacityBytes(disks.logDirs()) >> 20) / 4),
                 1,
                 1L << 40)
             << 20;
@@ -62,8 +61,7 @@ public final class LogRetention {
     store.endedBefore(Instant.now().minus(retention)).forEach(this::delete);
     List<ApplicationId> kept = store.endedBefore(Instant.now());
     List<ApplicationId> unmeasured = kept.stream().filter(app -> !bytes.containsKey(app)).toList();
-    Map<Path, Long> sizes =
-        FileTrees.sizes(unmeasured.stream().flatMap(this::directories).toList());
+    Map<Path, Long> sizes = disks.sizes(unmeasured.stream().flatMap(this::directories).toList());
     unmeasured.forEach(
         app ->
             bytes.put(
@@ -80,13 +78,11 @@ public final class LogRetention {
   }
 
   private Stream<Path> directories(ApplicationId app) {
-    return disks.logDirs().stream()
-        .filter(logs -> !disks.isOnBrokenDisk(logs))
-        .map(logs -> logs.resolve(app.toString()));
+    return disks.logDirs().stream().map(logs -> logs.resolve(app.toString()));
   }
 
   private void delete(ApplicationId app) {
-    directories(app).forEach(FileTrees::delete);
+    directories(app).forEach(disks::delete);
     store.deleteHistory(app);
     bytes.remove(app);
   }

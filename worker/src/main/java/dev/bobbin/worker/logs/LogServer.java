@@ -1,5 +1,6 @@
 package dev.bobbin.worker.logs;
 
+import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.wire.HttpCall;
@@ -8,6 +9,7 @@ import dev.bobbin.wire.logs.ContainerLogs;
 import dev.bobbin.wire.logs.ContainerLogs.LogFile;
 import dev.bobbin.wire.logs.LogRange;
 import dev.bobbin.worker.container.Containers;
+import dev.bobbin.worker.node.DiskCalls;
 import dev.bobbin.worker.store.StoredContainer;
 import io.javalin.Javalin;
 import io.javalin.http.BadRequestResponse;
@@ -15,6 +17,7 @@ import io.javalin.http.Context;
 import io.javalin.http.Handler;
 import io.javalin.http.HandlerType;
 import io.javalin.http.NotFoundResponse;
+import io.javalin.http.ServiceUnavailableResponse;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -41,11 +44,16 @@ public final class LogServer implements AutoCloseable {
       List<YarnFile> containerLogInfo) {}
 
   private final Containers containers;
+  private final DiskCalls calls;
+  private final LocalLogs files;
   private final LogAccess access;
   private final Javalin server;
 
-  public LogServer(Settings settings, Containers containers, Supplier<String> workersToken) {
+  public LogServer(
+      Settings settings, Containers containers, DiskCalls calls, Supplier<String> workersToken) {
     this.containers = containers;
+    this.calls = calls;
+    files = new LocalLogs(calls);
     access = new LogAccess(settings, workersToken);
     server =
         HttpServers.start(
@@ -106,46 +114,60 @@ public final class LogServer implements AutoCloseable {
   }
 
   private void listApplication(Context context) throws IOException {
-
-    List<ContainerLogs> all = new ArrayList<>();
+    List<ContainerLogs> readable = new ArrayList<>();
+    String failure = null;
     for (StoredContainer container : containers.findAll(application(context))) {
-      all.add(LocalLogs.describe(container));
+      try {
+        readable.add(files.describe(container));
+      } catch (IOException e) {
+        failure = Causes.describe(e);
+      }
     }
-    context.json(new ContainerLogs.Listing(all));
+    context.json(new ContainerLogs.Listing(readable, failure));
   }
 
-  private void listContainer(Context context) throws IOException {
+  private void listContainer(Context context) {
     context
         .contentType("text/plain; charset=utf-8")
         .result(
-            LocalLogs.describe(container(context)).files().stream()
+            describe(container(context)).files().stream()
                 .map(file -> file.name() + "\t" + file.size() + " bytes\n")
                 .collect(Collectors.joining()));
   }
 
   private void listForYarn(Context context) throws IOException {
     StoredContainer container = container(context);
-    ContainerLogs logs = LocalLogs.describe(container);
-    List<YarnFile> files = new ArrayList<>();
+    ContainerLogs logs = describe(container);
+    List<YarnFile> listed = new ArrayList<>();
     for (LogFile file : logs.files()) {
-      files.add(
+      File stored = new File(container.logDir(), file.name());
+      listed.add(
           new YarnFile(
               file.name(),
               Long.toString(file.size()),
-              Times.format(new File(container.logDir(), file.name()).lastModified())));
+              Times.format(calls.on(stored.toPath(), stored::lastModified))));
     }
     context.json(
         Map.of(
             "containerLogsInfo",
-            List.of(new YarnContainer(logs.id(), logs.node(), "LOCAL", files))));
+            List.of(new YarnContainer(logs.id(), logs.node(), "LOCAL", listed))));
   }
 
   private void sendFile(Context context) throws IOException {
     StoredContainer container = container(context);
-    LogFile file = LocalLogs.describe(container).file(context.pathParam("file"));
+    LogFile file = describe(container).file(context.pathParam("file"));
     LogRange range = LogRange.of(context).within(file.size());
-    try (InputStream bytes = LocalLogs.open(container, file.name(), range.start())) {
+    try (InputStream bytes = files.open(container, file.name(), range.start())) {
       LogRange.send(context, bytes, range.size());
+    }
+  }
+
+  private ContainerLogs describe(StoredContainer container) {
+    try {
+      return files.describe(container);
+    } catch (IOException e) {
+      throw new ServiceUnavailableResponse(
+          "Cannot read the logs of %s: %s".formatted(container.id(), Causes.describe(e)));
     }
   }
 

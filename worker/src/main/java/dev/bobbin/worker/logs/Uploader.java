@@ -39,10 +39,12 @@ final class Uploader {
   /** The remote directory itself, and USER/bucket/NNNN/APP. */
   private static final int REMOTE_LEVELS = 5;
 
+  private final LocalLogs source;
   private final RemoteLogs remote;
   private final String compression;
 
-  Uploader(Settings settings, RemoteLogs remote) {
+  Uploader(Settings settings, LocalLogs source, RemoteLogs remote) {
+    this.source = source;
     this.remote = remote;
     compression =
         settings
@@ -82,7 +84,7 @@ final class Uploader {
     // There are several if the worker has changed its port since it started some.
     Map<String, List<ContainerLogs>> byNode = new TreeMap<>();
     for (StoredContainer container : containers) {
-      ContainerLogs logs = LocalLogs.describe(container);
+      ContainerLogs logs = source.describe(container);
       byId.put(container.id(), container);
       byNode.computeIfAbsent(logs.node(), node -> new ArrayList<>()).add(logs);
     }
@@ -114,7 +116,7 @@ final class Uploader {
               compression,
               owner,
               AggregateFile.Index.of(afterEnd, node.getValue()),
-              (container, file) -> LocalLogs.open(requireNonNull(byId.get(container)), file, 0));
+              (container, file) -> source.open(requireNonNull(byId.get(container)), file, 0));
         }
         files.delete(target, false);
         if (!files.rename(draft, target)) {

@@ -1,30 +1,24 @@
 package dev.bobbin.worker.node;
 
-import com.google.common.primitives.Doubles;
+import com.google.common.collect.Iterables;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import dev.bobbin.worker.store.FileTrees;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.ToLongFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.slf4j.Logger;
@@ -34,47 +28,32 @@ import org.slf4j.LoggerFactory;
 public final class Disks {
   public static final String LOCAL_DIRS_KEY = "yarn.nodemanager.local-dirs";
   private static final String LOG_DIRS_KEY = "yarn.nodemanager.log-dirs";
-  private static final String CHECKER = "yarn.nodemanager.disk-health-checker.";
-  private static final String UTILIZATION_KEY =
-      CHECKER + "max-disk-utilization-per-disk-percentage";
-  private static final String FREE_SPACE_KEY = CHECKER + "min-free-space-per-disk-mb";
 
   /** Applications put these paths unquoted into commands, class paths and lists. */
   private static final Pattern UNSAFE = Pattern.compile("[\\s\"'`$\\\\;&|<>()*?,:{}\\[\\]]");
 
   private static final Logger LOG = LoggerFactory.getLogger(Disks.class);
-  private static final long PATIENCE_SECONDS = 30;
-  private static final Executor PROBERS =
-      Executors.newCachedThreadPool(Chores.daemons("disk-probe"));
-
-  /** A disk that is not {@code broken} is only full, and what it holds can still be read. */
-  private record Fault(String text, boolean broken) {}
 
   private final List<Path> local;
   private final List<Path> logs;
-  private final boolean checked;
-  private final double maxUtilizationPercent;
-  private final long minFreeMb;
-  private final double minHealthyShare;
-  private final Duration checkInterval;
+  private final DiskCalls calls = new DiskCalls();
+  private final DiskChecks checks;
   private final AtomicInteger localTurn = new AtomicInteger();
   private final AtomicInteger logTurn = new AtomicInteger();
-  private final Map<Path, Fault> faults = new ConcurrentSkipListMap<>();
-  private final Map<Path, CompletableFuture<Optional<Fault>>> probes = new ConcurrentHashMap<>();
 
   public Disks(Settings settings, Path workerDir) {
     local = directories(settings, LOCAL_DIRS_KEY, workerDir.resolve("local"));
     logs = directories(settings, LOG_DIRS_KEY, workerDir.resolve("logs"));
-    checked = settings.flag(CHECKER + "enable", true);
-    maxUtilizationPercent = decimal(settings, UTILIZATION_KEY, 100, 100);
-    minFreeMb = settings.integer(FREE_SPACE_KEY, 128, 0);
-    minHealthyShare = decimal(settings, CHECKER + "min-healthy-disks", 0.25, 1);
-    checkInterval =
-        settings.duration(CHECKER + "interval-ms", ChronoUnit.MILLIS, Duration.ofSeconds(10));
+    checks = new DiskChecks(settings, calls);
   }
 
   public Duration checkInterval() {
-    return checkInterval;
+    return checks.interval();
+  }
+
+  /** The worker touches what lies in these directories only through this. */
+  public DiskCalls calls() {
+    return calls;
   }
 
   public List<Path> localDirs() {
@@ -93,6 +72,17 @@ public final class Disks {
     return usable(logs);
   }
 
+  /** Those that exist of the usable directories and of {@code others}. */
+  public List<Path> existing(List<Path> others) throws IOException {
+    List<Path> found = new ArrayList<>();
+    for (Path directory : Iterables.concat(usableLocalDirs(), usableLogDirs(), others)) {
+      if (calls.orElse(directory, () -> Files.isDirectory(directory), false)) {
+        found.add(directory);
+      }
+    }
+    return found;
+  }
+
   public Path nextLocalDir() {
     return next(local, localTurn);
   }
@@ -101,14 +91,53 @@ public final class Disks {
     return next(logs, logTurn);
   }
 
+  /** Deletes a tree now or, if its disk is broken, when that recovers. */
+  public void delete(Path path) {
+    try {
+      calls.on(
+          path,
+          () -> {
+            FileTrees.delete(path);
+            return true;
+          });
+    } catch (IOException e) {
+      LOG.debug("Cannot delete {} yet: {}", path, Causes.describe(e));
+    }
+    checks.deleteOnRecovery(path);
+  }
+
+  /** Takes back a {@link #delete} that waits for its disk, since the name is in use again. */
+  public void keep(Path path) {
+    checks.keep(path);
+  }
+
+  /** The bytes on disk of each of the trees that exists, on a disk that works. */
+  public Map<Path, Long> sizes(List<Path> trees) throws IOException {
+    Map<Path, Long> sizes = new HashMap<>();
+    for (Path disk : working(all().toList())) {
+      List<Path> here = trees.stream().filter(tree -> tree.startsWith(disk)).toList();
+      sizes.putAll(calls.orElse(disk, () -> FileTrees.sizes(here), Map.of()));
+    }
+    return sizes;
+  }
+
+  /** Adds up a figure of the local disks that work, such as their free space. */
+  public long localSum(ToLongFunction<File> figure) throws IOException {
+    long sum = 0;
+    for (Path disk : working(local)) {
+      sum += calls.orElse(disk, () -> figure.applyAsLong(disk.toFile()), 0L);
+    }
+    return sum;
+  }
+
   /** The size of the disks that hold these directories, each counted once. */
-  public static long capacityBytes(List<Path> directories) {
+  public long capacityBytes(List<Path> directories) {
     Map<Object, Long> byDevice = new HashMap<>();
     for (Path directory : directories) {
       try {
         byDevice.put(
-            Files.getAttribute(FileTrees.passage(directory), "unix:dev"),
-            directory.toFile().getTotalSpace());
+            calls.on(directory, () -> Files.getAttribute(FileTrees.passage(directory), "unix:dev")),
+            calls.on(directory, directory.toFile()::getTotalSpace));
       } catch (IOException e) {
         LOG.debug("{} does not count: {}", directory, Causes.describe(e));
       }
@@ -143,8 +172,7 @@ public final class Disks {
 
   /** Whether the path is on a disk that could not be written when it was last examined. */
   public boolean isOnBrokenDisk(Path path) {
-    return faults.entrySet().stream()
-        .anyMatch(fault -> fault.getValue().broken() && path.startsWith(fault.getKey()));
+    return checks.brokenDiskOf(path).isPresent();
   }
 
   /**
@@ -152,104 +180,34 @@ public final class Disks {
    * is broken.
    */
   public boolean probeDiskOf(Path path) {
-    examine(all().filter(path::startsWith).toList());
+    checks.examine(all().filter(path::startsWith).toList());
     return isOnBrokenDisk(path);
   }
 
   /** What is wrong with the directories that are out of service. */
   public String report() {
-    return faults.values().stream().map(Fault::text).collect(Collectors.joining(" "));
+    return checks.report();
   }
 
   /** Examines every directory. The result says why too few are usable, if that is so. */
   public Optional<String> check() {
-    examine(all().toList());
-    boolean enough =
-        Stream.of(local, logs)
-            .allMatch(
-                group -> {
-                  long good =
-                      group.stream().filter(directory -> !faults.containsKey(directory)).count();
-                  return good > 0 && good >= minHealthyShare * group.size();
-                });
-    return enough ? Optional.empty() : Optional.of(report());
+    checks.examine(all().toList());
+    return checks.hasEnough(local) && checks.hasEnough(logs)
+        ? Optional.empty()
+        : Optional.of(report());
   }
 
   private Stream<Path> all() {
     return Stream.concat(local.stream(), logs.stream()).distinct();
   }
 
-  /** Each on a thread of its own, so that a disk that hangs holds up no other. */
-  private void examine(List<Path> directories) {
-    if (!checked) {
-      return;
-    }
-    Map<Path, CompletableFuture<Optional<Fault>>> answers = new HashMap<>();
-    for (Path directory : directories) {
-      Fault silent =
-          new Fault(
-              "The disk of %s has not answered for %d s.".formatted(directory, PATIENCE_SECONDS),
-              true);
-      answers.put(
-          directory,
-          probe(directory)
-              .copy()
-              .completeOnTimeout(Optional.of(silent), PATIENCE_SECONDS, TimeUnit.SECONDS));
-    }
-    answers.forEach((directory, answer) -> note(directory, answer.join()));
-  }
-
-  private CompletableFuture<Optional<Fault>> probe(Path directory) {
-    return probes.compute(
-        directory,
-        (same, last) ->
-            last != null && !last.isDone()
-                ? last
-                : CompletableFuture.supplyAsync(() -> fault(directory), PROBERS));
-  }
-
-  private void note(Path directory, Optional<Fault> fault) {
-    if (fault.isPresent() && faults.put(directory, fault.get()) == null) {
-      LOG.warn("New containers avoid {}. {}", directory, fault.get().text());
-    } else if (fault.isEmpty() && faults.remove(directory) != null) {
-      LOG.info("{} is in service again.", directory);
-    }
-  }
-
-  private Optional<Fault> fault(Path directory) {
-    try {
-      Files.delete(Files.createTempFile(FileTrees.passage(directory), ".probe", ""));
-    } catch (IOException e) {
-      return Optional.of(
-          new Fault("Cannot write in %s: %s.".formatted(directory, Causes.describe(e)), true));
-    }
-    return shortage(directory).map(text -> new Fault(text, false));
-  }
-
-  private Optional<String> shortage(Path directory) {
-    long free = directory.toFile().getUsableSpace();
-    double percent = 100 - 100.0 * free / directory.toFile().getTotalSpace();
-    if (percent > maxUtilizationPercent) {
-      return Optional.of(
-          String.format(
-              Locale.ROOT,
-              "The disk of %s is %.0f%% full, and %s is %s.",
-              directory,
-              percent,
-              UTILIZATION_KEY,
-              maxUtilizationPercent));
-    }
-    if (free >> 20 < minFreeMb) {
-      return Optional.of(
-          "The disk of %s has %d MB free, and %s is %d."
-              .formatted(directory, free >> 20, FREE_SPACE_KEY, minFreeMb));
-    }
-    return Optional.empty();
+  private List<Path> working(List<Path> group) {
+    return group.stream().filter(directory -> !isOnBrokenDisk(directory)).toList();
   }
 
   /** With no good directory, all are tried, so that a container fails with the true cause. */
   private List<Path> usable(List<Path> group) {
-    List<Path> good = group.stream().filter(directory -> !faults.containsKey(directory)).toList();
+    List<Path> good = checks.good(group);
     return good.isEmpty() ? group : good;
   }
 
@@ -276,13 +234,5 @@ public final class Disks {
       }
     }
     return directories;
-  }
-
-  private static double decimal(Settings settings, String key, double fallback, int max) {
-    Double value = Doubles.tryParse(settings.text(key).orElse(Double.toString(fallback)));
-    if (value == null || !(value >= 0 && value <= max)) {
-      throw settings.invalid(key, "a number from 0 to " + max);
-    }
-    return value;
   }
 }
