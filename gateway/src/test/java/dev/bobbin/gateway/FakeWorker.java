@@ -52,6 +52,9 @@ import org.apache.hadoop.yarn.server.security.MasterKeyData;
 public final class FakeWorker implements AutoCloseable {
   public final NodeId id;
 
+  /** Announced as its log port. Nothing listens there unless a test does. */
+  public final int httpPort = TestManager.freePort();
+
   /** The launch contexts that the manager has sent. */
   public final Map<ContainerId, ContainerLaunchContext> launched = new ConcurrentHashMap<>();
 
@@ -168,7 +171,7 @@ public final class FakeWorker implements AutoCloseable {
         tracker.registerNodeManager(
             RegisterNodeManagerRequest.newInstance(
                 id,
-                8042,
+                httpPort,
                 capacity,
                 "test",
                 statuses,

@@ -98,7 +98,7 @@ class MasterProtocolTest {
     assertThat(first.getResource().getMemorySize()).isEqualTo(2048);
     assertThat(first.getPriority().getPriority()).isEqualTo(7);
     assertThat(first.getAllocationRequestId()).isEqualTo(9);
-    assertThat(first.getNodeHttpAddress()).isEqualTo("localhost:8042");
+    assertThat(first.getNodeHttpAddress()).isEqualTo("localhost:" + worker.httpPort);
     worker.exit(first.getId(), 3, "it broke");
     master.pollUntil(() -> !master.completed.isEmpty());
     assertThat(master.completed)
