@@ -23,11 +23,19 @@ final class Figures {
     System.err.printf(Locale.ROOT, "  %s, %s: %s%n", measure, contender, number(value));
   }
 
-  /** The stock set-up that has reached more so far. */
-  Contender fasterStock(String measure) {
-    return Stream.of(Contender.STOCK_DEFAULTS, Contender.STOCK_SYNCHRONOUS)
-        .max(Comparator.comparingDouble(stock -> median(samples.get(measure).get(stock))))
-        .orElseThrow();
+  /** Chooses the stock set-up that reached more, and drops the other's samples of that load. */
+  Contender keepFasterStock(String load, String measure) {
+    List<Contender> slowerFirst =
+        Stream.of(Contender.STOCK_DEFAULTS, Contender.STOCK_SYNCHRONOUS)
+            .sorted(Comparator.comparingDouble(stock -> median(samples.get(measure).get(stock))))
+            .toList();
+    samples.forEach(
+        (name, all) -> {
+          if (name.startsWith(load + ":")) {
+            all.remove(slowerFirst.get(0));
+          }
+        });
+    return slowerFirst.get(1);
   }
 
   static double median(List<Double> values) {
@@ -35,7 +43,6 @@ final class Figures {
     return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
   }
 
-  /** Stock's figure is that of the set-up with the most rounds, which is the faster one. */
   String table() {
     StringBuilder table =
         new StringBuilder("| Measure | Stock | Bobbin | Bobbin / stock |\n|---|---|---|---|\n");
@@ -46,7 +53,7 @@ final class Figures {
               all.entrySet().stream()
                   .filter(entry -> entry.getKey() != Contender.BOBBIN)
                   .map(Map.Entry::getValue)
-                  .max(Comparator.comparingInt(List::size));
+                  .findFirst();
           table.append(
               "| %s | %s | %s | %s |\n"
                   .formatted(

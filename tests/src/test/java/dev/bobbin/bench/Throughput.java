@@ -25,7 +25,7 @@ record Throughput(Path directory, Figures figures) {
         List.of(Contender.BOBBIN, Contender.STOCK_DEFAULTS, Contender.STOCK_SYNCHRONOUS)) {
       measure(name, load, contender);
     }
-    Contender stock = figures.fasterStock(rate(name));
+    Contender stock = figures.keepFasterStock(name, rate(name));
     for (int round = 1; round < rounds; round++) {
       measure(name, load, Contender.BOBBIN);
       measure(name, load, stock);
