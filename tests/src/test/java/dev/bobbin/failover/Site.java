@@ -186,7 +186,7 @@ final class Site implements AutoCloseable {
         .toList();
   }
 
-  /** Waits until every manager is ready, and sees the other two. */
+  /** Waits until every manager is ready, sees the other two, and is a member in the database. */
   void awaitWhole() {
     Cluster.patiently()
         .pollInterval(Duration.ofMillis(250))
@@ -204,6 +204,8 @@ final class Site implements AutoCloseable {
                             member.path("status").asText().equals("Up")
                                 && member.path("reachable").asBoolean());
               }
+              // A manager that is up says so in the table only at its next beat.
+              assertThat(incarnations()).hasSize(MANAGERS);
             });
   }
 
