@@ -139,6 +139,6 @@ class HungDiskTest extends WorkerTestBase {
   }
 
   private String health() {
-    return rig.manager.lastHeartbeat.getNodeStatus().getNodeHealthStatus().getHealthReport();
+    return rig.health().getHealthReport();
   }
 }

@@ -264,7 +264,7 @@ class LimitsTest extends WorkerTestBase {
   }
 
   private boolean isHealthy() {
-    return rig.manager.lastHeartbeat.getNodeStatus().getNodeHealthStatus().getIsNodeHealthy();
+    return rig.health().getIsNodeHealthy();
   }
 
   @Test
@@ -288,7 +288,7 @@ class LimitsTest extends WorkerTestBase {
     }
     rig.touch("go");
     assertThat(rig.ended(running).getExitStatus()).isZero();
-    NodeHealthStatus health = rig.manager.lastHeartbeat.getNodeStatus().getNodeHealthStatus();
+    NodeHealthStatus health = rig.health();
     assertThat(health.getIsNodeHealthy()).isTrue();
     assertThat(health.getHealthReport()).contains("Cannot write in " + bad);
   }

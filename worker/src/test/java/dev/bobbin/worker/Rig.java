@@ -65,6 +65,7 @@ import org.apache.hadoop.yarn.proto.YarnProtos.ResourceProto;
 import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
 import org.apache.hadoop.yarn.security.NMTokenIdentifier;
 import org.apache.hadoop.yarn.server.api.ContainerType;
+import org.apache.hadoop.yarn.server.api.records.NodeHealthStatus;
 import org.apache.hadoop.yarn.util.ConverterUtils;
 
 /** A worker, a fake manager, and an application master's view of them. */
@@ -370,6 +371,10 @@ final class Rig implements AutoCloseable {
       request.header("Authorization", "Bearer " + token);
     }
     return HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
+  }
+
+  NodeHealthStatus health() {
+    return manager.lastHeartbeat.getNodeStatus().getNodeHealthStatus();
   }
 
   Path appDir() {

@@ -37,9 +37,7 @@ public record LocalPaths(Disks disks) implements AuxiliaryLocalPathHandler {
     List<Path> found = new ArrayList<>();
     for (java.nio.file.Path local : disks.localDirs()) {
       java.nio.file.Path file = resolve(local, path);
-      if (disks.calls().orElse(file, () -> Files.exists(file), false)) {
-        found.add(new Path(disks.calls().on(file, () -> pinned(local, file)).toString()));
-      }
+      found.addAll(disks.calls().orElse(file, () -> forReading(local, file), List.of()));
     }
     return found;
   }
@@ -54,6 +52,11 @@ public record LocalPaths(Disks disks) implements AuxiliaryLocalPathHandler {
   @Override
   public Path getLocalPathForWrite(String path, long size) throws IOException {
     return getLocalPathForWrite(path);
+  }
+
+  private static List<Path> forReading(java.nio.file.Path local, java.nio.file.Path file)
+      throws IOException {
+    return Files.exists(file) ? List.of(new Path(pinned(local, file).toString())) : List.of();
   }
 
   /**

@@ -50,6 +50,11 @@ final class LocalLogs {
     return ContainerTokens.parse(Bytes.decode(container.grant()));
   }
 
+  long modifiedAt(StoredContainer container, String name) throws IOException {
+    Path file = Path.of(container.logDir(), name);
+    return calls.on(file, file.toFile()::lastModified);
+  }
+
   /** {@code name} is one that {@link #describe} gave. */
   InputStream open(StoredContainer container, String name, long start) throws IOException {
     Path directory = Path.of(container.logDir());
@@ -70,12 +75,7 @@ final class LocalLogs {
           /** On a silent disk, this leaves the file to the garbage collector. */
           @Override
           public void close() throws IOException {
-            calls.on(
-                directory,
-                () -> {
-                  in.close();
-                  return true;
-                });
+            calls.run(directory, in::close);
           }
         },
         BYTES_PER_CALL);

@@ -18,7 +18,6 @@ import io.javalin.http.Handler;
 import io.javalin.http.HandlerType;
 import io.javalin.http.NotFoundResponse;
 import io.javalin.http.ServiceUnavailableResponse;
-import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -44,7 +43,6 @@ public final class LogServer implements AutoCloseable {
       List<YarnFile> containerLogInfo) {}
 
   private final Containers containers;
-  private final DiskCalls calls;
   private final LocalLogs files;
   private final LogAccess access;
   private final Javalin server;
@@ -52,7 +50,6 @@ public final class LogServer implements AutoCloseable {
   public LogServer(
       Settings settings, Containers containers, DiskCalls calls, Supplier<String> workersToken) {
     this.containers = containers;
-    this.calls = calls;
     files = new LocalLogs(calls);
     access = new LogAccess(settings, workersToken);
     server =
@@ -140,12 +137,11 @@ public final class LogServer implements AutoCloseable {
     ContainerLogs logs = describe(container);
     List<YarnFile> listed = new ArrayList<>();
     for (LogFile file : logs.files()) {
-      File stored = new File(container.logDir(), file.name());
       listed.add(
           new YarnFile(
               file.name(),
               Long.toString(file.size()),
-              Times.format(calls.on(stored.toPath(), stored::lastModified))));
+              Times.format(files.modifiedAt(container, file.name()))));
     }
     context.json(
         Map.of(

@@ -74,6 +74,16 @@ public final class DiskCalls {
     }
   }
 
+  /** Like {@link #on}, for a call without a result. */
+  public void run(Path path, Chores.Chore call) throws IOException {
+    on(
+        path,
+        () -> {
+          call.run();
+          return true;
+        });
+  }
+
   /** The call's result, or {@code otherwise} if the disk is silent. */
   public <T> T orElse(Path path, Callable<T> call, T otherwise) throws IOException {
     try {

@@ -19,6 +19,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.ToLongFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.slf4j.Logger;
@@ -51,7 +52,7 @@ public final class Disks {
     return checks.interval();
   }
 
-  /** The worker touches what lies in these directories only through this. */
+  /** For whatever touches these directories and must not hang with one of their disks. */
   public DiskCalls calls() {
     return calls;
   }
@@ -94,12 +95,7 @@ public final class Disks {
   /** Deletes a tree now or, if its disk is broken, when that recovers. */
   public void delete(Path path) {
     try {
-      calls.on(
-          path,
-          () -> {
-            FileTrees.delete(path);
-            return true;
-          });
+      calls.run(path, () -> FileTrees.delete(path));
     } catch (IOException e) {
       LOG.debug("Cannot delete {} yet: {}", path, Causes.describe(e));
     }
@@ -113,10 +109,14 @@ public final class Disks {
 
   /** The bytes on disk of each of the trees that exists, on a disk that works. */
   public Map<Path, Long> sizes(List<Path> trees) throws IOException {
+    Map<Path, List<Path>> byDisk =
+        working(trees).stream()
+            .collect(
+                Collectors.groupingBy(
+                    tree -> all().filter(tree::startsWith).findFirst().orElse(tree)));
     Map<Path, Long> sizes = new HashMap<>();
-    for (Path disk : working(all().toList())) {
-      List<Path> here = trees.stream().filter(tree -> tree.startsWith(disk)).toList();
-      sizes.putAll(calls.orElse(disk, () -> FileTrees.sizes(here), Map.of()));
+    for (Map.Entry<Path, List<Path>> disk : byDisk.entrySet()) {
+      sizes.putAll(calls.orElse(disk.getKey(), () -> FileTrees.sizes(disk.getValue()), Map.of()));
     }
     return sizes;
   }
