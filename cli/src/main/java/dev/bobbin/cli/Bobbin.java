@@ -56,7 +56,21 @@ public final class Bobbin {
 
   public static void main(String[] arguments) {
     Logging.silence();
-    System.exit(commandLine().execute(arguments));
+    int status = commandLine().execute(arguments);
+    // After a signal the JVM ends by itself, and a second exit could replace its status.
+    if (!isShuttingDown()) {
+      System.exit(status);
+    }
+  }
+
+  /** The JVM tells only by refusing to change its hooks. */
+  private static boolean isShuttingDown() {
+    try {
+      Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
+      return false;
+    } catch (IllegalStateException e) {
+      return true;
+    }
   }
 
   static CommandLine commandLine() {
