@@ -5,6 +5,8 @@ import ch.qos.logback.classic.LoggerContext;
 import ch.qos.logback.classic.encoder.PatternLayoutEncoder;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.ConsoleAppender;
+import ch.qos.logback.core.filter.Filter;
+import ch.qos.logback.core.spi.FilterReply;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,6 +28,24 @@ final class Logging {
           "akka.cluster.ClusterHeartbeat",
           "akka.stream.Materializer",
           "akka.remote.artery.compress.InboundActorRefCompression");
+
+  /**
+   * Hadoop's RPC server complains when it cannot answer a caller that has hung up, which is no
+   * fault of the server's.
+   */
+  static final class CallerHasLeft extends Filter<ILoggingEvent> {
+    @Override
+    public FilterReply decide(ILoggingEvent event) {
+      String message =
+          event.getLoggerName().equals("org.apache.hadoop.ipc.Server")
+              ? event.getFormattedMessage()
+              : "";
+      return message.endsWith(": output error")
+              || message.startsWith("Failed to send deferred response")
+          ? FilterReply.DENY
+          : FilterReply.NEUTRAL;
+    }
+  }
 
   private Logging() {}
 
@@ -49,6 +69,7 @@ final class Logging {
     stderr.setContext(context);
     stderr.setTarget("System.err");
     stderr.setEncoder(encoder);
+    stderr.addFilter(new CallerHasLeft());
     stderr.start();
     context.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(stderr);
     context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.WARN);
