@@ -6,6 +6,7 @@ import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import org.apache.hadoop.ipc.ProtobufRpcEngine2;
 import org.apache.hadoop.ipc.ProtobufRpcEngineCallback2;
+import org.apache.hadoop.ipc.StandbyException;
 import org.apache.hadoop.thirdparty.protobuf.Message;
 import org.jspecify.annotations.Nullable;
 
@@ -18,8 +19,14 @@ final class DeferredReplies {
 
   /** Call last on the handler's thread. {@code ended} hears of the failure, or of null. */
   void send(CompletionStage<?> response, Consumer<@Nullable Throwable> ended)
-      throws InterruptedException {
-    places.acquire();
+      throws StandbyException {
+    try {
+      places.acquire();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw RpcServers.stopping();
+    }
+
     ProtobufRpcEngineCallback2 caller = ProtobufRpcEngine2.Server.registerForDeferredResponse2();
     var unused =
         response.whenComplete(

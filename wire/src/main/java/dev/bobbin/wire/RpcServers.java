@@ -144,7 +144,10 @@ public final class RpcServers {
             result = methods.answer(gate, method, arguments);
           } catch (Exception e) {
             ended.accept(e);
-            throw e;
+            // A server that stops interrupts its handlers, in which anything may then fail.
+            throw e instanceof RuntimeException && Thread.currentThread().isInterrupted()
+                ? stopping()
+                : e;
           }
           if (result instanceof CompletionStage<?> later) {
             // Hadoop's adapter needs a record, which it then drops.
@@ -155,6 +158,11 @@ public final class RpcServers {
           ended.accept(null);
           return result;
         });
+  }
+
+  /** Stock clients try again after this, where any other failure would end a master. */
+  static StandbyException stopping() {
+    return new StandbyException("The server is stopping.");
   }
 
   /** Hadoop sends the stack trace to the client as part of the message, where it is only noise. */
