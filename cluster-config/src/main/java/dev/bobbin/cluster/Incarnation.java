@@ -42,6 +42,7 @@ final class Incarnation {
               .formatted(Causes.describe(e), ManagerKeys.CLUSTER_PORT),
           e);
     }
+    StalledStreams.endWith(system);
     this.routes = routes;
     cluster = Cluster.get(system);
     uid.set(cluster.selfUniqueAddress().longUid());
