@@ -11,6 +11,10 @@
 
   <dependencies>
     <dependency>
+      <groupId>com.google.guava</groupId>
+      <artifactId>guava</artifactId>
+    </dependency>
+    <dependency>
       <groupId>dev.bobbin</groupId>
       <artifactId>bobbin-actors</artifactId>
       <version>${project.version}</version>

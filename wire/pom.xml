@@ -93,7 +93,6 @@
     <dependency>
       <groupId>com.google.guava</groupId>
       <artifactId>guava</artifactId>
-      <version>33.4.8-jre</version>
     </dependency>
     <dependency>
       <groupId>org.bouncycastle</groupId>

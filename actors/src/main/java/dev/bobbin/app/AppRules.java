@@ -62,6 +62,7 @@ final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
   private final Resend publication = new Resend();
   private final CollectorLink collector;
   private long publishedVersion;
+  private long placedInEpoch;
 
   AppRules(AppId id) {
     this.id = id;
@@ -90,15 +91,16 @@ final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
       if (node != null) {
         return Decision.<AppEvent>none().send(to(node), new CleanUpApp(id));
       }
-      return command instanceof Submit submit
-          ? Decision.<AppEvent>of(new Submitted(submit.submission()))
-              .persist(new AttemptCreated(1, List.of()))
-              .reply(new Done())
-          : Decision.answer(
-              new Refusal(
-                  Refusal.Kind.NO_SUCH_APP,
-                  "Application %s does not exist. \"bobbin apps\" lists those that do."
-                      .formatted(id)));
+      if (command instanceof Submit submit) {
+        placedInEpoch = submit.epoch();
+        return Decision.<AppEvent>of(new Submitted(submit.submission()))
+            .persist(new AttemptCreated(1, List.of()))
+            .reply(new Done());
+      }
+      return Decision.answer(
+          new Refusal(
+              Refusal.Kind.NO_SUCH_APP,
+              "Application %s does not exist. \"bobbin apps\" lists those that do.".formatted(id)));
     }
     Decision<AppEvent> aboutCollector = collector.decide(state, command);
     if (aboutCollector != null) {
@@ -137,7 +139,6 @@ final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
     }
     if (command instanceof Published published) {
       publishedVersion = Math.max(publishedVersion, published.version());
-      publication.hurry();
     } else if (command instanceof WakeApp) {
       return wakeAttempts(state);
     } else if (!(command instanceof AppTick)) {
@@ -162,6 +163,7 @@ final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
     collector.followUp(state, applied, now, agenda);
     if (!applied.isEmpty()) {
       orders.hurry();
+      publication.hurry();
     }
     List<Integer> owed =
         IntStream.rangeClosed(state.earlier.count() + 1, state.attemptCount)
@@ -202,7 +204,7 @@ final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
           .send(
               to(report.id()),
               new Direct(
-                  null, requireNonNull(state.placement), 0, report.revision(), Fate.RUN, ""));
+                  null, requireNonNull(state.placement), 0, report.revision(), Fate.RUN, "", 0));
     }
     AttemptReport known = state.reports.get(number);
     if (known != null && known.revision() >= report.revision()) {
@@ -248,7 +250,7 @@ final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
     return state.outcome == null ? Fate.RUN : Fate.STOP;
   }
 
-  private static Direct ordersFor(AppState state, int number) {
+  private Direct ordersFor(AppState state, int number) {
     Submission submission = requireNonNull(state.submission);
     AttemptReport report = state.reports.get(number);
     AttemptSpec spec =
@@ -269,7 +271,8 @@ final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
         state.moves,
         report == null ? 0 : report.revision(),
         fateOf(state, number),
-        state.outcome == null ? "" : state.outcome.diagnostics());
+        state.outcome == null ? "" : state.outcome.diagnostics(),
+        placedInEpoch);
   }
 
   private Decision<AppEvent> wakeAttempts(AppState state) {

@@ -10,6 +10,7 @@ import dev.bobbin.attempt.AttemptEvent.CollectorChanged;
 import dev.bobbin.attempt.AttemptEvent.Granted;
 import dev.bobbin.attempt.AttemptEvent.HandedOver;
 import dev.bobbin.attempt.AttemptEvent.MasterLaunched;
+import dev.bobbin.attempt.AttemptEvent.Synced;
 import dev.bobbin.attempt.AttemptEvent.TrackingUrlChanged;
 import dev.bobbin.engine.Agenda;
 import dev.bobbin.engine.Decision;
@@ -22,7 +23,6 @@ import dev.bobbin.model.Diagnostics;
 import dev.bobbin.model.NodeId;
 import dev.bobbin.model.Policy;
 import dev.bobbin.model.Refusal;
-import dev.bobbin.model.Resources;
 import dev.bobbin.protocol.AppCommand.CollectorDelivered;
 import dev.bobbin.protocol.AppCommand.NoteAttempt;
 import dev.bobbin.protocol.AppPhase;
@@ -233,7 +233,9 @@ final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, AttemptS
       if (direct.spec() == null) {
         return Decision.none();
       }
-      return Decision.of(new AttemptStarted(direct.spec(), direct.placement(), direct.moves()));
+      Decision<AttemptEvent> decision =
+          Decision.of(new AttemptStarted(direct.spec(), direct.placement(), direct.moves()));
+      return direct.epoch() == 0 ? decision : decision.persist(new Synced(direct.epoch()));
     }
     notedRevision = Math.max(notedRevision, direct.notedRevision());
     if (state.outcome == null) {
@@ -339,7 +341,7 @@ final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, AttemptS
       }
       sentRevision = state.revision;
       if (report.isDue(now, agenda)) {
-        agenda.send(to(id.app()), new NoteAttempt(state.report(id, now)));
+        agenda.send(to(id.app()), new NoteAttempt(state.report(id, now, true)));
       }
     }
     return state.isSettled()
@@ -352,15 +354,12 @@ final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, AttemptS
 
   private AttemptView view(AttemptState state, boolean withContainers, long now) {
     Collection<HeldContainer> live = state.liveContainers();
-    Resources used =
-        live.stream()
-            .map(held -> held.allocation().grant().size())
-            .reduce(Resources.NONE, Resources::plus);
+
     return new AttemptView(
-        state.report(id, now),
-        master.progress(),
+        state.report(id, now, withContainers),
+        scheduler.done(),
         live.size(),
-        used,
+        state.containers.total(),
         withContainers ? List.copyOf(live) : List.of());
   }
 }

@@ -170,7 +170,7 @@ public final class AttemptState implements State<AttemptEvent> {
             .toList();
   }
 
-  AttemptReport report(AttemptId id, long now) {
+  AttemptReport report(AttemptId id, long now, boolean withNodes) {
     return new AttemptReport(
         id,
         revision,
@@ -184,7 +184,7 @@ public final class AttemptState implements State<AttemptEvent> {
         survivors(),
         isSettled(),
         containers.usage(now),
-        new TreeMap<>(containers.nodes));
+        withNodes ? new TreeMap<>(containers.nodes) : Map.of());
   }
 
   private void applyMilestone(AttemptEvent event, long at) {

@@ -11,6 +11,7 @@ import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Policy;
 import dev.bobbin.model.Refusal;
 import dev.bobbin.model.Resources;
+import dev.bobbin.model.Usage;
 import dev.bobbin.protocol.AppCommand.NoteAttempt;
 import dev.bobbin.protocol.AttemptCommand;
 import dev.bobbin.protocol.AttemptCommand.AttemptTick;
@@ -22,7 +23,6 @@ import dev.bobbin.protocol.AttemptPhase;
 import dev.bobbin.protocol.AttemptReport;
 import dev.bobbin.protocol.AttemptView;
 import dev.bobbin.protocol.Outcome;
-import dev.bobbin.protocol.Usage;
 import java.util.List;
 import java.util.Map;
 

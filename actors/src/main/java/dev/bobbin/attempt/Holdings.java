@@ -8,8 +8,8 @@ import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Exit;
 import dev.bobbin.model.NodeId;
 import dev.bobbin.model.Resources;
+import dev.bobbin.model.Usage;
 import dev.bobbin.protocol.HeldContainer;
-import dev.bobbin.protocol.Usage;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -78,9 +78,26 @@ final class Holdings {
     }
   }
 
+  Resources total() {
+    return Resources.sum(live.values().stream().map(HeldContainer::size));
+  }
+
   Usage usage(long now) {
     Map<String, Double> total = new TreeMap<>(seconds);
-    live.values().forEach(held -> charge(total, held, now));
+    // Containers come in batches of one size and age, and each batch is charged at once.
+    HeldContainer first = null;
+    int alike = 0;
+    for (HeldContainer held : live.values()) {
+      if (first != null && (held.since() != first.since() || !held.size().equals(first.size()))) {
+        charge(total, first.size().times(alike), first.since(), now);
+        alike = 0;
+      }
+      first = alike++ == 0 ? held : first;
+    }
+    if (first != null) {
+      charge(total, first.size().times(alike), first.since(), now);
+    }
+
     return new Usage(total, new TreeMap<>(preemptedSeconds));
   }
 

@@ -69,7 +69,6 @@ final class MasterSession {
   private @Nullable Delivery lastDelivery;
   private @Nullable String registerCall;
   private @Nullable Held held;
-  private float progress;
 
   MasterSession(
       AttemptId id,
@@ -92,10 +91,6 @@ final class MasterSession {
 
   boolean awaitsGrants() {
     return held != null && held.journaled();
-  }
-
-  float progress() {
-    return progress;
   }
 
   void nodeChanged(NodeView node) {
@@ -177,7 +172,7 @@ final class MasterSession {
     if (obstacle != null) {
       return obstacle;
     }
-    progress = call.progress() > 0 ? Math.min(1, call.progress()) : 0;
+    scheduler.setDone(call.progress() > 0 ? Math.min(1, call.progress()) : 0);
     // What the nodes have reported shares the write, unless a resize must see its outcome.
     Decision<AttemptEvent> decision =
         call.resizes().isEmpty() ? nodes.digestWith(state, now) : Decision.none();

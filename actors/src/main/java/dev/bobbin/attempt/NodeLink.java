@@ -2,7 +2,6 @@ package dev.bobbin.attempt;
 
 import static dev.bobbin.protocol.Address.to;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.attempt.AttemptEvent.ContainersChanged;
 import dev.bobbin.attempt.AttemptEvent.ContainersStopping;
@@ -131,7 +130,10 @@ final class NodeLink {
         HeldContainer held = heldOn(state, exit.container(), observed.node());
         if (held != null && !ended.containsKey(held.id())) {
           // A master releases a container whose start was refused, and must still hear why.
-          Exit told = exit.status() == Exit.INVALID ? exit : requireNonNullElse(held.stop(), exit);
+          Exit told =
+              exit.status() == Exit.INVALID || held.stop() == null
+                  ? exit
+                  : held.stop().with(exit.use());
           ended.put(held.id(), told);
           if (told.status() == Exit.INVALID) {
             startFailed(state, held.node(), exit, now, decision);
@@ -143,7 +145,7 @@ final class NodeLink {
           expired.add(container);
         }
       }
-      acknowledge(observed, strays, decision);
+      acknowledge(state, observed, strays, decision);
     }
     inbox.stream()
         .filter(
@@ -239,7 +241,8 @@ final class NodeLink {
             .map(container -> requireNonNull(state.containers.live.get(container)))
             .filter(held -> held.running() || now - held.since() >= policy.containerExpiryMs())
             .map(HeldContainer::id)
-            .toList());
+            .toList(),
+        state.collector);
   }
 
   void followUp(AttemptState state, List<AttemptEvent> applied, long now, Agenda agenda) {
@@ -258,6 +261,17 @@ final class NodeLink {
       }
     }
     Holdings containers = state.containers;
+    for (AttemptEvent event : applied) {
+      if (event instanceof AttemptEvent.CollectorChanged changed) {
+        containers.live.values().stream()
+            .map(HeldContainer::node)
+            .distinct()
+            .forEach(
+                node ->
+                    agenda.send(
+                        to(node), new NodeCommand.CollectorKnown(id.app(), changed.data(), null)));
+      }
+    }
     if (!containers.stopping.isEmpty()) {
       Stream<ContainerKey> due =
           stops.isDue(now, agenda)
@@ -341,7 +355,10 @@ final class NodeLink {
   }
 
   private static void acknowledge(
-      Observed observed, List<ContainerKey> strays, Decision<AttemptEvent> decision) {
+      AttemptState state,
+      Observed observed,
+      List<ContainerKey> strays,
+      Decision<AttemptEvent> decision) {
     List<ContainerKey> running = observed.running();
     if (!strays.isEmpty()) {
       // Left unsettled, a stray is reported again until it has been stopped.
@@ -351,7 +368,10 @@ final class NodeLink {
     if (!running.isEmpty() || !observed.ended().isEmpty()) {
       decision.send(
           to(observed.node()),
-          new Settled(running, observed.ended().stream().map(Exit::container).toList()));
+          new Settled(
+              running,
+              observed.ended().stream().map(Exit::container).toList(),
+              running.isEmpty() ? null : state.collector));
     }
   }
 

@@ -4,19 +4,21 @@ import static java.util.Objects.requireNonNull;
 
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.Progress;
 import dev.bobbin.protocol.AttemptPhase;
 import dev.bobbin.protocol.AttemptSpec;
 import dev.bobbin.protocol.HeldContainer;
 import dev.bobbin.protocol.SchedulerCommand.UpdateAttempt;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Builds what an attempt, or its stand-in, tells the scheduler. */
 final class Reports {
   private Reports() {}
 
   static UpdateAttempt.Header header(
-      AttemptState state, long after, Avoidance avoidance, long rows) {
+      AttemptState state, long after, Avoidance avoidance, long rows, @Nullable Progress progress) {
     AttemptSpec spec = requireNonNull(state.spec);
     return new UpdateAttempt.Header(
         state.epoch,
@@ -36,7 +38,8 @@ final class Reports {
                 ? UpdateAttempt.Stage.ENDED
                 : state.phase() == AttemptPhase.SCHEDULED
                     ? UpdateAttempt.Stage.WANTS_MASTER
-                    : UpdateAttempt.Stage.RUNNING);
+                    : UpdateAttempt.Stage.RUNNING,
+        progress);
   }
 
   static List<Allocation> holdings(AttemptState state) {
@@ -53,7 +56,8 @@ final class Reports {
             Long.MAX_VALUE,
             0,
             UpdateAttempt.Profile.NONE,
-            UpdateAttempt.Stage.SETTLED),
+            UpdateAttempt.Stage.SETTLED,
+            null),
         0,
         1,
         new UpdateAttempt.Body(Map.of(), null, List.of(), List.of()));

@@ -21,6 +21,7 @@ import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Exit;
 import dev.bobbin.model.Patience;
+import dev.bobbin.model.Progress;
 import dev.bobbin.protocol.AttemptCommand.Offer;
 import dev.bobbin.protocol.AttemptCommand.Outlook;
 import dev.bobbin.protocol.AttemptPhase;
@@ -41,6 +42,8 @@ import org.jspecify.annotations.Nullable;
  * An attempt's dealings with the scheduler: it judges offers, and keeps the scheduler's copy true.
  */
 final class SchedulerLink {
+
+  private static final long PROGRESS_MS = 1000;
 
   private final AttemptId id;
   private final RowLimits rows;
@@ -63,6 +66,9 @@ final class SchedulerLink {
 
   private long notedVersion = -1;
 
+  private float done;
+  private long progressDueAt;
+
   SchedulerLink(AttemptId id, RowLimits rows, Avoidance avoidance) {
     this.id = id;
     this.rows = rows;
@@ -72,6 +78,15 @@ final class SchedulerLink {
   /** Null until the scheduler has answered since recovery. */
   @Nullable Outlook outlook() {
     return outlook;
+  }
+
+  float done() {
+    return done;
+  }
+
+  void setDone(float share) {
+    progressDueAt = share == done ? progressDueAt : 0;
+    done = share;
   }
 
   int clusterNodes() {
@@ -144,7 +159,6 @@ final class SchedulerLink {
     Decision<AttemptEvent> decision = Decision.none();
     boolean forMaster = state.phase() == AttemptPhase.SCHEDULED;
     for (Grant grant : offer.grants()) {
-      changedKeys.add(grant.key());
       Request request = state.requests.get(grant.key());
       if (request == null || isBlacklisted(state, grant) || (forMaster && !accepted.isEmpty())) {
         continue;
@@ -166,6 +180,10 @@ final class SchedulerLink {
                   true));
         }
       }
+    }
+    // The scheduler has charged every grant to its copy, which is right if all are accepted.
+    if (forMaster || accepted.size() < offer.grants().size()) {
+      offer.grants().forEach(grant -> changedKeys.add(grant.key()));
     }
     return decision.persist(
         new Granted(offer.number(), accepted, masterWaits && !accepted.isEmpty()));
@@ -228,11 +246,12 @@ final class SchedulerLink {
     }
     if (sentVersion < 0 || (!isUpToDate() && patience.runsOut(now))) {
       changedKeys.addAll(state.requests.keySet());
+      progressDueAt = 0;
       send(state, -1, Reports.holdings(state), List.of(), true, now, agenda);
     } else if (changed) {
       send(state, sentVersion, added, removed, blacklistChanged, now, agenda);
     } else if (refreshWanted) {
-      agenda.send(SCHEDULER, new RefreshOutlook(id));
+      agenda.send(SCHEDULER, new RefreshOutlook(id, progressIfDue(state, now)));
     }
     if (refreshWanted) {
       refreshWanted = false;
@@ -264,7 +283,8 @@ final class SchedulerLink {
     List<UpdateAttempt> parts =
         ReportParts.split(
             id,
-            Reports.header(state, after, avoidance, rows.claim(state, now)),
+            Reports.header(
+                state, after, avoidance, rows.claim(state, now), progressIfDue(state, now)),
             new UpdateAttempt.Body(
                 requests,
                 !withBlacklist
@@ -274,6 +294,14 @@ final class SchedulerLink {
                 removed));
     sendingParts = after < 0 ? parts.size() > 1 : sendingParts;
     parts.forEach(part -> agenda.send(SCHEDULER, part));
+  }
+
+  private @Nullable Progress progressIfDue(AttemptState state, long now) {
+    if (now < progressDueAt) {
+      return null;
+    }
+    progressDueAt = now + PROGRESS_MS;
+    return new Progress(done, state.containers.usage(now), now);
   }
 
   private static boolean isBlacklisted(AttemptState state, Grant grant) {

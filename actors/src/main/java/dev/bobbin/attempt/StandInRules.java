@@ -7,6 +7,7 @@ import dev.bobbin.engine.Agenda;
 import dev.bobbin.engine.Decision;
 import dev.bobbin.engine.Rules;
 import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.Progress;
 import dev.bobbin.protocol.AttemptCommand;
 import dev.bobbin.protocol.AttemptCommand.AttemptTick;
 import dev.bobbin.protocol.AttemptCommand.Outlook;
@@ -52,7 +53,12 @@ final class StandInRules implements Rules<AttemptCommand, AttemptEvent, AttemptS
     } else if (asked) {
       ReportParts.split(
               id,
-              Reports.header(state, UpdateAttempt.BY_STAND_IN, new Avoidance(), 0),
+              Reports.header(
+                  state,
+                  UpdateAttempt.BY_STAND_IN,
+                  new Avoidance(),
+                  0,
+                  new Progress(0, state.containers.usage(now), now)),
               new UpdateAttempt.Body(Map.of(), null, Reports.holdings(state), List.of()))
           .forEach(part -> agenda.send(SCHEDULER, part));
     }

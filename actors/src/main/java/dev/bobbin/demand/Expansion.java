@@ -7,13 +7,13 @@ import dev.bobbin.model.Resources;
 import dev.bobbin.model.Time;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Where a request may be served at one moment, nearest first. */
@@ -35,6 +35,8 @@ public final class Expansion {
   private final List<Choice> choices = new ArrayList<>();
   private final List<Choice> onRacks = new ArrayList<>();
   private final List<Choice> anywhere = new ArrayList<>();
+  private final Map<String, Long> boundToHosts = new HashMap<>();
+  private final Map<String, Row> rows;
   private final @Nullable Row any;
   private final Geography geography;
   private final long waitMs;
@@ -43,7 +45,7 @@ public final class Expansion {
   private long widensAt = Time.NEVER;
 
   public Expansion(Request request, Geography geography, long waitMs, long now) {
-    Map<String, Row> rows = request.rows();
+    rows = request.rows();
     this.any = rows.get(Ask.ANY);
     this.geography = geography;
     this.waitMs = waitMs;
@@ -52,7 +54,13 @@ public final class Expansion {
       return;
     }
     if (any == null || rows.size() > 1) {
-      onHosts(request, geography).forEachOrdered(choices::add);
+      rows.forEach(
+          (name, row) -> {
+            Choice choice = onHost(rows, name, row, geography);
+            if (choice != null) {
+              choices.add(choice);
+            }
+          });
       byRack(rows).forEach(this::offerRack);
       choices.addAll(onRacks);
       anywhere.sort(
@@ -65,28 +73,36 @@ public final class Expansion {
     }
   }
 
-  /** The first choices that a whole expansion would give, made only as they are read. */
-  public static Stream<Choice> onHosts(Request request, Geography geography) {
-    Map<String, Row> rows = request.rows();
+  /** The choice that a row gives if it names a host, whatever the other rows' waits. */
+  public static @Nullable Choice onHost(
+      Map<String, Row> rows, String name, Row row, Geography geography) {
+    if (row.count() == 0 || !Ask.isHost(name)) {
+      return null;
+    }
     Row any = rows.get(Ask.ANY);
-    return rows.entrySet().stream()
-        .filter(
-            entry -> {
-              if (entry.getValue().count() == 0
-                  || !Ask.isHost(entry.getKey())
-                  || (any != null && any.count() == 0)) {
-                return false;
-              }
-              Row rack = rows.get(entry.getValue().rack());
-              return (rack == null || rack.count() > 0) && geography.hasHost(entry.getKey());
-            })
-        .map(
-            entry ->
-                new Choice(
-                    Locality.HOST,
-                    entry.getKey(),
-                    entry.getKey(),
-                    (any == null ? entry.getValue() : any).size()));
+    Row rack = rows.get(row.rack());
+    return (any == null || any.count() > 0)
+            && (rack == null || rack.count() > 0)
+            && geography.hasHost(name)
+        ? new Choice(Locality.HOST, name, name, (any == null ? row : any).size())
+        : null;
+  }
+
+  /**
+   * Whether one of its choices certainly still holds, after grants to the request. Those only
+   * lessen what is bound to hosts and racks, so the old bounds are safe.
+   */
+  public boolean stillOffers(Choice choice) {
+    Row row = rows.get(choice.row());
+    Row all = rows.get(Ask.ANY);
+    if (row == null || all == null || all.count() == 0) {
+      return false;
+    }
+    return switch (choice.locality()) {
+      case HOST -> onHost(rows, choice.row(), row, geography) != null;
+      case RACK -> row.count() > boundToHosts.getOrDefault(choice.place(), 0L);
+      case ANY -> all.count() > boundToRacks;
+    };
   }
 
   public List<Choice> choices() {
@@ -154,6 +170,7 @@ public final class Expansion {
         anywhere.add(new Choice(Locality.ANY, Ask.ANY, entry.getKey(), host.size()));
       }
     }
+    boundToHosts.put(name, onHosts);
     Row source = any != null ? any : sent;
     if (source != null && known && leavesHosts && count > onHosts) {
       onRacks.add(new Choice(Locality.RACK, name, name, source.size()));

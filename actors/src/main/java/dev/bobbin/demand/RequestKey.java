@@ -2,6 +2,7 @@ package dev.bobbin.demand;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
+import org.jspecify.annotations.Nullable;
 
 /** Names one of an attempt's requests. Lower priorities are served first. */
 public record RequestKey(int priority, long id) implements Comparable<RequestKey> {
@@ -29,5 +30,16 @@ public record RequestKey(int priority, long id) implements Comparable<RequestKey
   @Override
   public String toString() {
     return priority + "/" + id;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other
+        || (other instanceof RequestKey that && priority == that.priority && id == that.id);
+  }
+
+  @Override
+  public int hashCode() {
+    return 8191 * priority + Long.hashCode(id);
   }
 }

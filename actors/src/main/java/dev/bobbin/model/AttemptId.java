@@ -2,25 +2,22 @@ package dev.bobbin.model;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** One try at running an application's master. The first is number 1. */
 public record AttemptId(AppId app, int number) implements Comparable<AttemptId> {
-  private static final Pattern FORM = Pattern.compile("appattempt_(\\d+)_(\\d+)_(\\d+)");
 
   @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
   public static AttemptId parse(String text) {
-    Matcher parts = FORM.matcher(text);
-    if (!parts.matches()) {
+    long[] parts = AppId.numbers(text, "appattempt", 18, 9, 10);
+    if (parts.length == 0) {
       throw new IllegalArgumentException("\"%s\" is not an attempt id.".formatted(text));
     }
     return from(parts);
   }
 
-  static AttemptId from(Matcher parts) {
-    return new AppId(Long.parseLong(parts.group(1)), Integer.parseInt(parts.group(2)))
-        .attempt(Integer.parseInt(parts.group(3)));
+  static AttemptId from(long[] parts) {
+    return new AppId(parts[0], (int) parts[1]).attempt((int) Math.min(Integer.MAX_VALUE, parts[2]));
   }
 
   public ContainerKey container(long container) {
@@ -37,5 +34,16 @@ public record AttemptId(AppId app, int number) implements Comparable<AttemptId> 
   @Override
   public String toString() {
     return "appattempt_" + app.digits() + "_" + AppId.padded(number, 6);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other
+        || (other instanceof AttemptId that && number == that.number && app.equals(that.app));
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * app.hashCode() + number;
   }
 }

@@ -2,20 +2,18 @@ package dev.bobbin.model;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** A container's id: the attempt that was granted it, and a number from that attempt's journal. */
 public record ContainerKey(AttemptId attempt, long number) {
-  private static final Pattern FORM = Pattern.compile("container_(\\d+)_(\\d+)_(\\d+)_(\\d+)");
 
   @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
   public static ContainerKey parse(String text) {
-    Matcher parts = FORM.matcher(text);
-    if (!parts.matches()) {
+    long[] parts = AppId.numbers(text, "container", 18, 9, 10, 19);
+    if (parts.length == 0 || parts[3] < 0) {
       throw new IllegalArgumentException("\"%s\" is not a container id.".formatted(text));
     }
-    return AttemptId.from(parts).container(Long.parseLong(parts.group(4)));
+    return AttemptId.from(parts).container(parts[3]);
   }
 
   @JsonValue
@@ -27,5 +25,18 @@ public record ContainerKey(AttemptId attempt, long number) {
         + AppId.padded(attempt.number(), 2)
         + "_"
         + AppId.padded(number, 6);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other
+        || (other instanceof ContainerKey that
+            && number == that.number
+            && attempt.equals(that.attempt));
+  }
+
+  @Override
+  public int hashCode() {
+    return 8191 * attempt.hashCode() + (int) number;
   }
 }

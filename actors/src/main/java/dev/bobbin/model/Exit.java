@@ -5,11 +5,16 @@ import com.fasterxml.jackson.annotation.JsonPropertyOrder;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** How a container ended, with YARN's exit statuses. */
+/**
+ * How a container ended, with YARN's exit statuses.
+ *
+ * @param use given for one that ended before its samples were due at its collector
+ */
 @JsonFormat(shape = JsonFormat.Shape.ARRAY)
-@JsonPropertyOrder({"container", "status", "diagnostics"})
-public record Exit(ContainerKey container, int status, String diagnostics) {
+@JsonPropertyOrder({"container", "status", "diagnostics", "use"})
+public record Exit(ContainerKey container, int status, String diagnostics, @Nullable Use use) {
   public static final int INVALID = -1000;
   public static final int ABORTED = -100;
   public static final int DISKS_FAILED = -101;
@@ -21,6 +26,14 @@ public record Exit(ContainerKey container, int status, String diagnostics) {
   private static final int MAX_CHARS_TOGETHER = 2 << 20;
 
   private static final int SHORT_CHARS = 100;
+
+  public Exit(ContainerKey container, int status, String diagnostics) {
+    this(container, status, diagnostics, null);
+  }
+
+  public Exit with(@Nullable Use measured) {
+    return new Exit(container, status, diagnostics, measured);
+  }
 
   /** Whether the cluster ended the container, through no fault of the application. */
   public boolean blamesCluster() {
@@ -43,7 +56,10 @@ public record Exit(ContainerKey container, int status, String diagnostics) {
           chars <= MAX_CHARS_TOGETHER
               ? exit
               : new Exit(
-                  exit.container, exit.status, Diagnostics.start(exit.diagnostics, SHORT_CHARS)));
+                  exit.container,
+                  exit.status,
+                  Diagnostics.start(exit.diagnostics, SHORT_CHARS),
+                  exit.use));
     }
     return bounded;
   }

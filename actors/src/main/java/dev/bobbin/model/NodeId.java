@@ -2,6 +2,7 @@ package dev.bobbin.model;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
+import org.jspecify.annotations.Nullable;
 
 /** A worker, by the {@code host:port} at which it takes containers. */
 public record NodeId(String address) implements Comparable<NodeId> {
@@ -27,5 +28,15 @@ public record NodeId(String address) implements Comparable<NodeId> {
   @Override
   public String toString() {
     return address;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other || (other instanceof NodeId that && address.equals(that.address));
+  }
+
+  @Override
+  public int hashCode() {
+    return address.hashCode();
   }
 }

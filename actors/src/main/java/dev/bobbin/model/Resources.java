@@ -9,6 +9,7 @@ import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.function.LongBinaryOperator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** An amount of memory, vcores and named countable resources such as GPUs. */
 @JsonFormat(shape = JsonFormat.Shape.ARRAY)
@@ -35,11 +36,15 @@ public record Resources(long memoryMb, long vcores, Map<String, Long> named) {
   }
 
   public Resources plus(Resources other) {
-    return combine(other, Long::sum);
+    return isPlain(other)
+        ? of(memoryMb + other.memoryMb, vcores + other.vcores)
+        : combine(other, Long::sum);
   }
 
   public Resources minus(Resources other) {
-    return combine(other, (a, b) -> a - b);
+    return isPlain(other)
+        ? of(memoryMb - other.memoryMb, vcores - other.vcores)
+        : combine(other, (a, b) -> a - b);
   }
 
   public Resources min(Resources other) {
@@ -52,7 +57,9 @@ public record Resources(long memoryMb, long vcores, Map<String, Long> named) {
 
   /** By how much this exceeds {@code other}, in each resource where it does. */
   public Resources beyond(Resources other) {
-    return combine(other, (a, b) -> Math.max(0, a - b));
+    return isPlain(other)
+        ? of(Math.max(0, memoryMb - other.memoryMb), Math.max(0, vcores - other.vcores))
+        : combine(other, (a, b) -> Math.max(0, a - b));
   }
 
   /** Rounds up, so that a share of a few vcores or GPUs is not nothing. */
@@ -64,6 +71,10 @@ public record Resources(long memoryMb, long vcores, Map<String, Long> named) {
     if (memoryMb > room.memoryMb || vcores > room.vcores) {
       return false;
     }
+    if (named.isEmpty()) {
+      return true;
+    }
+
     for (Map.Entry<String, Long> entry : named.entrySet()) {
       if (entry.getValue() > room.amountOf(entry.getKey())) {
         return false;
@@ -75,6 +86,10 @@ public record Resources(long memoryMb, long vcores, Map<String, Long> named) {
   /** The largest fraction of {@code whole} that this takes in any one resource. Always finite. */
   public double shareOf(Resources whole) {
     double share = Math.max(fraction(memoryMb, whole.memoryMb), fraction(vcores, whole.vcores));
+    if (named.isEmpty()) {
+      return share;
+    }
+
     for (Map.Entry<String, Long> entry : named.entrySet()) {
       share = Math.max(share, fraction(entry.getValue(), whole.amountOf(entry.getKey())));
     }
@@ -121,7 +136,26 @@ public record Resources(long memoryMb, long vcores, Map<String, Long> named) {
     return parts.toString();
   }
 
+  /** Most amounts are, and every grant adds up several. */
+  private boolean isPlain(Resources other) {
+    return named.isEmpty() && other.named.isEmpty();
+  }
+
   private static double fraction(long part, long whole) {
     return whole <= 0 ? 0 : (double) part / whole;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other
+        || (other instanceof Resources that
+            && memoryMb == that.memoryMb
+            && vcores == that.vcores
+            && (isPlain(that) || named.equals(that.named)));
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * Long.hashCode(31 * memoryMb + vcores) + (named.isEmpty() ? 0 : named.hashCode());
   }
 }

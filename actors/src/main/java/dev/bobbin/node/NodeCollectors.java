@@ -15,7 +15,6 @@ import dev.bobbin.node.NodeEvent.CollectorLearned;
 import dev.bobbin.node.NodeEvent.CollectorRegistered;
 import dev.bobbin.node.NodeEvent.CollectorRegistering;
 import dev.bobbin.node.NodeEvent.CollectorWanted;
-import dev.bobbin.protocol.Address;
 import dev.bobbin.protocol.AppCommand;
 import dev.bobbin.protocol.AttemptCommand;
 import dev.bobbin.protocol.CollectorCommand.GenerationNoted;
@@ -27,15 +26,12 @@ import dev.bobbin.protocol.NodeCommand.CollectorReported;
 import dev.bobbin.protocol.NodeCommand.Heartbeat;
 import dev.bobbin.protocol.NodeCommand.MasterStarted;
 import dev.bobbin.protocol.Stamp;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.function.BiConsumer;
 
 /**
- * A node's part in collector discovery: it starts collectors, passes their reports on, and learns
- * the stamped data.
+ * The journaled part of a node in collector discovery: where a master runs, it starts the
+ * collector, passes its reports on, and learns the stamped data. Other nodes hold that data in
+ * their {@link WorkerSession}.
  */
 final class NodeCollectors {
   /** An application forgets its watchers when it restarts. */
@@ -43,9 +39,6 @@ final class NodeCollectors {
 
   private final NodeId id;
   private final Resend resend = new Resend();
-
-  /** When to ask each application again. */
-  private final Map<AppId, Long> watchAt = new LinkedHashMap<>();
 
   private long sweepAt;
 
@@ -73,11 +66,8 @@ final class NodeCollectors {
     throw new Unhandled(command);
   }
 
-  /**
-   * Takes the records of a stock NodeManager's own collectors, and watches the applications that
-   * run here.
-   */
-  void heartbeat(NodeState state, Heartbeat heartbeat, long now, Decision<NodeEvent> decision) {
+  /** Takes the records of a stock NodeManager's own collectors. */
+  void heartbeat(NodeState state, Heartbeat heartbeat, Decision<NodeEvent> decision) {
     heartbeat
         .collectors()
         .forEach(
@@ -92,23 +82,10 @@ final class NodeCollectors {
                 decision.persist(new CollectorRegistering(app, data));
               }
             });
-    heartbeat.running().forEach(container -> watch(container.attempt().app(), now, decision::send));
-  }
-
-  /** The stamped data, for the worker. */
-  static Map<AppId, CollectorData> known(NodeState state) {
-    Map<AppId, CollectorData> known = new TreeMap<>();
-    state.collectors.forEach(
-        (app, held) -> {
-          if (held.known() != null) {
-            known.put(app, held.known());
-          }
-        });
-    return known;
   }
 
   void forget(NodeState state, AppId app, Decision<NodeEvent> decision) {
-    watchAt.remove(app);
+
     if (state.collectors.containsKey(app)) {
       decision.persist(new CollectorForgotten(app));
     }
@@ -116,6 +93,7 @@ final class NodeCollectors {
 
   void followUp(NodeState state, List<NodeEvent> applied, long now, Agenda agenda) {
     if (state.collectors.isEmpty()) {
+      sweepAt = now + WATCH_MS;
       return;
     }
     if (!applied.isEmpty()) {
@@ -137,16 +115,12 @@ final class NodeCollectors {
     }
     if (now >= sweepAt) {
       sweepAt = now + WATCH_MS;
-      state.collectors.keySet().forEach(app -> watch(app, now, agenda::send));
+      state
+          .collectors
+          .keySet()
+          .forEach(app -> agenda.send(to(app), new AppCommand.WatchCollector(id)));
     }
     agenda.wakeAt(sweepAt);
-  }
-
-  private void watch(AppId app, long now, BiConsumer<Address<AppCommand>, AppCommand> send) {
-    if (now >= watchAt.getOrDefault(app, 0L)) {
-      watchAt.put(app, now + WATCH_MS);
-      send.accept(to(app), new AppCommand.WatchCollector(id));
-    }
   }
 
   private Decision<NodeEvent> reported(NodeState state, CollectorReported report) {
@@ -172,7 +146,9 @@ final class NodeCollectors {
     if (news.answered() != null && news.answered().equals(held.registering())) {
       decision.persist(new CollectorRegistered(news.app()));
     }
-    if (news.data() != null && CollectorData.happensBefore(held.known(), news.data())) {
+    if (news.data() != null
+        && state.collectors.containsKey(news.app())
+        && CollectorData.happensBefore(held.known(), news.data())) {
       decision.persist(new CollectorLearned(news.app(), news.data()));
     }
     return decision;

@@ -33,6 +33,7 @@ import dev.bobbin.protocol.Draining;
 import dev.bobbin.protocol.NodeCommand;
 import dev.bobbin.protocol.NodeCommand.CancelDrain;
 import dev.bobbin.protocol.NodeCommand.CleanUpApp;
+import dev.bobbin.protocol.NodeCommand.CollectorKnown;
 import dev.bobbin.protocol.NodeCommand.Drain;
 import dev.bobbin.protocol.NodeCommand.Heartbeat;
 import dev.bobbin.protocol.NodeCommand.NodeTick;
@@ -52,6 +53,7 @@ import dev.bobbin.protocol.Restored;
 import dev.bobbin.protocol.SchedulerCommand;
 import dev.bobbin.protocol.Task;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -86,6 +88,7 @@ final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState> {
   private long viewFreshUntil;
   private long healthStandsUntil;
   private boolean forgotten;
+  private boolean aboutContainers;
 
   NodeRules(NodeId id, Policy policy, long now) {
     this.id = id;
@@ -104,8 +107,13 @@ final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState> {
 
   @Override
   public Decision<NodeEvent> decide(NodeState state, NodeCommand command, long now) {
+    aboutContainers = command instanceof Settled || command instanceof CleanUpApp;
     if (command instanceof Heartbeat heartbeat) {
       return heartbeat(state, heartbeat, now);
+    }
+    if (command instanceof Settled settled) {
+      withSession(worker -> worker.settle(settled));
+      return Decision.none();
     }
     if (command instanceof RegisterNode register) {
       return register(state, register, now);
@@ -114,6 +122,14 @@ final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState> {
       return stop(state, stop.containers());
     }
     if (command instanceof VerifyContainers verify) {
+      withSession(
+          worker ->
+              verify.containers().stream()
+                  .limit(1)
+                  .forEach(
+                      container ->
+                          worker.learnIfHere(container.attempt().app(), verify.collector())));
+
       if (session != null && !state.hasStrays) {
         session.lookFor(verify.due());
       }
@@ -155,14 +171,22 @@ final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState> {
     if (command instanceof WakeNode) {
       sentView = null;
       forgotten = false;
-    } else if (command instanceof Settled settled) {
-      withSession(worker -> worker.settle(settled));
     } else if (command instanceof NodeCommand.Shrink shrink) {
       withSession(worker -> worker.shrink(shrink));
     } else if (command instanceof CleanUpApp cleanUp) {
       collectors.forget(state, cleanUp.app(), decision);
       withSession(worker -> worker.cleanUp(cleanUp.app()));
     } else {
+      if (command instanceof CollectorKnown known) {
+        withSession(
+            worker -> {
+              if (state.collectors.containsKey(known.app())) {
+                worker.learn(known.app(), known.data());
+              } else {
+                worker.learnIfHere(known.app(), known.data());
+              }
+            });
+      }
       return collectors.decide(state, command);
     }
     return decision;
@@ -185,6 +209,10 @@ final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState> {
         agenda.send(SCHEDULER, new SchedulerCommand.RemoveNode(id));
       }
       return state.collectors.isEmpty() ? agenda.finish() : agenda;
+    }
+    // Most messages are about containers, and change nothing that the scheduler sees.
+    if (sentView != null && now < viewFreshUntil && applied.isEmpty() && aboutContainers) {
+      return agenda;
     }
     NodeView view = view(state, state.info, now);
     if (!view.equals(sentView)) {
@@ -234,6 +262,9 @@ final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState> {
       decision.persist(new NodeRegistered(register.info(), strays));
     }
     session = new WorkerSession(id, register.apps());
+    for (Map.Entry<AppId, NodeCollector> held : state.collectors.entrySet()) {
+      session.learn(held.getKey(), held.getValue().known());
+    }
     session.observe(strays ? List.of() : register.running(), register.ended(), now, decision);
     registeredAt = now;
     forgotten = false;
@@ -278,8 +309,8 @@ final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState> {
     }
     starts.heartbeat(state, heartbeat, session, now, decision);
     session.observe(heartbeat.running(), heartbeat.ended(), now, decision);
-    collectors.heartbeat(state, heartbeat, now, decision);
-    return decision.reply(session.nextOrders(NodeCollectors.known(state)));
+    collectors.heartbeat(state, heartbeat, decision);
+    return decision.reply(session.nextOrders());
   }
 
   private Decision<NodeEvent> stop(NodeState state, List<ContainerKey> containers) {

@@ -17,6 +17,7 @@ import dev.bobbin.protocol.NodeCommand.Settled;
 import dev.bobbin.protocol.NodeOrders;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a worker has said since it registered, and what it has yet to hear. None of it is journaled:
@@ -50,6 +52,11 @@ final class WorkerSession {
 
   /** Containers that an attempt has asked about, and how many lists in a row have lacked each. */
   private final Map<ContainerKey, Integer> sought = new LinkedHashMap<>();
+
+  /** The attempts repeat these to a new session, so they need no journal. */
+  private final Map<AppId, CollectorData> collectors = new HashMap<>();
+
+  private final Map<AppId, CollectorData> toAnnounce = new LinkedHashMap<>();
 
   private final Patience patience = new Patience();
   private long appCheckAt;
@@ -137,7 +144,7 @@ final class WorkerSession {
     }
   }
 
-  NodeOrders nextOrders(Map<AppId, CollectorData> collectors) {
+  NodeOrders nextOrders() {
     int responseId = (lastOrders.responseId() + 1) & Integer.MAX_VALUE;
     toStop.removeIf(
         container -> unreportedExits.containsKey(container) || toForget.contains(container));
@@ -150,7 +157,8 @@ final class WorkerSession {
             List.copyOf(toForget),
             List.copyOf(toCleanUp),
             List.copyOf(toShrink.values()),
-            collectors);
+            toAnnounce.isEmpty() ? Map.of() : new LinkedHashMap<>(toAnnounce));
+    toAnnounce.clear();
     toShrink.clear();
     toStop.clear();
     toForget.clear();
@@ -158,7 +166,26 @@ final class WorkerSession {
     return lastOrders;
   }
 
+  /** Takes the data if it is later than what is held. */
+  void learn(AppId app, @Nullable CollectorData data) {
+    if (data != null && CollectorData.happensBefore(collectors.get(app), data)) {
+      collectors.put(app, data);
+      toAnnounce.put(app, data);
+    }
+  }
+
+  /** A late word about an application that is over must not be kept for ever. */
+  void learnIfHere(AppId app, @Nullable CollectorData data) {
+    if (apps.contains(app)) {
+      learn(app, data);
+    }
+  }
+
   void settle(Settled settled) {
+    if (!settled.running().isEmpty()) {
+      learnIfHere(settled.running().get(0).attempt().app(), settled.collector());
+    }
+
     settled.running().forEach(unreportedStarts::remove);
     for (ContainerKey container : settled.ended()) {
       if (unreportedExits.remove(container) != null) {
@@ -179,6 +206,8 @@ final class WorkerSession {
 
   void cleanUp(AppId app) {
     apps.remove(app);
+    collectors.remove(app);
+    toAnnounce.remove(app);
     toCleanUp.add(app);
   }
 
@@ -193,6 +222,10 @@ final class WorkerSession {
   }
 
   private void reportAbsent(Decision<NodeEvent> decision) {
+    if (sought.isEmpty()) {
+      return;
+    }
+
     sought.keySet().removeIf(this::has);
     sought.replaceAll((container, lists) -> lists + 1);
     sought.forEach(
@@ -208,6 +241,9 @@ final class WorkerSession {
 
   private void report(
       Collection<ContainerKey> starts, Collection<Exit> exits, Decision<NodeEvent> decision) {
+    if (starts.isEmpty() && exits.isEmpty()) {
+      return;
+    }
     Map<AttemptId, Observed> byAttempt = new LinkedHashMap<>();
     Function<AttemptId, Observed> empty =
         unused -> new Observed(node, new ArrayList<>(), new ArrayList<>(), List.of());

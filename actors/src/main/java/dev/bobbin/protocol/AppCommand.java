@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What an {@link RMApp} can be told. Callers' rights are checked before these are sent. */
 public sealed interface AppCommand extends Command {
-  record Submit(Submission submission) implements AppCommand {}
+  /** {@code epoch} is that of the scheduler that placed it, or 0. */
+  record Submit(Submission submission, long epoch) implements AppCommand {}
 
   record Kill(String diagnostics) implements AppCommand {}
 
@@ -38,7 +39,7 @@ public sealed interface AppCommand extends Command {
   /** From the scheduler, when asked. */
   record EpochIs(long epoch) implements AppCommand {}
 
-  /** From a node that runs the application, and wants its collector data. */
+  /** From a node that has journaled something of the application's collector. */
   record WatchCollector(NodeId node) implements AppCommand {}
 
   /** From an attempt: it has journaled collector data with this stamp. */

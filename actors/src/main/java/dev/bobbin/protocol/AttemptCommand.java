@@ -20,6 +20,7 @@ public sealed interface AttemptCommand extends Command {
    * From the application: starts the attempt, steers it, and acknowledges its reports.
    *
    * @param spec present until the attempt has reported
+   * @param epoch one that a scheduler has had, or 0
    */
   record Direct(
       @Nullable AttemptSpec spec,
@@ -27,7 +28,8 @@ public sealed interface AttemptCommand extends Command {
       int moves,
       int notedRevision,
       Fate fate,
-      String reason)
+      String reason,
+      long epoch)
       implements AttemptCommand {}
 
   /**
@@ -158,7 +160,7 @@ public sealed interface AttemptCommand extends Command {
   /** From the launcher. {@code failure} is empty if the worker took the container. */
   record LaunchAnswered(String failure) implements AttemptCommand {}
 
-  /** Answered with {@link AttemptView}. */
+  /** Answered with {@link AttemptView}, which lists containers and nodes only if asked to. */
   record DescribeAttempt(boolean withContainers) implements AttemptCommand {}
 
   /** From the application, until delivered. */

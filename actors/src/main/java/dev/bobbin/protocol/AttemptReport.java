@@ -3,6 +3,7 @@ package dev.bobbin.protocol;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.NodeId;
+import dev.bobbin.model.Usage;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

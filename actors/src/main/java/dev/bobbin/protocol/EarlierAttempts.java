@@ -1,6 +1,7 @@
 package dev.bobbin.protocol;
 
 import dev.bobbin.model.NodeId;
+import dev.bobbin.model.Usage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

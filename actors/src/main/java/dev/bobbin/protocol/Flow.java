@@ -2,6 +2,7 @@ package dev.bobbin.protocol;
 
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 
 /**
  * The timeline flow that an application belongs to. Its tags can say; otherwise it is a run of its
@@ -12,6 +13,8 @@ public record Flow(String name, String version, long run) {
   public static final String VERSION_TAG = "TIMELINE_FLOW_VERSION_TAG";
   public static final String RUN_TAG = "TIMELINE_FLOW_RUN_ID_TAG";
   private static final int MAX_NAME_LENGTH = 256;
+  private static final Pattern SPECIAL =
+      Pattern.compile("[\"$`\\\\\\p{Cntrl}]|\\{\\{|}}|<(?=[A-Z_]+>)");
 
   public static Flow of(AppView app) {
     String appName = app.submission().name();
@@ -24,8 +27,9 @@ public record Flow(String name, String version, long run) {
     // These reach a shell in the master's environment, which YARN does not quote.
     UnaryOperator<String> plain =
         text ->
-            text.substring(0, Math.min(text.length(), MAX_NAME_LENGTH))
-                .replaceAll("[\"$`\\\\\\p{Cntrl}]|\\{\\{|}}|<(?=[A-Z_]+>)", "_");
+            SPECIAL
+                .matcher(text.substring(0, Math.min(text.length(), MAX_NAME_LENGTH)))
+                .replaceAll("_");
     return new Flow(
         plain.apply(name),
         plain.apply(tag(app, VERSION_TAG).orElse("1")),

@@ -4,6 +4,7 @@ import dev.bobbin.demand.Allocation;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Exit;
 import dev.bobbin.model.NodeId;
+import dev.bobbin.model.Resources;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,5 +20,9 @@ public record HeldContainer(
 
   public NodeId node() {
     return allocation.grant().node();
+  }
+
+  public Resources size() {
+    return allocation.grant().size();
   }
 }

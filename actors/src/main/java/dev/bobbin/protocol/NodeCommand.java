@@ -64,8 +64,14 @@ public sealed interface NodeCommand extends Command {
   /** From the prober. {@code failure} is empty if the worker's container port answered. */
   record Probed(String failure) implements NodeCommand {}
 
-  /** From an attempt: it has journaled what the node observed of these containers. */
-  record Settled(List<ContainerKey> running, List<ContainerKey> ended) implements NodeCommand {}
+  /**
+   * From an attempt: it has journaled what the node observed of these containers.
+   *
+   * @param collector where the samples of those that run go
+   */
+  record Settled(
+      List<ContainerKey> running, List<ContainerKey> ended, @Nullable CollectorData collector)
+      implements NodeCommand {}
 
   /** From an attempt, until it hears that they have ended. */
   record StopContainers(List<ContainerKey> containers) implements NodeCommand {}
@@ -75,8 +81,10 @@ public sealed interface NodeCommand extends Command {
    *
    * @param due those that the worker must have by now. Only these are reported absent, since the
    *     answer for any other could be overtaken by its start.
+   * @param collector as in {@link Settled}, in case word of a change was lost
    */
-  record VerifyContainers(List<ContainerKey> containers, List<ContainerKey> due)
+  record VerifyContainers(
+      List<ContainerKey> containers, List<ContainerKey> due, @Nullable CollectorData collector)
       implements NodeCommand {}
 
   /** From an attempt, now and then for as long as the container runs at this decreased size. */
@@ -99,7 +107,8 @@ public sealed interface NodeCommand extends Command {
       implements NodeCommand {}
 
   /**
-   * From an application: the data that it holds, and the report that it has just judged, if any.
+   * From an application or its attempt: the data that it holds, and the report that it has just
+   * judged, if any.
    */
   record CollectorKnown(AppId app, @Nullable CollectorData data, @Nullable CollectorData answered)
       implements NodeCommand {}

@@ -9,6 +9,7 @@ import java.util.Map;
 /**
  * The answer to a heartbeat.
  *
+ * @param collectors those that the worker has not been told of since it registered
  * @param forget ended containers whose attempts have journaled the end
  */
 public record NodeOrders(

@@ -10,6 +10,7 @@ import dev.bobbin.model.Caller;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.NodeId;
 import dev.bobbin.model.NodeView;
+import dev.bobbin.model.Progress;
 import dev.bobbin.model.QueuePosition;
 import dev.bobbin.queue.Queues;
 import java.util.List;
@@ -34,9 +35,16 @@ public sealed interface SchedulerCommand extends Command {
      *
      * @param after the version that this continues, or {@link #WHOLE} or {@link #BY_STAND_IN}
      * @param lastOffer the latest offer that it has judged
+     * @param progress null if the last one that it sent still serves
      */
     public record Header(
-        long epoch, long after, long version, long lastOffer, Profile profile, Stage stage) {}
+        long epoch,
+        long after,
+        long version,
+        long lastOffer,
+        Profile profile,
+        Stage stage,
+        @Nullable Progress progress) {}
 
     /**
      * Who it is.
@@ -80,7 +88,7 @@ public sealed interface SchedulerCommand extends Command {
   /** From an attempt whose master's call waits for the answer. */
   record RequestRows(AttemptId id, long needed) implements SchedulerCommand {}
 
-  record RefreshOutlook(AttemptId id) implements SchedulerCommand {}
+  record RefreshOutlook(AttemptId id, @Nullable Progress progress) implements SchedulerCommand {}
 
   record UpdateNode(NodeView view) implements SchedulerCommand {}
 

@@ -33,7 +33,10 @@ final class QueueAdmission {
 
   private final Ledger ledger;
 
-  QueueAdmission(Ledger ledger) {
+  private final long epoch;
+
+  QueueAdmission(Ledger ledger, long epoch) {
+    this.epoch = epoch;
     this.ledger = ledger;
   }
 
@@ -85,7 +88,7 @@ final class QueueAdmission {
               && (lifetimeMs == 0 || lifetimeMs > limits.maxLifetimeMs())) {
             lifetimeMs = limits.maxLifetimeMs();
           }
-          return new Placed(new QueuePosition(queue.path(), priority), asks, lifetimeMs);
+          return new Placed(new QueuePosition(queue.path(), priority), asks, lifetimeMs, epoch);
         });
   }
 
@@ -113,7 +116,7 @@ final class QueueAdmission {
               }
             }
           }
-          return new Placed(new QueuePosition(queue.path(), 0), List.of(), 0);
+          return new Placed(new QueuePosition(queue.path(), 0), List.of(), 0, epoch);
         });
   }
 

@@ -1,6 +1,8 @@
 package dev.bobbin.scheduler;
 
 import static dev.bobbin.protocol.Address.to;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.engine.Agenda;
 import dev.bobbin.engine.Decision;
@@ -12,6 +14,7 @@ import dev.bobbin.model.Policy;
 import dev.bobbin.model.Reply;
 import dev.bobbin.model.Time;
 import dev.bobbin.placement.explain.Invariants;
+import dev.bobbin.placement.explain.Survey;
 import dev.bobbin.placement.explain.Views;
 import dev.bobbin.placement.ledger.Holding;
 import dev.bobbin.placement.ledger.Ledger;
@@ -47,8 +50,6 @@ import dev.bobbin.protocol.SchedulerCommand.SetQueues;
 import dev.bobbin.protocol.SchedulerCommand.UpdateAttempt;
 import dev.bobbin.protocol.SchedulerCommand.UpdateNode;
 import dev.bobbin.queue.Queues;
-import dev.bobbin.scheduler.SchedulerEvent.Admitted;
-import dev.bobbin.scheduler.SchedulerEvent.Dismissed;
 import dev.bobbin.scheduler.SchedulerEvent.EpochStarted;
 import dev.bobbin.scheduler.SchedulerEvent.LargestNodeChanged;
 import dev.bobbin.scheduler.SchedulerEvent.QueuesChanged;
@@ -74,6 +75,8 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
   /** A late report from one of these must not bring its containers back. */
   private final Set<AttemptId> dismissed = new LinkedHashSet<>();
 
+  private final Admissions admissions = new Admissions();
+  private final Survey survey;
   private final Muster muster = new Muster();
 
   private final ReportParts parts = new ReportParts();
@@ -84,11 +87,13 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
   private long epoch;
   private long lastOffer;
   private long roundAt = Time.NEVER;
+  private long restUntil;
   private long sweepAt;
 
   SchedulerRules(Policy policy, long now) {
     ledger = new Ledger(policy, Queues.DEFAULT);
     sync = new TenantSync(ledger);
+    survey = new Survey(ledger);
     preemption = new Preemption(ledger);
     rollCall = new RollCall(ledger, now);
   }
@@ -107,16 +112,28 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
     if (command instanceof UpdateAttempt update) {
       updateAttempt(update, decision, now);
     } else if (command instanceof SchedulerTick) {
+      for (AttemptId id : admissions.writeIfDue(decision, now)) {
+        Tenant tenant = requireNonNull(ledger.tenants.get(id));
+        if (tenant.version >= 0) {
+          updated.add(tenant);
+          offer(tenant, decision, now);
+        }
+      }
       work(decision, now);
       ledger.resize();
-      updated.forEach(tenant -> decision.send(to(tenant.id), outlook(tenant)));
-      updated.clear();
+      if (outlooksAt() <= now) {
+        updated.forEach(tenant -> tell(tenant, decision));
+        updated.clear();
+      }
     } else if (command instanceof RefreshOutlook refresh) {
       Tenant tenant = ledger.tenants.get(refresh.id());
       ledger.resize();
-      decision.send(to(refresh.id()), tenant == null ? Outlook.bare(epoch, -1) : outlook(tenant));
-      if (tenant != null && tenant.version >= 0) {
-        tenant.heardAt = now;
+      if (tenant == null) {
+        decision.send(to(refresh.id()), Outlook.bare(epoch, -1));
+      } else {
+        tell(tenant, decision);
+        tenant.progress = requireNonNullElse(refresh.progress(), tenant.progress);
+        tenant.heardAt = tenant.version >= 0 ? now : tenant.heardAt;
       }
     } else if (command instanceof RequestRows request) {
       Tenant tenant = ledger.tenants.get(request.id());
@@ -159,13 +176,21 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
     if (epoch == 0 || !ledger.tenants.isEmpty() || !rollCall.isOver()) {
       agenda.wakeAt(sweepAt);
     }
-    if (!updated.isEmpty()) {
-      agenda.wakeAt(now);
-    }
+    agenda.wakeAt(Math.min(admissions.dueAt(), outlooksAt()));
     if (muster.isOver()) {
-      agenda.wakeAt(Math.min(roundAt, preemption.dueAt()));
+      agenda.wakeAt(Math.min(Math.max(roundAt, restUntil), preemption.dueAt()));
     }
     return agenda;
+  }
+
+  private long outlooksAt() {
+    return updated.isEmpty() ? Time.NEVER : roundAt == 0 ? restUntil : 0;
+  }
+
+  private void tell(Tenant tenant, Decision<SchedulerEvent> decision) {
+    if (!admissions.isNew(tenant.id)) {
+      decision.send(to(tenant.id), outlook(tenant));
+    }
   }
 
   private void startEpoch(SchedulerState state, Decision<SchedulerEvent> decision, long now) {
@@ -180,7 +205,8 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
   private Reply answer(SchedulerCommand question, long now) {
     ledger.resize();
     if (question instanceof Explain explain) {
-      return Views.standings(ledger, explain.attempts(), explain.maxWaits(), !muster.isOver(), now);
+      return Views.standings(
+          ledger, survey, explain.attempts(), explain.maxWaits(), !muster.isOver(), now);
     }
     if (question instanceof GetQueues) {
       return ledger.queues();
@@ -192,10 +218,10 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
       return new Busy();
     }
     if (question instanceof PlaceApp app) {
-      return new QueueAdmission(ledger).place(app);
+      return new QueueAdmission(ledger, epoch).place(app);
     }
     if (question instanceof CheckMove move) {
-      return new QueueAdmission(ledger).checkMove(move);
+      return new QueueAdmission(ledger, epoch).checkMove(move);
     }
     if (question instanceof DescribeCluster query) {
       return Views.cluster(
@@ -223,7 +249,7 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
         ledger.dismiss(tenant);
         updated.remove(tenant);
         muster.reported(tenant.id, now);
-        decision.persist(new Dismissed(tenant.id));
+        admissions.dismiss(tenant.id);
         roundAt = 0;
       }
       decision.send(to(update.id()), Outlook.bare(epoch, header.version()));
@@ -236,7 +262,7 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
     if (tenant == null) {
       tenant = new Tenant(update.id());
       ledger.tenants.put(tenant.id, tenant);
-      decision.persist(new Admitted(tenant.id));
+      admissions.admit(tenant.id);
     }
     tenant.heardAt = now;
     if (header.version() < tenant.version
@@ -294,16 +320,17 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
     if (!muster.isOver()) {
       return;
     }
-    if (now >= roundAt) {
+    if (now >= Math.max(roundAt, restUntil)) {
       Round round = new Round(ledger, now);
       round.run();
       roundAt = round.nextAt();
+      restUntil = now + round.restMs();
       round.granted().forEach(tenant -> offer(tenant, decision, now));
       preemption.reconsider();
     }
     if (now >= preemption.dueAt()) {
       List<Reservation> reserved = ledger.reservations();
-      preemption.plan(now).forEach(tenant -> decision.send(to(tenant.id), outlook(tenant)));
+      preemption.plan(now).forEach(tenant -> tell(tenant, decision));
       if (!reserved.equals(ledger.reservations())) {
         roundAt = 0;
       }
@@ -324,7 +351,7 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
   }
 
   private void offer(Tenant tenant, Decision<SchedulerEvent> decision, long now) {
-    if (tenant.offered.isEmpty() && !tenant.unoffered.isEmpty()) {
+    if (tenant.offered.isEmpty() && !tenant.unoffered.isEmpty() && !admissions.isNew(tenant.id)) {
       List<Holding> first =
           tenant.unoffered.subList(0, Math.min(MAX_GRANTS_PER_OFFER, tenant.unoffered.size()));
       tenant.offered = List.copyOf(first);

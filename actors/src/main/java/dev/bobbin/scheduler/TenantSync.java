@@ -1,5 +1,7 @@
 package dev.bobbin.scheduler;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Request;
 import dev.bobbin.demand.RequestKey;
@@ -36,6 +38,7 @@ final class TenantSync {
     tenant.ended = header.stage() == UpdateAttempt.Stage.ENDED;
     tenant.home = profile.home();
     tenant.rows = profile.rows();
+    tenant.progress = requireNonNullElse(header.progress(), tenant.progress);
     tenant.avoid = Set.copyOf(profile.avoid());
     tenant.avoidFirmlyUntil = profile.avoidFirmlyUntil();
     ledger.place(tenant, profile.user(), profile.placement());

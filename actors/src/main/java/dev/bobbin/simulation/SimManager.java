@@ -107,7 +107,7 @@ final class SimManager {
                   new Secret(""));
           world.call(
               to(id),
-              new Submit(submission),
+              new Submit(submission, placed.epoch()),
               done ->
                   world.call(
                       to(id),

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A worker that keeps to ResourceTracker, and whose containers are only entries in a map. */
 public final class SimWorker {
@@ -33,6 +34,8 @@ public final class SimWorker {
     NO_FILE
   }
 
+  private static final long GIVEN_BACK_MS = 6000;
+
   public final NodeInfo info;
   public Fault fault = Fault.NONE;
   public boolean healthy = true;
@@ -42,7 +45,7 @@ public final class SimWorker {
 
   final Map<ContainerKey, Exit> ended = new LinkedHashMap<>();
   final Set<AppId> apps = new LinkedHashSet<>();
-  Map<AppId, CollectorData> collectors = Map.of();
+  final Map<AppId, CollectorData> collectors = new LinkedHashMap<>();
   Consumer<NodeOrders> beforeObeying = orders -> {};
   boolean up;
   boolean wasEverDown;
@@ -53,6 +56,8 @@ public final class SimWorker {
 
   private final World world;
   private final Set<ContainerKey> usedIds = new HashSet<>();
+  private Set<ContainerKey> reportedEnds = Set.of();
+  private @Nullable ContainerKey firstFailure;
   private int life;
   private int responseId;
 
@@ -83,7 +88,10 @@ public final class SimWorker {
   /** Whether the container was started now. No id starts twice, or after an order to stop it. */
   boolean start(ContainerKey container, String user) {
     boolean fails = fails(user);
-    firstFailedAt = fails && firstFailedAt == 0 ? world.now() : firstFailedAt;
+    if (fails && firstFailedAt == 0) {
+      firstFailedAt = world.now();
+      firstFailure = container;
+    }
     if (fault == Fault.BLOCKED_PORT || !usedIds.add(container)) {
       return false;
     }
@@ -126,19 +134,27 @@ public final class SimWorker {
             info, List.copyOf(running.keySet()), List.copyOf(ended.values()), List.copyOf(apps)),
         reply -> {
           responseId = 0;
+          reportedEnds = Set.of();
+          collectors.keySet().retainAll(apps);
           beat();
         });
   }
 
   private void beat() {
+    Set<ContainerKey> ends = Set.copyOf(ended.keySet());
     call(
         new Heartbeat(
             responseId,
             healthy,
             healthy ? "" : "disk failed",
             List.copyOf(running.keySet()),
-            List.copyOf(ended.values())),
-        reply -> obey((NodeOrders) reply));
+            ended.values().stream()
+                .filter(exit -> !reportedEnds.contains(exit.container()))
+                .toList()),
+        reply -> {
+          reportedEnds = ends;
+          obey((NodeOrders) reply);
+        });
   }
 
   private void obey(NodeOrders orders) {
@@ -151,14 +167,31 @@ public final class SimWorker {
       case NORMAL -> {
         beforeObeying.accept(orders);
         responseId = orders.responseId();
-        collectors = orders.collectors();
+        orders
+            .collectors()
+            .forEach(
+                (app, data) ->
+                    collectors.merge(
+                        app,
+                        data,
+                        (known, offered) ->
+                            CollectorData.happensBefore(known, offered) ? offered : known));
         for (ContainerKey container : orders.stop()) {
           usedIds.add(container);
 
           exit(container, Exit.KILLED_BY_MANAGER);
+          // Nobody can tell that a port is blocked from a container that its master soon gives
+          // back.
+          firstFailedAt =
+              fault == Fault.BLOCKED_PORT
+                      && container.equals(firstFailure)
+                      && world.now() - firstFailedAt < GIVEN_BACK_MS
+                  ? 0
+                  : firstFailedAt;
         }
         orders.forget().forEach(ended::remove);
         orders.cleanUp().forEach(apps::remove);
+        orders.cleanUp().forEach(collectors::remove);
         int current = life;
         world.after(
             world.policy.heartbeatMs(),

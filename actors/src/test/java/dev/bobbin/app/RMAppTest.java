@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.bobbin.entity.EntityKit;
 import dev.bobbin.model.Acl;
 import dev.bobbin.model.Secret;
+import dev.bobbin.model.Usage;
 import dev.bobbin.protocol.AppCommand.AppTick;
 import dev.bobbin.protocol.AppCommand.CollectorDelivered;
 import dev.bobbin.protocol.AppCommand.CollectorEnded;
@@ -40,7 +41,6 @@ import dev.bobbin.protocol.Kind;
 import dev.bobbin.protocol.Outcome;
 import dev.bobbin.protocol.Submission;
 import dev.bobbin.protocol.Task;
-import dev.bobbin.protocol.Usage;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -155,7 +155,7 @@ class RMAppTest {
   void afterRecoveryItRepeatsAKill() {
     kit.given(then(RUNNING, new Kill("enough")));
     kit.step(RESTART);
-    assertThat(kit.sent).contains(new Direct(null, PLACEMENT, 0, 1, Fate.STOP, "enough"));
+    assertThat(kit.sent).contains(new Direct(null, PLACEMENT, 0, 1, Fate.STOP, "enough", 0));
   }
 
   @Test
@@ -201,7 +201,8 @@ class RMAppTest {
             3_600_000,
             Acl.NOBODY,
             Acl.NOBODY,
-            new Secret("")));
+            new Secret("")),
+        0);
   }
 
   private static NoteAttempt failure(int attempt, boolean blameless, long at) {

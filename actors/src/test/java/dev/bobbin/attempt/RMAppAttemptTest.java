@@ -90,8 +90,9 @@ class RMAppAttemptTest {
           0,
           0,
           Fate.RUN,
-          "");
-  private static final Direct STOP = new Direct(null, PLACEMENT, 0, 0, Fate.STOP, "");
+          "",
+          0);
+  private static final Direct STOP = new Direct(null, PLACEMENT, 0, 0, Fate.STOP, "", 0);
   private static final Outlook OUTLOOK = outlook(EPOCH, List.of());
   private static final UnregisterMaster UNREGISTER =
       new UnregisterMaster(Outcome.FinalStatus.SUCCEEDED, "", "");
@@ -171,7 +172,7 @@ class RMAppAttemptTest {
                 new WakeAttempt(),
                 new AttemptTick()),
             "move",
-            new Direct(null, new QueuePosition("root.other", 1), 1, 0, Fate.RUN, ""),
+            new Direct(null, new QueuePosition("root.other", 1), 1, 0, Fate.RUN, "", 0),
             "stop",
             STOP,
             "old Offer",
@@ -386,7 +387,8 @@ class RMAppAttemptTest {
   void onlyAContainerThatMustHaveStartedCanBeFoundAbsent() {
     kit.given(then(RUNNING, new Observed(NODE, List.of(MASTER), List.of(), List.of())));
     kit.step(new NodeChanged(VIEW, false));
-    assertThat(kit.sent).contains(new VerifyContainers(List.of(MASTER, TASK), List.of(MASTER)));
+    assertThat(kit.sent)
+        .contains(new VerifyContainers(List.of(MASTER, TASK), List.of(MASTER), null));
   }
 
   @Test

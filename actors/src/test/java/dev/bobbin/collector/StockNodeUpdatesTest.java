@@ -21,6 +21,7 @@ import dev.bobbin.model.Policy;
 import dev.bobbin.model.QueuePosition;
 import dev.bobbin.model.Resources;
 import dev.bobbin.model.Secret;
+import dev.bobbin.model.Usage;
 import dev.bobbin.node.NodeEvent;
 import dev.bobbin.node.NodeManager;
 import dev.bobbin.protocol.AppCommand;
@@ -35,7 +36,6 @@ import dev.bobbin.protocol.Outcome;
 import dev.bobbin.protocol.SchedulerCommand;
 import dev.bobbin.protocol.Stamp;
 import dev.bobbin.protocol.Submission;
-import dev.bobbin.protocol.Usage;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -105,7 +105,8 @@ class StockNodeUpdatesTest {
                 0,
                 Acl.NOBODY,
                 Acl.NOBODY,
-                new Secret(""))));
+                new Secret("")),
+            0));
 
     note(1, nodes.get(0), null);
     announce(nodes.get(0), "collector:1");
@@ -129,10 +130,7 @@ class StockNodeUpdatesTest {
 
     assertThat(held)
         .containsKeys(
-            nodes.get(0).toString(),
-            nodes.get(1).toString(),
-            app.toString(),
-            app.attempt(2).toString());
+            nodes.get(0).toString(), second.toString(), app.toString(), app.attempt(2).toString());
     held.remove(app.attempt(1).toString());
     assertThat(Set.copyOf(held.values()))
         .singleElement()

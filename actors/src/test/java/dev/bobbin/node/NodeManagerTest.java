@@ -18,6 +18,7 @@ import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Exit;
 import dev.bobbin.model.Policy;
 import dev.bobbin.protocol.AttemptCommand.Observed;
+import dev.bobbin.protocol.CollectorData;
 import dev.bobbin.protocol.Command;
 import dev.bobbin.protocol.Kind;
 import dev.bobbin.protocol.NodeCommand;
@@ -42,6 +43,7 @@ import dev.bobbin.protocol.NodeCommand.ViewNoted;
 import dev.bobbin.protocol.NodeCommand.WakeNode;
 import dev.bobbin.protocol.NodeOrders;
 import dev.bobbin.protocol.SchedulerCommand.UpdateNode;
+import dev.bobbin.protocol.Stamp;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -102,9 +104,9 @@ class NodeManagerTest {
                 new StartWorked("ann"),
                 new Unstarted(ATTEMPT, ONE, false),
                 new Probed("refused"),
-                new Settled(ONE, ONE),
+                new Settled(ONE, ONE, null),
                 new StopContainers(ONE),
-                new VerifyContainers(ONE, ONE),
+                new VerifyContainers(ONE, ONE, null),
                 new CleanUpApp(APP),
                 new NodeCommand.Shrink(
                     new Allocation(ONE.get(0), Samples.grant(RequestKey.MASTER), false), "ann"),
@@ -134,7 +136,6 @@ class NodeManagerTest {
         StartFailed       | RUNNING UNHEALTHY DRAINING | PutAside
         MasterStarted     | *                          | CollectorWanted
         CollectorReported | *                          | CollectorRegistering
-        CollectorKnown    | *                          | CollectorLearned
         """);
   }
 
@@ -175,12 +176,43 @@ class NodeManagerTest {
   }
 
   @Test
+  void aNodeWithoutTheMasterKeepsTheLatestCollectorInMemoryAndTellsItsWorkerOnce() {
+    CollectorData first = COLLECTOR.stamped(new Stamp(1, 1));
+    CollectorData second = COLLECTOR.stamped(new Stamp(1, 2));
+    kit.given(then(RUNNING, new Heartbeat(1, true, "", ONE, List.of())));
+    List<Object> journal = kit.events();
+    kit.step(new Settled(ONE, List.of(), first));
+    assertThat(orders(beat(2, true)).collectors()).isEqualTo(Map.of(APP, first));
+    kit.step(new VerifyContainers(ONE, List.of(), second));
+    kit.step(new CollectorKnown(APP, first, null));
+    assertThat(orders(beat(3, true)).collectors()).isEqualTo(Map.of(APP, second));
+    assertThat(orders(beat(4, true)).collectors()).isEmpty();
+    kit.step(new CleanUpApp(APP));
+    kit.step(new Settled(ONE, List.of(), second));
+    assertThat(orders(beat(5, true)).collectors()).isEmpty();
+    assertThat(kit.events()).isEqualTo(journal);
+  }
+
+  @Test
+  void theMastersNodeJournalsTheCollector() {
+    kit.given(
+        then(
+            RUNNING,
+            new MasterStarted(ATTEMPT, "ann"),
+            new CollectorKnown(APP, COLLECTOR, null),
+            RESTART,
+            REGISTER));
+    assertThat(kit.events()).contains(new NodeEvent.CollectorLearned(APP, COLLECTOR));
+    assertThat(orders(beat(0, true)).collectors()).isEqualTo(Map.of(APP, COLLECTOR));
+  }
+
+  @Test
   void aCompletionIsAcknowledgedOnlyOnceItsAttemptHasJournaledIt() {
     List<Exit> ended = List.of(new Exit(ONE.get(0), 3, ""));
     kit.given(RUNNING);
     assertThat(orders(new Heartbeat(1, true, "", List.of(), ended)).forget()).isEmpty();
     assertThat(kit.sent).contains(new Observed(NODE, List.of(), ended, List.of()));
-    kit.step(new Settled(List.of(), ONE));
+    kit.step(new Settled(List.of(), ONE, null));
     assertThat(orders(new Heartbeat(2, true, "", List.of(), ended)).forget()).isEqualTo(ONE);
   }
 
@@ -203,7 +235,7 @@ class NodeManagerTest {
   @Test
   void aContainerIsAbsentOnlyWhenTwoListsInARowLackIt() {
     Observed absent = new Observed(NODE, List.of(), List.of(), ONE);
-    kit.given(then(RUNNING, new VerifyContainers(ONE, ONE)));
+    kit.given(then(RUNNING, new VerifyContainers(ONE, ONE, null)));
     kit.step(beat(1, true));
     assertThat(kit.sent).doesNotContain(absent);
     kit.step(beat(2, true));
@@ -213,7 +245,7 @@ class NodeManagerTest {
   @Test
   void aLostNodeReportsItsContainersAbortedAndStopsThemIfItReturns() {
     kit.given(LOST);
-    kit.step(new VerifyContainers(ONE, List.of()));
+    kit.step(new VerifyContainers(ONE, List.of(), null));
     assertThat(kit.sent)
         .anyMatch(
             command ->

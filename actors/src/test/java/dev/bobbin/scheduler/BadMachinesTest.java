@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bobbin.model.Exit;
 import dev.bobbin.model.NodePhase;
+import dev.bobbin.model.Resources;
 import dev.bobbin.placement.plan.Wait;
 import dev.bobbin.protocol.AppPhase;
 import dev.bobbin.protocol.AppView;
@@ -17,15 +18,19 @@ import dev.bobbin.simulation.HandMaster;
 import dev.bobbin.simulation.SimWorker;
 import dev.bobbin.simulation.SimWorker.Fault;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** A large worker that starts nothing, beside a small one that works. */
+/**
+ * A large worker that starts nothing, beside a small one that works, and is used last for its GPU.
+ */
 class BadMachinesTest {
   private final Bench bench = new Bench();
-  private final SimWorker good = bench.node("good", "/r1", 4);
+  private final SimWorker good =
+      bench.node("good", "/r1", new Resources(4096, 100, Map.of("gpu", 1L)), "");
   private final SimWorker bad = bench.node("bad", "/r1", 16);
 
   @ParameterizedTest

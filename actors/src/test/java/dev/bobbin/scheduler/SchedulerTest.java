@@ -97,7 +97,7 @@ class SchedulerTest {
         EntityKit.named(
             List.of(
                 update(ATTEMPT, START, 2, false),
-                new RefreshOutlook(ATTEMPT),
+                new RefreshOutlook(ATTEMPT, null),
                 new RequestRows(ATTEMPT, 100),
                 new UpdateNode(VIEW),
                 new GetEpoch(APP),
@@ -261,7 +261,8 @@ class SchedulerTest {
             version,
             0,
             new UpdateAttempt.Profile("ann", PLACEMENT, "", List.of(), 0, 0),
-            settled ? UpdateAttempt.Stage.SETTLED : UpdateAttempt.Stage.WANTS_MASTER),
+            settled ? UpdateAttempt.Stage.SETTLED : UpdateAttempt.Stage.WANTS_MASTER,
+            null),
         0,
         1,
         new UpdateAttempt.Body(

@@ -126,9 +126,8 @@ final class Promises implements Witness {
           "Promise 2: a container was killed without cause",
           container);
     }
-    orders
-        .collectors()
-        .forEach((app, data) -> collectors.heard(worker.info.id().toString(), app, data));
+    worker.collectors.forEach(
+        (app, data) -> collectors.heard(worker.info.id().toString(), app, data));
   }
 
   @Override
@@ -155,7 +154,9 @@ final class Promises implements Witness {
 
   @Override
   public void stepped(SimEntity<?, ?, ?> entity) {
-    if (entity.address.equals(Address.SCHEDULER)) {
+    // A deposed scheduler misses reports, so its books may count a container twice. It can grant
+    // nothing.
+    if (entity.address.equals(Address.SCHEDULER) && world.running().contains(entity)) {
       List<String> violations =
           ((Invariants.Violations) entity.peek(new CheckInvariants())).messages();
       require(violations.isEmpty(), "The scheduler's books are wrong", violations);

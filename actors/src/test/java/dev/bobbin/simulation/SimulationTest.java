@@ -111,7 +111,8 @@ class SimulationTest {
                 direct.moves(),
                 direct.notedRevision(),
                 direct.fate(),
-                direct.reason());
+                direct.reason(),
+                0);
           }
           return command instanceof StartFailed ? null : command;
         },

@@ -34,7 +34,7 @@ final class LocalEntities {
   }
 
   /** Keeps the entity in the map for as long as it lives. */
-  <M> void track(Map<String, ActorRef<M>> kind, String id, ActorRef<M> entity) {
+  <M> void track(Map<Object, ActorRef<M>> kind, Object id, ActorRef<M> entity) {
     watcher.tell(new Change(entity, () -> kind.put(id, entity), () -> kind.remove(id, entity)));
   }
 }

@@ -9,6 +9,7 @@ import akka.actor.typed.Props;
 import akka.actor.typed.SupervisorStrategy;
 import akka.actor.typed.javadsl.Behaviors;
 import akka.cluster.sharding.typed.ShardingEnvelope;
+import akka.cluster.sharding.typed.ShardingMessageExtractor;
 import akka.cluster.sharding.typed.javadsl.ClusterSharding;
 import akka.cluster.sharding.typed.javadsl.Entity;
 import akka.cluster.sharding.typed.javadsl.EntityTypeKey;
@@ -50,7 +51,7 @@ import java.util.function.LongSupplier;
 final class Routes implements Post {
   /** The way to the actors of one kind. */
   private interface Route<C extends Command> {
-    void send(String id, Envelope<C> envelope);
+    void send(Object key, Envelope<C> envelope);
   }
 
   private final Consumer<Task> tasks;
@@ -58,7 +59,7 @@ final class Routes implements Post {
   private final Function<String, Probe> probes;
 
   /** Another manager can wake an entity here before the last region has started. */
-  private final CompletableFuture<Map<Kind<?>, Route<?>>> routes = new CompletableFuture<>();
+  private final CompletableFuture<Map<String, Route<?>>> routes = new CompletableFuture<>();
 
   Routes(Consumer<Task> tasks, LongSupplier clock, Function<String, Probe> probes) {
     this.probes = probes;
@@ -67,18 +68,26 @@ final class Routes implements Post {
   }
 
   void start(ActorSystem<?> system, Policy policy, CollectorPolicy collectors) {
+    LocalEntities local = new LocalEntities(system);
+    Map<Object, ActorRef<Mail<SchedulerCommand>>> schedulerHere = new ConcurrentHashMap<>();
     ActorRef<Mail<SchedulerCommand>> scheduler =
         ClusterSingleton.get(system)
             .init(
                 SingletonActor.of(
-                    restarting(Kind.SCHEDULER, around -> new Scheduler(policy, around), self -> {}),
+                    Behaviors.<Mail<SchedulerCommand>>setup(
+                        context -> {
+                          local.track(schedulerHere, Address.SCHEDULER.key(), context.getSelf());
+                          return restarting(
+                              Kind.SCHEDULER, around -> new Scheduler(policy, around), self -> {});
+                        }),
                     Kind.SCHEDULER.name()));
     ActorRef<Task.CallStandIn> standIns =
         system.systemActorOf(StandIn.keeper(this, clock), "stand-ins", Props.empty());
-    LocalEntities local = new LocalEntities(system);
-    Route<SchedulerCommand> toScheduler = (id, envelope) -> scheduler.tell(envelope);
+
+    Route<SchedulerCommand> toScheduler =
+        (key, envelope) -> schedulerHere.getOrDefault(key, scheduler).tell(envelope);
     Route<Task> toTasks =
-        (id, envelope) -> {
+        (key, envelope) -> {
           if (envelope.command() instanceof Task.CallStandIn call) {
             standIns.tell(call);
           } else {
@@ -87,28 +96,33 @@ final class Routes implements Post {
         };
     routes.complete(
         Map.of(
-            Kind.SCHEDULER, toScheduler,
-            Kind.TASKS, toTasks,
-            Kind.ATTEMPT,
-                shard(
-                    system,
-                    local,
-                    Kind.ATTEMPT,
-                    (id, around) -> new RMAppAttempt(AttemptId.parse(id), policy, around)),
-            Kind.NODE,
-                shard(
-                    system,
-                    local,
-                    Kind.NODE,
-                    (id, around) -> new NodeManager(NodeId.parse(id), policy, around)),
-            Kind.APP,
-                shard(system, local, Kind.APP, (id, around) -> new RMApp(AppId.parse(id), around)),
-            Kind.COLLECTOR,
-                shard(
-                    system,
-                    local,
-                    Kind.COLLECTOR,
-                    (id, around) -> new AppCollector(AppId.parse(id), collectors, around))));
+            Kind.SCHEDULER.name(),
+            toScheduler,
+            Kind.TASKS.name(),
+            toTasks,
+            Kind.ATTEMPT.name(),
+            shard(
+                system,
+                local,
+                Kind.ATTEMPT,
+                AttemptId::parse,
+                (id, around) -> new RMAppAttempt(id, policy, around)),
+            Kind.NODE.name(),
+            shard(
+                system,
+                local,
+                Kind.NODE,
+                NodeId::parse,
+                (id, around) -> new NodeManager(id, policy, around)),
+            Kind.APP.name(),
+            shard(system, local, Kind.APP, AppId::parse, RMApp::new),
+            Kind.COLLECTOR.name(),
+            shard(
+                system,
+                local,
+                Kind.COLLECTOR,
+                AppId::parse,
+                (id, around) -> new AppCollector(id, collectors, around))));
   }
 
   @Override
@@ -118,42 +132,62 @@ final class Routes implements Post {
 
   @SuppressWarnings("unchecked") // Each route is under its own kind.
   <C extends Command> void send(Address<C> to, Envelope<C> envelope) {
-    ((Route<C>) requireNonNull(routes.join().get(to.kind()))).send(to.id(), envelope);
+    ((Route<C>) requireNonNull(routes.join().get(to.kind().name()))).send(to.key(), envelope);
   }
 
   private <C extends Command> void wrap(Message<C> message, String from, long order) {
     send(message.to(), new Envelope<>(message.command(), null, from, order));
   }
 
-  private <C extends Command> Route<C> shard(
+  private <K, C extends Command> Route<C> shard(
       ActorSystem<?> system,
       LocalEntities entities,
       Kind<C> kind,
-      BiFunction<String, Surroundings<C>, PersistentEntity<C, ?, ?>> entity) {
-    Map<String, ActorRef<Mail<C>>> local = new ConcurrentHashMap<>();
+      Function<String, K> keyOf,
+      BiFunction<K, Surroundings<C>, PersistentEntity<C, ?, ?>> entity) {
+    Map<Object, ActorRef<Mail<C>>> local = new ConcurrentHashMap<>();
     ActorRef<ShardingEnvelope<Mail<C>>> region =
         ClusterSharding.get(system)
             .init(
                 Entity.of(
-                    EntityTypeKey.create(Mail.<C>type(), kind.name()),
-                    home ->
-                        Behaviors.setup(
-                            context -> {
-                              entities.track(local, home.getEntityId(), context.getSelf());
-                              return restarting(
-                                  kind,
-                                  around -> entity.apply(home.getEntityId(), around),
-                                  self -> {
-                                    local.remove(home.getEntityId(), self);
-                                    home.getShard().tell(new ClusterSharding.Passivate<>(self));
-                                  });
-                            })));
-    return (id, envelope) -> {
-      ActorRef<Mail<C>> here = local.get(id);
+                        EntityTypeKey.create(Mail.<C>type(), kind.name()),
+                        home ->
+                            Behaviors.setup(
+                                context -> {
+                                  K key = keyOf.apply(home.getEntityId());
+                                  entities.track(local, key, context.getSelf());
+                                  return restarting(
+                                      kind,
+                                      around -> entity.apply(key, around),
+                                      self -> {
+                                        local.remove(key, self);
+                                        home.getShard().tell(new ClusterSharding.Passivate<>(self));
+                                      });
+                                }))
+                    .withAllocationStrategy(new Homes(akka.cluster.Cluster.get(system)))
+                    .withMessageExtractor(
+                        new ShardingMessageExtractor<ShardingEnvelope<Mail<C>>, Mail<C>>() {
+                          @Override
+                          public String entityId(ShardingEnvelope<Mail<C>> envelope) {
+                            return envelope.entityId();
+                          }
+
+                          @Override
+                          public Mail<C> unwrapMessage(ShardingEnvelope<Mail<C>> envelope) {
+                            return envelope.message();
+                          }
+
+                          @Override
+                          public String shardId(String id) {
+                            return Homes.shardOf(keyOf.apply(id));
+                          }
+                        }));
+    return (key, envelope) -> {
+      ActorRef<Mail<C>> here = local.get(key);
       if (here != null) {
         here.tell(envelope);
       } else {
-        region.tell(new ShardingEnvelope<>(id, envelope));
+        region.tell(new ShardingEnvelope<>(key.toString(), envelope));
       }
     };
   }

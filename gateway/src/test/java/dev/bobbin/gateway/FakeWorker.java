@@ -10,6 +10,7 @@ import dev.bobbin.wire.TokenBytes;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
@@ -43,6 +44,7 @@ import org.apache.hadoop.yarn.server.api.protocolrecords.NodeHeartbeatRequest;
 import org.apache.hadoop.yarn.server.api.protocolrecords.NodeHeartbeatResponse;
 import org.apache.hadoop.yarn.server.api.protocolrecords.RegisterNodeManagerRequest;
 import org.apache.hadoop.yarn.server.api.protocolrecords.RegisterNodeManagerResponse;
+import org.apache.hadoop.yarn.server.api.records.AppCollectorData;
 import org.apache.hadoop.yarn.server.api.records.MasterKey;
 import org.apache.hadoop.yarn.server.api.records.NodeAction;
 import org.apache.hadoop.yarn.server.api.records.NodeHealthStatus;
@@ -68,6 +70,7 @@ public final class FakeWorker implements AutoCloseable {
   public volatile MasterKey nodeKey;
   public volatile Consumer<NodeHeartbeatRequest> beforeHeartbeat = request -> {};
   public volatile NodeHeartbeatResponse lastResponse;
+  public final Map<ApplicationId, AppCollectorData> collectors = new ConcurrentHashMap<>();
 
   private final ResourceTracker tracker;
   private final Resource capacity;
@@ -217,6 +220,8 @@ public final class FakeWorker implements AutoCloseable {
       response.getContainersToBeRemovedFromNM().forEach(containers::remove);
       cleanedUp.addAll(response.getApplicationsToCleanup());
       lastResponse = response;
+      Optional.ofNullable(response.getAppCollectors()).ifPresent(collectors::putAll);
+      response.getApplicationsToCleanup().forEach(collectors::remove);
       heartbeats.incrementAndGet();
     } catch (YarnException | IOException managerIsRestarting) {
       // The next heartbeat tries again.

@@ -327,8 +327,7 @@ class TimelineTest {
   }
 
   private static AppCollectorData known(FakeWorker node, ApplicationId app) {
-    Map<ApplicationId, AppCollectorData> all = node.lastResponse.getAppCollectors();
-    return all == null ? null : all.get(app);
+    return node.collectors.get(app);
   }
 
   private static TimelineEntity entity(

@@ -2,12 +2,12 @@ package dev.bobbin.persistence;
 
 import dev.bobbin.protocol.AppPhase;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Which applications to list. An empty set, or a null name, matches all. Ranges are inclusive. */
@@ -49,12 +49,12 @@ public record AppFilter(
         Long.MAX_VALUE);
   }
 
-  /** Also matches what the table shows as live, since that may have moved on. */
-  public AppFilter withLiveStates() {
-    Set<String> wider = new HashSet<>(states);
-    wider.addAll(liveIn(queues).states);
-    return new AppFilter(
-        wider, users, queues, types, tags, name, submittedFrom, submittedTo, endedFrom, endedTo);
+  /** Whether it matches no application that has ended. */
+  boolean isOnlyLive() {
+    return !states.isEmpty()
+        && Stream.of(AppPhase.FINISHED, AppPhase.FAILED, AppPhase.KILLED)
+            .map(Enum::name)
+            .noneMatch(states::contains);
   }
 
   /** The SQL condition. Its values are added to {@code values}. */

@@ -1,9 +1,15 @@
 package dev.bobbin.persistence;
 
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import dev.bobbin.model.AppId;
 import dev.bobbin.protocol.AppPhase;
 import dev.bobbin.protocol.AppView;
 import dev.bobbin.protocol.Flow;
+import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -11,6 +17,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
@@ -23,6 +30,21 @@ public final class AppTable {
         state = excluded.state, queue = excluded.queue, ended_at = excluded.ended_at, summary = excluded.summary
       WHERE applications.version < excluded.version""";
 
+  /** The bytes of the summaries that are kept decoded. */
+  private static final long CACHED_BYTES = Runtime.getRuntime().maxMemory() / 128;
+
+  private static final int FETCHED_AT_ONCE = 500;
+
+  private record Decoded(AppView view, int bytes) {}
+
+  private record Listed(int number, long version) {}
+
+  private final Cache<Integer, Decoded> decoded =
+      CacheBuilder.newBuilder()
+          .maximumWeight(CACHED_BYTES)
+          .<Integer, Decoded>weigher((number, entry) -> entry.bytes())
+          .expireAfterAccess(Duration.ofMinutes(10))
+          .build();
   private final Database database;
   private final long cluster;
 
@@ -40,23 +62,25 @@ public final class AppTable {
     List<Object[]> rows =
         views.stream()
             .map(
-                view ->
-                    new Object[] {
-                      view.id().number(),
-                      view.version(),
-                      view.retired() ? 1 : 0,
-                      view.retired() && !view.collecting() ? 0 : 1,
-                      view.phase().name(),
-                      view.submission().user(),
-                      view.placement().queue(),
-                      view.submission().name(),
-                      view.submission().type().toLowerCase(Locale.ROOT),
-                      view.submittedAt(),
-                      view.outcome() == null ? 0L : view.outcome().at(),
-                      StoredFormat.write(view),
-                      Flow.of(view).name(),
-                      Flow.of(view).run()
-                    })
+                view -> {
+                  Flow flow = Flow.of(view);
+                  return new Object[] {
+                    view.id().number(),
+                    view.version(),
+                    view.retired() ? 1 : 0,
+                    view.retired() && !view.collecting() ? 0 : 1,
+                    view.phase().name(),
+                    view.submission().user(),
+                    view.placement().queue(),
+                    view.submission().name(),
+                    view.submission().type().toLowerCase(Locale.ROOT),
+                    view.submittedAt(),
+                    view.outcome() == null ? 0L : view.outcome().at(),
+                    StoredFormat.write(view),
+                    flow.name(),
+                    flow.run()
+                  };
+                })
             .toList();
     List<Object[]> tags =
         views.stream()
@@ -186,11 +210,15 @@ public final class AppTable {
               word));
     }
     values.add(limit);
-    return views(
-        "SELECT summary FROM applications WHERE number < ? AND "
+    return summaries(
+        "SELECT number, version FROM applications WHERE number < ? AND "
             + condition
             + " ORDER BY number DESC LIMIT ?",
         values.toArray());
+  }
+
+  private static Decoded decode(byte[] bytes) throws SQLException {
+    return new Decoded(StoredFormat.read(bytes, AppView.class), bytes.length);
   }
 
   private List<AppView> views(String statement, Object... values) {
@@ -199,20 +227,54 @@ public final class AppTable {
             sql.query(statement, row -> StoredFormat.read(row.getBytes(1), AppView.class), values));
   }
 
-  /** The matching applications that have work left, and the newest {@code maxRetired} others. */
-  public List<AppView> list(AppFilter filter, int maxRetired) {
+  /**
+   * Of the matching applications that have work left and the newest {@code maxRetired} others, the
+   * newest {@code limit}.
+   */
+  public List<AppView> list(AppFilter filter, int maxRetired, long limit) {
     List<Object> values = new ArrayList<>();
-    String matching = "SELECT number, summary FROM applications WHERE " + filter.condition(values);
+    String newest =
+        "SELECT number, version FROM applications WHERE "
+            + filter.condition(values)
+            + " AND retired = %d ORDER BY number DESC LIMIT %d";
     values.addAll(List.copyOf(values));
-    values.add(maxRetired);
-    String statement =
-        "%1$s AND retired = 0 UNION ALL SELECT * FROM (%1$s AND retired = 1 ORDER BY number DESC LIMIT ?) AS newest ORDER BY number DESC"
-            .formatted(matching);
-    return database.read(
-        sql ->
-            sql.query(
-                statement,
-                row -> StoredFormat.read(row.getBytes(2), AppView.class),
-                values.toArray()));
+    return summaries(
+        "SELECT * FROM (%s) AS live UNION ALL SELECT * FROM (%s) AS ended ORDER BY number DESC LIMIT %d"
+            .formatted(
+                newest.formatted(0, limit),
+                newest.formatted(1, filter.isOnlyLive() ? 0 : Math.min(limit, maxRetired)),
+                limit),
+        values.toArray());
+  }
+
+  /** Reads and decodes only those that have changed since they were last listed. */
+  private List<AppView> summaries(String statement, Object... values) {
+    List<Listed> rows =
+        database.read(
+            sql -> sql.query(statement, row -> new Listed(row.getInt(1), row.getLong(2)), values));
+    Map<Integer, AppView> views = Maps.newHashMapWithExpectedSize(rows.size());
+    List<Integer> missing = new ArrayList<>();
+    for (Listed row : rows) {
+      Decoded known = decoded.getIfPresent(row.number());
+      if (known != null && known.view().version() >= row.version()) {
+        views.put(row.number(), known.view());
+      } else {
+        missing.add(row.number());
+      }
+    }
+    for (List<Integer> some : Lists.partition(missing, FETCHED_AT_ONCE)) {
+      for (Decoded entry :
+          database.read(
+              sql ->
+                  sql.query(
+                      "SELECT summary FROM applications WHERE number IN " + Sql.placeholders(some),
+                      row -> decode(row.getBytes(1)),
+                      some.toArray()))) {
+        AppView view = entry.view();
+        views.put(view.id().number(), view);
+        decoded.put(view.id().number(), entry);
+      }
+    }
+    return rows.stream().map(row -> views.get(row.number())).filter(Objects::nonNull).toList();
   }
 }

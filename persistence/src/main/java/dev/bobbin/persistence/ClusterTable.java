@@ -9,8 +9,18 @@ public final class ClusterTable {
   /** No skip goes past this number, so that a slip cannot use up the ids. */
   private static final int HIGHEST_SKIP = 1_000_000_000;
 
+  private static final long SECOND_NANOS = 1_000_000_000;
+  private static final int RUSH_PER_SECOND = 25;
+  private static final int MAX_BLOCK = 64;
+
   private final Database database;
   private final long firstEpoch;
+  private volatile int taken;
+  private long takenAt;
+  private int next = 1;
+  private long countedSince = System.nanoTime();
+  private int issuedThisSecond;
+  private int issuedLastSecond;
 
   public ClusterTable(Database database, long now) {
     this.database = database;
@@ -28,14 +38,31 @@ public final class ClusterTable {
     return firstEpoch;
   }
 
-  public AppId nextAppId() {
-    return new AppId(
-        firstEpoch,
-        database.write(
-            sql -> {
-              sql.update("UPDATE cluster SET last_application = last_application + 1");
-              return lastApplication(sql);
-            }));
+  /** In a rush, one write takes several numbers. Those that are not used soon are left out. */
+  public synchronized AppId nextAppId() {
+    long now = System.nanoTime();
+    if (now - countedSince > SECOND_NANOS) {
+      countedSince = now;
+      issuedLastSecond = issuedThisSecond;
+      issuedThisSecond = 0;
+    }
+    if (next > taken || now - takenAt > SECOND_NANOS) {
+      int count =
+          now - takenAt > SECOND_NANOS
+              ? 1
+              : Math.min(
+                  MAX_BLOCK, 1 + Math.max(issuedLastSecond, issuedThisSecond) / RUSH_PER_SECOND);
+      taken =
+          database.write(
+              sql -> {
+                sql.update("UPDATE cluster SET last_application = last_application + ?", count);
+                return lastApplication(sql);
+              });
+      takenAt = now;
+      next = taken - count + 1;
+    }
+    issuedThisSecond++;
+    return new AppId(firstEpoch, next++);
   }
 
   /** Leaves out this many application numbers, and gives the id that will be issued next. */
@@ -67,7 +94,7 @@ public final class ClusterTable {
   public boolean hasIssued(AppId id) {
     return id.cluster() == firstEpoch
         && id.number() >= 1
-        && id.number() <= database.read(ClusterTable::lastApplication);
+        && (id.number() <= taken || id.number() <= database.read(ClusterTable::lastApplication));
   }
 
   /** Changes whenever the managers should read their settings of access again. */

@@ -105,7 +105,7 @@ class ReleasedFormatTest {
   @Test
   void theTablesAreRead() {
     long cluster = new ClusterTable(database, 0).firstEpoch();
-    AppView app = new AppTable(database, cluster).list(AppFilter.ALL, 10).get(0);
+    AppView app = new AppTable(database, cluster).list(AppFilter.ALL, 10, 100).get(0);
     assertThat(app.outcome().status()).isEqualTo(Outcome.FinalStatus.FAILED);
     assertThat(new ClusterTable(database, 0).nextAppId().number()).isEqualTo(app.id().number() + 1);
     assertThat(new KeyTable(database).load("user")).hasSize(1);

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.dataformat.cbor.databind.CBORMapper;
 import dev.bobbin.attempt.AttemptEvent;
 import dev.bobbin.demand.Allocation;
+import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.Grant;
 import dev.bobbin.demand.Locality;
 import dev.bobbin.demand.RequestKey;
@@ -18,6 +19,7 @@ import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Exit;
 import dev.bobbin.model.NodeId;
 import dev.bobbin.model.Resources;
+import dev.bobbin.model.Use;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -102,6 +104,7 @@ class StoredFormatTest {
     Random random = new Random(1);
     List<Allocation> granted = new ArrayList<>();
     List<Exit> ended = new ArrayList<>();
+    List<Ask> asks = new ArrayList<>();
     for (int i = 0; i < 1000; i++) {
       int odd = random.nextInt(100);
       ContainerKey id = new AppId(Histories.AT, 1).attempt(odd == 0 ? 1 : 2).container(i);
@@ -110,21 +113,41 @@ class StoredFormatTest {
               id,
               new Grant(
                   new RequestKey(odd == 1 ? 2 : 1, 0),
-                  "*",
+                  i < 500 ? "*" : "h" + i / 2,
                   Locality.ANY,
                   Resources.of(odd == 2 ? 2048 : 1024, 1),
                   "",
-                  NodeId.parse("h" + i + ":1"),
+                  NodeId.parse("h" + i / 2 + ":1"),
                   "/r" + i / 50,
                   2),
               odd == 3));
-      ended.add(new Exit(id, odd == 4 ? 1 : 0, odd == 5 ? "why" : ""));
+      ended.add(
+          new Exit(
+              id,
+              odd == 4 ? 1 : 0,
+              odd == 5 ? "why" : "",
+              odd > 90 ? new Use(i, odd, 7, -1) : null));
+      asks.add(
+          new Ask(
+              new RequestKey(1, odd == 6 ? 1 : 0),
+              "h" + i,
+              "/r",
+              odd,
+              Resources.NONE,
+              odd != 7,
+              ""));
     }
     Journaled grants = journaled(new AttemptEvent.Granted(1, granted, true));
-    Journaled exits = journaled(new AttemptEvent.ContainersChanged(List.of(), ended));
+    Journaled exits =
+        journaled(
+            new AttemptEvent.ContainersChanged(
+                ended.stream().map(Exit::container).toList(), ended));
+    Journaled rows = journaled(new AttemptEvent.Allocated(1, asks, List.of(), List.of()));
 
     assertThat(roundTrip(grants)).isEqualTo(grants);
     assertThat(roundTrip(exits)).isEqualTo(exits);
+    assertThat(roundTrip(rows)).isEqualTo(rows);
+    assertThat(StoredFormat.write(rows)).hasSizeLessThan(15_000);
     assertThat(StoredFormat.write(grants).length + StoredFormat.write(exits).length)
         .isLessThan(30_000);
   }

@@ -2,8 +2,13 @@ package dev.bobbin.bench;
 
 import dev.bobbin.harness.Cluster;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.security.token.Token;
 import org.apache.hadoop.yarn.api.ApplicationClientProtocol;
@@ -60,5 +65,17 @@ record Applications(ApplicationClientProtocol client) {
       tokens.add(ConverterUtils.convertFromYarn(report.getAMRMToken(), new Text()));
     }
     return tokens;
+  }
+
+  /** Runs the work on so many threads at once, and throws what any of them has. */
+  static void inThreads(int count, Callable<Void> work) throws Exception {
+    ExecutorService threads = Executors.newFixedThreadPool(count);
+    try {
+      for (Future<Void> done : threads.invokeAll(Collections.nCopies(count, work))) {
+        done.get();
+      }
+    } finally {
+      threads.shutdownNow();
+    }
   }
 }

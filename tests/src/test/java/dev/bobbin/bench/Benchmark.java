@@ -1,12 +1,18 @@
 package dev.bobbin.bench;
 
+import com.google.common.base.Splitter;
 import com.google.common.base.Throwables;
+import dev.bobbin.bench.load.Job;
 import dev.bobbin.bench.load.Load;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.function.BiFunction;
 
 /** Run by scripts/bench. docs/performance.md gives the method. */
 public final class Benchmark {
@@ -18,6 +24,12 @@ public final class Benchmark {
     void measure(Contender contender) throws Exception;
   }
 
+  private static final List<Contender> CONTENDERS =
+      Splitter.on(',')
+          .splitToStream(
+              System.getProperty("bench.only", "bobbin,stock_defaults,stock_synchronous"))
+          .map(name -> Contender.valueOf(name.toUpperCase(Locale.ROOT)))
+          .toList();
   private static final Load PLAIN = new Load(1000, 50, 50_000, Load.Kind.PLAIN);
 
   private final Figures figures = new Figures();
@@ -27,35 +39,63 @@ public final class Benchmark {
   private Benchmark(Path directory, int rounds) {
     this.rounds = rounds;
     Throughput throughput = new Throughput(directory, figures);
-    sections.put("plain", () -> throughput.compare("1,000 nodes, 50 applications", PLAIN, rounds));
+    JobLoads jobs = new JobLoads(directory, figures);
+    Calls calls = new Calls(directory, figures);
+    Latency latency = new Latency(directory, figures);
+    BiFunction<String, Load, Section> steady =
+        (name, load) -> () -> compare(name, contender -> throughput.measure(name, load, contender));
+    sections.put(
+        "day",
+        () -> {
+          List<Job> trace =
+              Job.ofTrace(workload("FB-2010_samples_24_times_1hr_0.tsv", "SWIMProjectUCB/SWIM"));
+          List<Job> some =
+              trace.subList(
+                  0, Math.min(trace.size(), Integer.getInteger("bench.jobs", trace.size())));
+          String name = String.format(Locale.ROOT, "Day, %,d jobs", some.size());
+          compare(name, contender -> jobs.day(name, some, contender));
+        });
+    sections.put("recording", jobs::compareWithARealWorker);
+    sections.put("jobs", () -> compare("Jobs", contender -> jobs.alike("Jobs", contender)));
+    sections.put("lists", () -> alternate(new Lists(directory, figures)::measure));
+    sections.put(
+        "gpus",
+        () ->
+            new Gpus(directory, figures)
+                .measure(
+                    workload("openb_node_list_all_node.csv", "alibaba/clusterdata"),
+                    workload("openb_pod_list_default.csv", "alibaba/clusterdata")));
+    sections.put("samples", new TimelineLoad(directory, figures)::measureSamples);
+    sections.put(
+        "failover",
+        () ->
+            throughput.failOver(
+                "Failover with 2,000 nodes and 60,000 containers",
+                new Load(2000, 100, 60_000, Load.Kind.LASTING)));
+    sections.put(
+        "small", () -> alternate(contender -> calls.measure("Small", 10, 10, 10, contender)));
+    sections.put(
+        "large",
+        () -> alternate(contender -> calls.measure("Large", 10_000, 10_000, 100_000, contender)));
+    sections.put("plain", steady.apply("1,000 nodes, 50 applications", PLAIN));
     sections.put(
         "nodes",
-        () ->
-            throughput.compare(
-                "10,000 nodes, 50 applications",
-                new Load(10_000, 50, 50_000, Load.Kind.PLAIN),
-                rounds));
+        steady.apply(
+            "10,000 nodes, 50 applications", new Load(10_000, 50, 50_000, Load.Kind.PLAIN)));
     sections.put(
         "applications",
-        () ->
-            throughput.compare(
-                "1,000 nodes, 500 applications",
-                new Load(1000, 500, 50_000, Load.Kind.PLAIN),
-                rounds));
+        steady.apply(
+            "1,000 nodes, 500 applications", new Load(1000, 500, 50_000, Load.Kind.PLAIN)));
+    sections.put("backlog", steady.apply("Backlog", new Load(1000, 50, 50_000, Load.Kind.BACKLOG)));
+    sections.put("mix", steady.apply("Mix", new Load(1000, 200, 21_000, Load.Kind.MIXED)));
+    sections.put("latency", () -> alternate(latency::measure));
+    // The first run only warms the client up.
     sections.put(
-        "backlog",
+        "cold",
         () -> {
-          for (int apps : List.of(50, 500)) {
-            throughput.compare(
-                "Backlog, %d applications".formatted(apps),
-                new Load(1000, apps, 50_000, Load.Kind.BACKLOG),
-                rounds);
-          }
+          latency.measureCold(Contender.BOBBIN, new Figures());
+          alternate(contender -> latency.measureCold(contender, figures));
         });
-    sections.put("latency", () -> alternate(new Latency(directory, figures)::measure));
-    sections.put(
-        "mix",
-        () -> throughput.compare("Mix", new Load(1000, 200, 21_000, Load.Kind.MIXED), rounds));
     sections.put("spark", () -> alternate(new SparkJob(directory, figures)::measure));
     sections.put(
         "crowd",
@@ -94,10 +134,35 @@ public final class Benchmark {
     System.exit(0);
   }
 
+  /** The stock set-ups that are wanted all run in the first round, and the faster after that. */
+  private void compare(String name, Trial trial) throws Exception {
+    List<Contender> contenders = CONTENDERS;
+    for (int round = 0; round < rounds; round++) {
+      for (Contender contender : contenders) {
+        trial.measure(contender);
+      }
+      if (contenders.size() == Contender.values().length) {
+        contenders =
+            List.of(Contender.BOBBIN, figures.keepFasterStock(name, name + ": containers/s"));
+      }
+    }
+  }
+
   private void alternate(Trial trial) throws Exception {
     for (int round = 0; round < rounds; round++) {
-      trial.measure(Contender.BOBBIN);
-      trial.measure(Contender.STOCK_DEFAULTS);
+      for (Contender contender : CONTENDERS.subList(0, Math.min(2, CONTENDERS.size()))) {
+        trial.measure(contender);
+      }
     }
+  }
+
+  private static Path workload(String file, String repository) throws IOException {
+    Path path = Path.of(System.getProperty("bench.workloads", ""), file);
+    if (!Files.isRegularFile(path)) {
+      throw new IOException(
+          "%s is missing. Get it from %s on GitHub, and name its directory with --workloads."
+              .formatted(file, repository));
+    }
+    return path;
   }
 }

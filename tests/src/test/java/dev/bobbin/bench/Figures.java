@@ -59,8 +59,9 @@ final class Figures {
                   .formatted(
                       measure,
                       stock.map(Figures::spread).orElse(""),
-                      spread(bobbin),
+                      bobbin == null ? "" : spread(bobbin),
                       stock
+                          .filter(values -> bobbin != null)
                           .map(
                               values ->
                                   String.format(
@@ -79,6 +80,6 @@ final class Figures {
   }
 
   private static String number(double value) {
-    return String.format(Locale.ROOT, value < 20 ? "%.1f" : "%,.0f", value);
+    return String.format(Locale.ROOT, value < 2 ? "%.2f" : value < 100 ? "%.1f" : "%,.0f", value);
   }
 }

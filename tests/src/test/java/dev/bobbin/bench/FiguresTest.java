@@ -18,6 +18,6 @@ class FiguresTest {
     assertThat(figures.keepFasterStock("Load", "Load: rate"))
         .isEqualTo(Contender.STOCK_SYNCHRONOUS);
     assertThat(figures.table())
-        .contains("| Load: rate | 200 | 400 | 2.00 |", "| Load: RSS | 60 | 30 | 0.50 |");
+        .contains("| Load: rate | 200 | 400 | 2.00 |", "| Load: RSS | 60.0 | 30.0 | 0.50 |");
   }
 }

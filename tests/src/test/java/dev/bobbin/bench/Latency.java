@@ -50,7 +50,25 @@ record Latency(Path directory, Figures figures) {
       }
       figures.add(
           "Submit to the master's process running, ms", contender, medianOnceWarm(launches));
-      figures.add("Ask to grant, ms", contender, medianOnceWarm(grantsMs(servers, applications)));
+      figures.add(
+          "Ask to grant, ms",
+          contender,
+          medianOnceWarm(grantsMs(servers, applications, ASKS, POLL_MS)));
+    }
+  }
+
+  /** On servers that have just started. */
+  void measureCold(Contender contender, Figures into) throws Exception {
+    try (Servers servers = new Servers(contender, directory)) {
+      servers.set("yarn.nodemanager.resource.memory-mb", "65536");
+      servers.set("yarn.nodemanager.resource.cpu-vcores", "64");
+      servers.useTokens();
+      servers.startUp();
+      servers.addStockWorker();
+      into.add(
+          "Ask to grant, the first 25, ms",
+          contender,
+          Figures.median(grantsMs(servers, new Applications(servers.client()), 25, 300)));
     }
   }
 
@@ -68,14 +86,14 @@ record Latency(Path directory, Figures figures) {
         - ChronoUnit.MICROS.between(Instant.EPOCH, submitted) / 1000.0;
   }
 
-  private static List<Double> grantsMs(Servers servers, Applications applications)
-      throws Exception {
+  private static List<Double> grantsMs(
+      Servers servers, Applications applications, int asks, long pauseMs) throws Exception {
     ApplicationMasterProtocol master =
         register(servers, applications.unmanaged(1, List.of("default")).get(0));
     List<Double> times = new ArrayList<>();
     int responseId = 0;
-    for (int i = 0; i < ASKS; i++) {
-      Thread.sleep(POLL_MS);
+    for (int i = 0; i < asks; i++) {
+      Thread.sleep(pauseMs);
       List<ResourceRequest> ask =
           List.of(
               ResourceRequest.newInstance(

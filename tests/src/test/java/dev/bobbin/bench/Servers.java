@@ -1,30 +1,40 @@
 package dev.bobbin.bench;
 
+import com.google.common.collect.Maps;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import dev.bobbin.bench.load.Generator;
 import dev.bobbin.bench.load.Load;
+import dev.bobbin.bench.load.Managers;
+import dev.bobbin.cluster.Databases;
 import dev.bobbin.harness.Child;
 import dev.bobbin.harness.Cluster;
 import dev.bobbin.harness.Distribution;
 import dev.bobbin.harness.Host;
 import dev.bobbin.harness.Postgres;
+import dev.bobbin.persistence.Database;
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.WorkerKeys;
+import dev.bobbin.wire.HttpCall;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.PrivilegedExceptionAction;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.net.NetUtils;
+import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.api.ApplicationClientProtocol;
 import org.apache.hadoop.yarn.api.protocolrecords.GetClusterMetricsRequest;
 import org.apache.hadoop.yarn.client.ClientRMProxy;
@@ -43,6 +53,8 @@ final class Servers implements AutoCloseable {
   private final Map<String, String> site = new TreeMap<>();
   private final Path directory;
   private ApplicationClientProtocol client;
+  private List<String> auth = List.of("--auth", "simple");
+  private Managers several;
 
   Servers(Contender contender, Path parent) throws IOException {
     this.contender = contender;
@@ -55,6 +67,8 @@ final class Servers implements AutoCloseable {
     }
     set("yarn.resourcemanager.connect.retry-interval.ms", "20");
     set("ipc.client.connect.max.retries", "0");
+    set("yarn.scheduler.maximum-allocation-mb", "1048576");
+    set("yarn.scheduler.capacity.maximum-applications", "100000");
     if (contender == Contender.BOBBIN) {
       // Stock YARN, too, runs everything as the worker's account.
       set(WorkerKeys.SHARED_ACCOUNT.key(), System.getProperty("user.name"));
@@ -65,7 +79,7 @@ final class Servers implements AutoCloseable {
       set("yarn.nodemanager.disk-health-checker.enable", "false");
       set("yarn.nodemanager.vmem-check-enabled", "false");
       set("yarn.scheduler.capacity.maximum-am-resource-percent", "1");
-      queues(List.of("default"));
+      queues(Map.of("default", 100));
       // As shipped, it logs several lines for every container.
       Files.writeString(
           directory.resolve("log4j.properties"),
@@ -83,19 +97,63 @@ final class Servers implements AutoCloseable {
     conf.set(key, value);
   }
 
-  /** Writes the queues and the racks that the load uses. */
+  /** Bobbin's default, where the other loads name their users. Call before the start. */
+  void useTokens() {
+    auth = List.of();
+  }
+
   void prepare(Load load) throws IOException {
     if (load.mixed()) {
-      queues(load.queues());
+      queues(Maps.toMap(load.queues(), queue -> 100 / load.queues().size()));
     }
+    racks(load.nodes());
+  }
+
+  void racks(int nodes) throws IOException {
     Path racks =
         Files.write(
             directory.resolve("racks"),
-            IntStream.range(0, load.nodes())
+            IntStream.range(0, nodes)
                 .mapToObj(node -> Load.host(node) + " " + Load.rack(node))
                 .toList());
     set("net.topology.node.switch.mapping.impl", "org.apache.hadoop.net.TableMapping");
     set("net.topology.table.file.name", racks.toString());
+  }
+
+  Generator generator(boolean sampling) throws IOException {
+    return new Generator(
+        several != null
+            ? several
+            : new Managers(
+                List.of(address(Endpoint.TRACKER)),
+                List.of(address(Endpoint.MASTER)),
+                List.of(address(Endpoint.CLIENT))),
+        contender == Contender.BOBBIN,
+        sampling);
+  }
+
+  /** The body of a reply, which must be 200. */
+  byte[] get(String target) throws IOException {
+    HttpCall.Answer answer =
+        new HttpCall("GET", target, Map.of("Accept", "application/json"), null)
+            .sendTo(conf.get(Endpoint.WEB.key()));
+    if (!answer.isOk()) {
+      throw new IOException(target + " gave " + answer.status + " " + answer.text());
+    }
+    return answer.body;
+  }
+
+  /** Of Bobbin's SQLite file, indexes included. */
+  long storedBytes() {
+    try (Database database = Database.sqliteReadOnly(Databases.sqliteFile(cluster.data()))) {
+      return database
+          .read(
+              sql ->
+                  sql.query(
+                      "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
+                      row -> row.getLong(1)))
+          .get(0);
+    }
   }
 
   /** Returns when the manager answers clients. */
@@ -122,8 +180,8 @@ final class Servers implements AutoCloseable {
     }
   }
 
-  /** Three of Bobbin's managers on PostgreSQL. Gives the first port of each. */
-  List<Integer> startThreeManagers(Postgres postgres) throws Exception {
+  /** Three of Bobbin's managers on PostgreSQL. */
+  void startThreeManagers(Postgres postgres) throws Exception {
     List<Integer> ports = Stream.generate(Host::freePorts).limit(3).toList();
     Path deployment = cluster.root().resolve("deployment");
     cluster
@@ -161,7 +219,13 @@ final class Servers implements AutoCloseable {
     processes.forEach(Child::awaitReady);
     conf.set(Endpoint.CLIENT.key(), "127.0.0.1:" + (ports.get(0) + 2));
     client = ClientRMProxy.createRMProxy(conf, ApplicationClientProtocol.class);
-    return ports;
+    conf.set(Endpoint.WEB.key(), "127.0.0.1:" + (ports.get(0) + 8088 - 8030));
+    IntFunction<List<InetSocketAddress>> at =
+        offset ->
+            ports.stream()
+                .map(port -> new InetSocketAddress(InetAddress.getLoopbackAddress(), port + offset))
+                .toList();
+    several = new Managers(at.apply(1), at.apply(0), at.apply(2));
   }
 
   /** After a full collection. */
@@ -227,19 +291,24 @@ final class Servers implements AutoCloseable {
     if (contender == Contender.BOBBIN) {
       processes.add(
           cluster.start(
-              List.of(
-                  Distribution.BOBBIN.toString(),
-                  command,
-                  "--auth",
-                  "simple",
-                  "--conf",
-                  directory.toString()),
+              Stream.concat(
+                      Stream.of(
+                          Distribution.BOBBIN.toString(), command, "--conf", directory.toString()),
+                      auth.stream())
+                  .toList(),
               Map.of("BOBBIN_OPTS", bobbinOptions())));
       processes.get(0).awaitReady();
     } else {
       startStock(stockClass);
     }
-    client = ClientRMProxy.createRMProxy(conf, ApplicationClientProtocol.class);
+    UserGroupInformation user =
+        auth.isEmpty() && contender == Contender.BOBBIN
+            ? cluster.owner()
+            : UserGroupInformation.getCurrentUser();
+    client =
+        user.doAs(
+            (PrivilegedExceptionAction<ApplicationClientProtocol>)
+                () -> ClientRMProxy.createRMProxy(conf, ApplicationClientProtocol.class));
     client.getClusterMetrics(GetClusterMetricsRequest.newInstance());
   }
 
@@ -264,10 +333,10 @@ final class Servers implements AutoCloseable {
             Map.of()));
   }
 
-  private void queues(List<String> names) {
-    set("yarn.scheduler.capacity.root.queues", String.join(",", names));
-    for (String name : names) {
-      set("yarn.scheduler.capacity.root." + name + ".capacity", String.valueOf(100 / names.size()));
+  void queues(Map<String, Integer> percents) {
+    set("yarn.scheduler.capacity.root.queues", String.join(",", percents.keySet()));
+    for (String name : percents.keySet()) {
+      set("yarn.scheduler.capacity.root." + name + ".capacity", String.valueOf(percents.get(name)));
       set("yarn.scheduler.capacity.root." + name + ".user-limit-factor", "-1");
     }
   }

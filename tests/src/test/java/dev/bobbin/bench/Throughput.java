@@ -1,36 +1,19 @@
 package dev.bobbin.bench;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.collect.Streams;
 import dev.bobbin.bench.load.Generator;
 import dev.bobbin.bench.load.Load;
 import dev.bobbin.harness.Host;
 import dev.bobbin.harness.Postgres;
-import dev.bobbin.settings.Endpoint;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 
 /** Runs the generator against a manager, and notes what the manager did and used. */
 record Throughput(Path directory, Figures figures) {
-  private static final Duration WARM_UP = Duration.ofSeconds(30);
-  private static final Duration WINDOW = Duration.ofSeconds(15);
-
-  /**
-   * Alternates the contenders. Both stock set-ups run in the first round, and the faster after
-   * that.
-   */
-  void compare(String name, Load load, int rounds) throws Exception {
-    for (Contender contender :
-        List.of(Contender.BOBBIN, Contender.STOCK_DEFAULTS, Contender.STOCK_SYNCHRONOUS)) {
-      measure(name, load, contender);
-    }
-    Contender stock = figures.keepFasterStock(name, rate(name));
-    for (int round = 1; round < rounds; round++) {
-      measure(name, load, Contender.BOBBIN);
-      measure(name, load, stock);
-    }
-  }
+  static final Duration WARM_UP = Duration.ofSeconds(30);
+  static final Duration WINDOW = Duration.ofSeconds(15);
 
   void measure(String name, Load load, Contender contender) throws Exception {
     try (Servers servers = new Servers(contender, directory);
@@ -43,20 +26,39 @@ record Throughput(Path directory, Figures figures) {
   void measureOnPostgres(String name, Load load) throws Exception {
     try (Postgres postgres = new Postgres(Host.LOOPBACK);
         Servers servers = new Servers(Contender.BOBBIN, directory);
-        Generator generator = new Generator(load)) {
-      servers.prepare(load);
-      List<Integer> ports = servers.startThreeManagers(postgres);
-      generator.connect(
-          ports.stream()
-              .map(port -> new InetSocketAddress(InetAddress.getLoopbackAddress(), port + 1))
-              .toList(),
-          ports.stream()
-              .map(port -> new InetSocketAddress(InetAddress.getLoopbackAddress(), port))
-              .toList(),
-          () -> new Applications(servers.client()).unmanaged(load.applications(), load.queues()));
+        Generator generator = startOnThree(servers, postgres, load)) {
       // Three JVMs that are still interpreting cannot take the whole load on the cores of one.
-      generator.rampUp(60);
+      generator.rampUp(load, 60);
       note(name, servers, generator);
+    }
+  }
+
+  /**
+   * From the kill of the scheduler's manager until every master has been granted one more
+   * container.
+   */
+  void failOver(String name, Load load) throws Exception {
+    try (Postgres postgres = new Postgres(Host.LOOPBACK);
+        Servers servers = new Servers(Contender.BOBBIN, directory);
+        Generator generator = startOnThree(servers, postgres, load)) {
+      generator.rampUp(load, 20);
+      generator.satisfy(0);
+      generator.run(WINDOW);
+      JsonNode members =
+          new ObjectMapper().readTree(servers.get("/api/v1/cluster")).path("members");
+      String web =
+          Streams.stream(members)
+              .filter(member -> member.path("scheduler").asBoolean())
+              .findFirst()
+              .orElseThrow()
+              .path("web")
+              .asText();
+      servers.processes.stream()
+          .filter(manager -> manager.out().contains(web))
+          .findFirst()
+          .orElseThrow()
+          .kill();
+      figures.add(name + ", s", Contender.BOBBIN, generator.satisfy(1).seconds());
     }
   }
 
@@ -95,10 +97,23 @@ record Throughput(Path directory, Figures figures) {
   private static Generator start(Servers servers, Load load) throws Exception {
     servers.prepare(load);
     servers.startManager();
-    Generator generator = new Generator(load);
-    generator.connect(
-        List.of(servers.address(Endpoint.TRACKER)),
-        List.of(servers.address(Endpoint.MASTER)),
+    return connect(servers, load);
+  }
+
+  private static Generator startOnThree(Servers servers, Postgres postgres, Load load)
+      throws Exception {
+    servers.prepare(load);
+    servers.startThreeManagers(postgres);
+    Generator generator = connect(servers, load);
+    generator.openPorts();
+    return generator;
+  }
+
+  static Generator connect(Servers servers, Load load) throws Exception {
+    Generator generator = servers.generator(false);
+    generator.addNodes(load.nodes());
+    generator.addMasters(
+        load,
         () -> new Applications(servers.client()).unmanaged(load.applications(), load.queues()));
     return generator;
   }

@@ -173,7 +173,8 @@ abstract class SharedStorageContract extends StorageContract {
 
       assertThat(new ClusterTable(to, 1).nextAppId()).isEqualTo(new AppId(CLUSTER, 2));
       assertThat(new KeyTable(to).load("p")).containsExactly(key(1, 1));
-      assertThat(new AppTable(to, CLUSTER).list(AppFilter.ALL, 9)).containsExactly(app(1, 2, true));
+      assertThat(new AppTable(to, CLUSTER).list(AppFilter.ALL, 9, 100))
+          .containsExactly(app(1, 2, true));
       members.enter(MEMBER, "first", "web");
       try (Scribe scribe = new Scribe(to, MEMBER)) {
         assertThat(scribe.write("d").join().generation()).isEqualTo(4);

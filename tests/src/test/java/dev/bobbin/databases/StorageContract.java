@@ -167,9 +167,9 @@ abstract class StorageContract {
     apps.publish(List.of(app(1, 2, true), app(2, 2, true), app(3, 1, false)));
     apps.publish(List.of(app(1, 1, false)));
 
-    assertThat(apps.list(AppFilter.ALL, 10))
+    assertThat(apps.list(AppFilter.ALL, 10, 100))
         .containsExactly(app(3, 1, false), app(2, 2, true), app(1, 2, true));
-    assertThat(apps.list(AppFilter.ALL, 1)).containsExactly(app(3, 1, false), app(2, 2, true));
+    assertThat(apps.list(AppFilter.ALL, 1, 100)).containsExactly(app(3, 1, false), app(2, 2, true));
     assertThat(
             apps.list(
                 new AppFilter(
@@ -183,7 +183,8 @@ abstract class StorageContract {
                     200,
                     1,
                     2000),
-                10))
+                10,
+                100))
         .containsExactly(app(2, 2, true));
     assertThat(apps.awake()).containsExactly(new AppId(CLUSTER, 3));
     assertThat(apps.hasLive()).isTrue();

@@ -19,7 +19,10 @@ import org.apache.hadoop.yarn.api.records.YarnApplicationState;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Real jobs beside large workers that are broken or dead, with default settings. */
+/**
+ * Real jobs beside workers that are broken or dead, with default settings. A master tries the
+ * smallest first.
+ */
 class BadWorkersTest {
   @Test
   void sparkFinishesOnThreeWorkersOfWhichOneIsDeadAndOneBroken(@TempDir Path root)
@@ -62,7 +65,7 @@ class BadWorkersTest {
       cluster.manager();
       Child good = startWorker(cluster, "good", 4);
       // It announces localhost, where nothing then listens.
-      startWorker(cluster, "blocked", 16, "-Dyarn.nodemanager.bind-host=127.0.0.2");
+      startWorker(cluster, "blocked", 3, "-Dyarn.nodemanager.bind-host=127.0.0.2");
 
       assertThat(cluster.bobbin("run", "-n", "2", "--", "echo", "ran").assertSuccess().lines())
           .hasSize(2);
@@ -106,7 +109,7 @@ class BadWorkersTest {
   private static void startWithoutAJdk(Cluster cluster) throws IOException {
     String javaHome = System.getProperty("java.home");
     Path link = Files.createSymbolicLink(cluster.root().resolve("removed-jdk"), Path.of(javaHome));
-    startWorker(cluster.export("JAVA_HOME", link.toString()), "broken", 16);
+    startWorker(cluster.export("JAVA_HOME", link.toString()), "broken", 6);
     cluster.export("JAVA_HOME", javaHome);
     Files.delete(link);
   }

@@ -107,7 +107,7 @@ class FlinkTest {
         rest.bind-address: 127.0.0.1
         taskmanager.bind-host: 127.0.0.1
         """
-            .formatted(PARALLELISM, cluster.root(), zooKeeper, Jobs.QUICK_START));
+            .formatted(PARALLELISM, cluster.root(), zooKeeper, Cluster.QUICK_START));
     Map<String, String> environment = new HashMap<>(cluster.env());
     environment.put("FLINK_CONF_DIR", conf.toString());
     environment.put("FLINK_LIB_DIR", JARS.toString());

@@ -30,9 +30,6 @@ public final class Jobs implements AutoCloseable {
   public static final String JAR = MODULES.resolve("jobs/target/jobs.jar").toString();
   private static final Path SPARK_HOME = MODULES.resolve("spark/target");
 
-  /** These JVMs live for seconds, too short to repay the optimising compiler. */
-  static final String QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
-
   /** Spares the zipping and unpacking of all of Spark's jars, which SparkTest covers. */
   public static final String SPARK_IN_PLACE = "spark.yarn.jars=local:" + SPARK_HOME + "/jars/*";
 
@@ -42,11 +39,11 @@ public final class Jobs implements AutoCloseable {
     this.cluster = cluster;
     // The default is shared by everything on the machine.
     cluster.set("yarn.app.mapreduce.am.staging-dir", cluster.root() + "/staging");
-    cluster.set("yarn.app.mapreduce.am.admin-command-opts", QUICK_START);
+    cluster.set("yarn.app.mapreduce.am.admin-command-opts", Cluster.QUICK_START);
     cluster.set("yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms", "250");
     cluster.set("mapreduce.client.progressmonitor.pollinterval", "250");
-    cluster.set("mapreduce.map.java.opts", QUICK_START);
-    cluster.set("mapreduce.reduce.java.opts", QUICK_START);
+    cluster.set("mapreduce.map.java.opts", Cluster.QUICK_START);
+    cluster.set("mapreduce.reduce.java.opts", Cluster.QUICK_START);
   }
 
   /** Does what bin/spark-submit does: asks Spark's launcher for a command, and runs that. */
@@ -67,7 +64,7 @@ public final class Jobs implements AutoCloseable {
     environment.put(
         "SPARK_SUBMIT_OPTS",
         "-Duser.home=%s -Djava.io.tmpdir=%s %s"
-            .formatted(cluster.root(), cluster.root(), QUICK_START));
+            .formatted(cluster.root(), cluster.root(), Cluster.QUICK_START));
     String command =
         cluster
             .startJava(
@@ -88,9 +85,9 @@ public final class Jobs implements AutoCloseable {
                 "--conf",
                 (deployMode.equals("client") ? "spark.yarn.am" : "spark.driver")
                     + ".extraJavaOptions="
-                    + QUICK_START,
+                    + Cluster.QUICK_START,
                 "--conf",
-                "spark.executor.extraJavaOptions=" + QUICK_START,
+                "spark.executor.extraJavaOptions=" + Cluster.QUICK_START,
                 "--class",
                 "dev.bobbin.jobs.SparkWordCount",
                 JAR,

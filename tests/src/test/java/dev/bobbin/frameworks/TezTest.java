@@ -29,8 +29,8 @@ class TezTest {
                   "tez.lib.uris=%s,%s".formatted(JARS.toUri(), Path.of(Jobs.JAR).toUri()),
                   "tez.use.cluster.hadoop-libs=true",
                   "tez.staging-dir=" + root + "/staging",
-                  "tez.am.launch.cmd-opts=" + Jobs.QUICK_START,
-                  "tez.task.launch.cmd-opts=" + Jobs.QUICK_START,
+                  "tez.am.launch.cmd-opts=" + Cluster.QUICK_START,
+                  "tez.task.launch.cmd-opts=" + Cluster.QUICK_START,
                   "tez.am.sleep.time.before.exit.millis=1000",
                   // On one worker, a task would read the others' output from the disk.
                   "tez.runtime.optimize.local.fetch=false")

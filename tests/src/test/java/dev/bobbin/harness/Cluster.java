@@ -3,6 +3,7 @@ package dev.bobbin.harness;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.base.Splitter;
 import dev.bobbin.settings.DataDir;
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.SiteFiles;
@@ -37,6 +38,10 @@ import org.awaitility.core.ConditionFactory;
 public final class Cluster implements AutoCloseable {
   /** The bound on every wait. Only a failing test reaches it. */
   public static final Duration PATIENCE = Duration.ofMinutes(3);
+
+  /** For JVMs that live for seconds, too short to repay the optimising compiler or the verifier. */
+  public static final String QUICK_START =
+      "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
 
   private static final Pattern EXPORT = Pattern.compile("export (\\w+)='(.*)'");
 
@@ -133,7 +138,7 @@ public final class Cluster implements AutoCloseable {
     // A killed server leaves its unpacked native libraries in the temporary directory.
     Path scratch = root.resolve("output");
     String tmpdir = scratch.toString().contains(" ") ? "" : " -Djava.io.tmpdir=" + scratch;
-    builder.environment().put("BOBBIN_OPTS", "-XX:TieredStopAtLevel=1" + tmpdir);
+    builder.environment().put("BOBBIN_OPTS", QUICK_START.replace(" -XX:+UseSerialGC", "") + tmpdir);
     builder.environment().putAll(variables);
     builder.environment().putAll(environment);
     return launch(builder);
@@ -154,9 +159,8 @@ public final class Cluster implements AutoCloseable {
             .filter(Objects::nonNull)
             .collect(Collectors.joining(":"));
     String java = System.getProperty("java.home") + "/bin/java";
-    List<String> command =
-        new ArrayList<>(
-            List.of(java, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", fullClassPath));
+    List<String> command = new ArrayList<>(List.of(java, "-cp", fullClassPath));
+    command.addAll(Splitter.on(' ').splitToList(QUICK_START));
     command.addAll(List.of(arguments));
     return start(command, environment);
   }

@@ -54,7 +54,6 @@ import org.apache.hadoop.ipc.Server;
 public final class Worker implements AutoCloseable {
   public static final String TOKEN_FILE_NAME = ManagerConnection.TOKEN_FILE_NAME;
   private static final int RPC_THREADS = 8;
-  private static final int SAMPLES_PER_WRITE = 3;
 
   /** How to close each part that has started, latest first. */
   private final Deque<Runnable> closers = new ConcurrentLinkedDeque<>();
@@ -157,8 +156,7 @@ public final class Worker implements AutoCloseable {
 
     UsagePublisher usage = new UsagePublisher(Transport.of(settings));
     chores.repeat("measure containers", sampling, () -> usage.add(containers.measure()));
-    chores.repeat(
-        "publish containers' usage", sampling.multipliedBy(SAMPLES_PER_WRITE), usage::send);
+    chores.repeat("publish containers' usage", sampling, usage::send);
     chores.repeat("trim the cache", disks.checkInterval(), cache::trim);
     chores.repeat(
         "free deleted map output", Duration.ofMinutes(1), new LocalPaths(disks)::unpinDeleted);

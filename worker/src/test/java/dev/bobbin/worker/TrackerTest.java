@@ -122,20 +122,22 @@ class TrackerTest extends WorkerTestBase {
   }
 
   @Test
-  void endIsReportedUntilAcknowledgedAndTheApplicationUntilEnded() throws Exception {
+  void endIsReportedOnceToEachRegistrationUntilAcknowledgedAndTheApplicationUntilEnded()
+      throws Exception {
     rig.start();
     ContainerId id = rig.command("true").run().getContainerId();
     rig.manager.order(reply -> {});
-    assertThat(rig.manager.lastHeartbeat.getNodeStatus().getContainersStatuses()).hasSize(1);
-    rig.manager.order(reply -> reply.addContainersToBeRemovedFromNM(List.of(id)));
     assertThat(rig.manager.lastHeartbeat.getNodeStatus().getContainersStatuses()).isEmpty();
+    rig.start();
+    assertThat(rig.manager.registrations.get(1).getNMContainerStatuses()).hasSize(1);
+    rig.manager.order(reply -> reply.addContainersToBeRemovedFromNM(List.of(id)));
 
     rig.start();
-    assertThat(rig.manager.registrations.get(1).getNMContainerStatuses()).isEmpty();
-    assertThat(rig.manager.registrations.get(1).getRunningApplications()).containsExactly(Rig.APP);
+    assertThat(rig.manager.registrations.get(2).getNMContainerStatuses()).isEmpty();
+    assertThat(rig.manager.registrations.get(2).getRunningApplications()).containsExactly(Rig.APP);
     rig.manager.order(reply -> reply.addAllApplicationsToCleanup(List.of(Rig.APP)));
     rig.start();
-    assertThat(rig.manager.registrations.get(2).getRunningApplications()).isEmpty();
+    assertThat(rig.manager.registrations.get(3).getRunningApplications()).isEmpty();
   }
 
   @Test

@@ -11,6 +11,7 @@ import java.util.List;
  *
  * @param awaited some of the attempts that hold up every grant, since what they hold is unknown
  * @param unheard some of those that have not reported, and hold up only themselves
+ * @param lifeMs for how long this may be given to other readers too
  */
 public record ClusterView(
     long epoch,
@@ -21,7 +22,8 @@ public record ClusterView(
     List<NodeLoad> nodes,
     List<QueueLoad> queues,
     List<AttemptId> awaited,
-    List<AttemptId> unheard)
+    List<AttemptId> unheard,
+    long lifeMs)
     implements Reply {
   /** A node and what runs there. */
   public record NodeLoad(NodeView view, Resources used, int containers) {}

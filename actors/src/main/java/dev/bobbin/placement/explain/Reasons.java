@@ -2,6 +2,7 @@ package dev.bobbin.placement.explain;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.bobbin.demand.Choice;
 import dev.bobbin.demand.Expansion;
 import dev.bobbin.demand.Locality;
 import dev.bobbin.demand.Request;
@@ -17,11 +18,13 @@ import dev.bobbin.placement.ledger.Seat;
 import dev.bobbin.placement.plan.Limits;
 import dev.bobbin.placement.plan.Verdict;
 import dev.bobbin.placement.plan.Wait;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -29,7 +32,19 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Puts a {@link Verdict} into words: the limit, the shortfall, and what would change it. */
-public final class Reasons {
+final class Reasons {
+  /**
+   * A reason, in words that suit every request of the same kind. {@code holders} may include the
+   * asker.
+   */
+  record Finding(Wait.Reason reason, String limit, String remedy, List<AppId> holders) {}
+
+  static final Finding RECOVERING =
+      because(
+          Wait.Reason.RECOVERING,
+          "the scheduler has just started, and is collecting the state of running applications.",
+          "It resumes by itself.");
+
   private static final int MAX_NAMED = 5;
   private static final int MAX_NAME_CHARS = 256;
 
@@ -37,8 +52,8 @@ public final class Reasons {
   private final Seat seat;
   private final RequestKey key;
   private final Request request;
-  private final Verdict verdict;
-  private final Resources size;
+  final Verdict verdict;
+  final Resources size;
   private final long now;
 
   Reasons(Ledger ledger, Seat seat, RequestKey key, long now) {
@@ -51,28 +66,65 @@ public final class Reasons {
     size = verdict.choice() != null ? verdict.choice().size() : request.leadingRow().size();
   }
 
-  Wait recovering() {
-    return because(
-        Wait.Reason.RECOVERING,
-        "the scheduler has just started, and is collecting the state of running applications.",
-        "It resumes by itself.");
+  /** Whether any node would do, so that its reason is that of every such request. */
+  boolean isCommon() {
+    List<Choice> choices = verdict.expansion().choices();
+    return seat.tenant.blacklist.isEmpty()
+        && seat.tenant.avoid.isEmpty()
+        && (verdict.breach() != null
+            || (verdict.expansion().widensAt() == Time.NEVER
+                && !choices.isEmpty()
+                && choices.get(choices.size() - 1).locality() == Locality.ANY));
   }
 
-  Wait explain() {
+  Wait toWait(Finding finding) {
+    boolean full = finding.reason() == Wait.Reason.CLUSTER_FULL;
+    List<AppId> behind = new ArrayList<>(MAX_NAMED);
+    Consumer<AppId> name =
+        app -> {
+          if (behind.size() < MAX_NAMED
+              && !app.equals(seat.tenant.id.app())
+              && !behind.contains(app)) {
+            behind.add(app);
+          }
+        };
+    if (full) {
+      for (Seat other : seat.queue.line.head(MAX_NAMED)) {
+        if (other.equals(seat)) {
+          break;
+        }
+        name.accept(other.tenant.id.app());
+      }
+    }
+    finding.holders().forEach(name);
+    return new Wait(
+        key,
+        seat.tenant.wantsMaster,
+        request.demand(),
+        size,
+        finding.reason(),
+        finding.limit(),
+        full && behind.isEmpty()
+            ? "The application's own containers hold the room. " + finding.remedy()
+            : finding.remedy(),
+        behind);
+  }
+
+  Finding find() {
     if (verdict.node() != null) {
       return because(
           Wait.Reason.BEING_PLACED,
           "there is room on %s.".formatted(verdict.node().id),
           "It is being placed now.");
     }
-    Wait impossible = noSuchNode();
+    Finding impossible = noSuchNode();
     if (impossible != null) {
       return impossible;
     }
     return verdict.breach() != null ? overLimit(verdict.breach()) : noRoom();
   }
 
-  private @Nullable Wait noSuchNode() {
+  private @Nullable Finding noSuchNode() {
     String label = seat.partition.label;
     if (ledger.usableNodes() == 0) {
       long unusable =
@@ -115,7 +167,7 @@ public final class Reasons {
     return null;
   }
 
-  private Wait overLimit(Limits.Breach breach) {
+  private Finding overLimit(Limits.Breach breach) {
     QueueAccount queue = breach.queue();
     String path = queue.config.path();
     Resources lacking = size.beyond(breach.limit().beyond(breach.used()));
@@ -153,21 +205,22 @@ public final class Reasons {
     };
   }
 
-  private Wait noRoom() {
+  private Finding noRoom() {
     Set<String> blacklist = seat.tenant.blacklist;
     Expansion expansion = verdict.expansion();
     Optional<NodeSlot> spare =
         largeEnough()
             .filter(node -> size.fitsIn(node.room) && verdict.filter().admits(node))
             .findFirst();
-    List<NodeSlot> permitted = largeEnough().filter(verdict::permits).toList();
     List<String> places = request.places();
-    if (expansion.widensAt() != Time.NEVER && (spare.isPresent() || permitted.isEmpty())) {
+    if (expansion.widensAt() != Time.NEVER
+        && (spare.isPresent() || permitted().findAny().isEmpty())) {
       return because(
           Wait.Reason.LOCALITY_WAIT,
           "it prefers %s, where there is no room.".formatted(some(places)),
           "It looks further in %d ms.".formatted(expansion.widensAt() - now));
     }
+    List<NodeSlot> permitted = permitted().toList();
     boolean anywhere =
         expansion.choices().stream().anyMatch(choice -> choice.locality() == Locality.ANY);
     Predicate<NodeSlot> wouldServe =
@@ -224,24 +277,18 @@ public final class Reasons {
           "It starts when containers there end, or relax the request's locality.",
           holdersOn(best));
     }
-    List<AppId> ahead = apps(seat.queue.line.headSet(seat, false).stream());
-    List<AppId> behind =
-        Stream.concat(
-                ahead.stream(),
-                holders(seat.partition.leaves().stream().flatMap(leaf -> leaf.seats.stream()))
-                    .stream())
-            .distinct()
-            .limit(MAX_NAMED)
-            .toList();
     return because(
         Wait.Reason.CLUSTER_FULL,
         "no node%s has room. %s".formatted(withLabel(), shortfall),
-        (behind.isEmpty() ? "The application's own containers hold the room. " : "")
-            + "It starts when containers end, or add a worker.",
-        behind);
+        "It starts when containers end, or add a worker.",
+        holders(seat.partition.leaves().stream().flatMap(leaf -> leaf.seats.stream())));
   }
 
-  private Wait setAside(NodeSlot node) {
+  private Stream<NodeSlot> permitted() {
+    return verdict.permitted(seat.partition.nodes).filter(node -> size.fitsIn(node.capacity));
+  }
+
+  private Finding setAside(NodeSlot node) {
     return because(
         Wait.Reason.SET_ASIDE,
         "%s has room, but is passed over. %s"
@@ -290,12 +337,7 @@ public final class Reasons {
   }
 
   private List<AppId> apps(Stream<Seat> seats) {
-    return seats
-        .map(other -> other.tenant.id.app())
-        .filter(app -> !app.equals(seat.tenant.id.app()))
-        .distinct()
-        .limit(MAX_NAMED)
-        .toList();
+    return seats.map(other -> other.tenant.id.app()).distinct().limit(MAX_NAMED + 1).toList();
   }
 
   private static String some(Collection<?> items) {
@@ -309,19 +351,12 @@ public final class Reasons {
         : named;
   }
 
-  private Wait because(Wait.Reason reason, String cause, String remedy) {
+  private static Finding because(Wait.Reason reason, String cause, String remedy) {
     return because(reason, cause, remedy, List.of());
   }
 
-  private Wait because(Wait.Reason reason, String cause, String remedy, List<AppId> behind) {
-    return new Wait(
-        key,
-        seat.tenant.wantsMaster,
-        request.demand(),
-        size,
-        reason,
-        behind.isEmpty() ? cause : cause + " It is behind " + some(behind) + ".",
-        remedy,
-        behind);
+  private static Finding because(
+      Wait.Reason reason, String cause, String remedy, List<AppId> holders) {
+    return new Finding(reason, cause, remedy, holders);
   }
 }

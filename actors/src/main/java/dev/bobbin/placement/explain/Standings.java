@@ -1,14 +1,22 @@
 package dev.bobbin.placement.explain;
 
 import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.Progress;
 import dev.bobbin.model.Reply;
 import dev.bobbin.model.Resources;
 import dev.bobbin.placement.plan.Wait;
 import java.util.List;
 import java.util.Map;
 
-/** How attempts stand with the scheduler. Those that it does not hold are left out. */
-public record Standings(Map<AttemptId, Standing> byAttempt) implements Reply {
+/**
+ * How attempts stand with the scheduler. Those that it does not hold are left out.
+ *
+ * @param answered how many of those asked about it got to, since it stops before it would delay a
+ *     grant
+ * @param lifeMs for how long this may be given to other readers too
+ */
+public record Standings(Map<AttemptId, Standing> byAttempt, int answered, long lifeMs)
+    implements Reply {
   /**
    * One attempt's standing.
    *
@@ -23,7 +31,11 @@ public record Standings(Map<AttemptId, Standing> byAttempt) implements Reply {
       Resources reserved,
       int unmetRequests,
       List<Wait> waits,
-      boolean heard) {
-    public static final Standing NONE = new Standing(0, 0, 0, Resources.NONE, 0, List.of(), true);
+      boolean heard,
+      int containers,
+      Resources used,
+      Progress progress) {
+    public static final Standing NONE =
+        new Standing(0, 0, 0, Resources.NONE, 0, List.of(), true, 0, Resources.NONE, Progress.NONE);
   }
 }

@@ -3,13 +3,11 @@ package dev.bobbin.placement.explain;
 import static dev.bobbin.model.Resources.sum;
 import static java.util.Objects.requireNonNull;
 
-import dev.bobbin.demand.Request;
+import dev.bobbin.demand.RequestKey;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Resources;
 import dev.bobbin.placement.ledger.Ledger;
 import dev.bobbin.placement.ledger.Partition;
-import dev.bobbin.placement.ledger.QueueAccount;
-import dev.bobbin.placement.ledger.Reservation;
 import dev.bobbin.placement.ledger.Seat;
 import dev.bobbin.placement.ledger.Tenant;
 import dev.bobbin.placement.plan.Limits;
@@ -17,14 +15,17 @@ import dev.bobbin.placement.plan.Wait;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.stream.Stream;
+import java.util.function.BiFunction;
 
 /** Answers questions from the ledger. */
 public final class Views {
   private static final int MAX_NAMED = 5;
+
+  /** After this many searches of the nodes, the rest of a question waits for its next turn. */
+  private static final int MAX_SEARCHES = 4;
 
   private Views() {}
 
@@ -50,13 +51,7 @@ public final class Views {
         !withQueues
             ? List.of()
             : partitions.stream()
-                .flatMap(
-                    partition ->
-                        partition
-                            .root()
-                            .andDescendants()
-                            .filter(queue -> queue.config.mayUse(partition.label))
-                            .map(queue -> load(ledger, partition, queue)))
+                .flatMap(partition -> QueueLoads.of(ledger, partition).stream())
                 .toList();
     return new ClusterView(
         epoch,
@@ -67,93 +62,80 @@ public final class Views {
         nodes,
         queues,
         awaited.stream().limit(MAX_NAMED).toList(),
-        unheard.stream().limit(MAX_NAMED).toList());
+        unheard.stream().limit(MAX_NAMED).toList(),
+        Survey.lifeMs(ledger));
   }
 
   public static Standings standings(
-      Ledger ledger, List<AttemptId> attempts, int maxWaits, boolean recovering, long now) {
+      Ledger ledger,
+      Survey survey,
+      List<AttemptId> attempts,
+      int maxWaits,
+      boolean recovering,
+      long now) {
     Map<AttemptId, Standings.Standing> standings = new HashMap<>();
-    for (AttemptId id : attempts) {
-      Tenant tenant = ledger.tenants.get(id);
-      if (tenant == null) {
-        continue;
+    Resources total = total(ledger);
+    long lifeMs = Survey.lifeMs(ledger);
+    survey.begin(now);
+    int answered = 0;
+    while (answered < attempts.size() && (lifeMs == 0 || survey.searches() < MAX_SEARCHES)) {
+      Tenant tenant = ledger.tenants.get(attempts.get(answered++));
+      if (tenant != null) {
+        standings.put(
+            tenant.id,
+            standing(
+                tenant,
+                total,
+                maxWaits,
+                (seat, key) -> survey.explain(seat, key, recovering, now)));
       }
-      Collection<Seat> seats = tenant.seats.values();
-      List<Wait> waits = new ArrayList<>();
-      for (Seat seat : seats) {
-        seat.open.stream()
-            .limit(maxWaits - waits.size())
-            .map(key -> new Reasons(ledger, seat, key, now))
-            .forEachOrdered(
-                reasons -> waits.add(recovering ? reasons.recovering() : reasons.explain()));
-      }
-      List<Resources> reserved =
-          seats.stream()
-              .map(seat -> seat.reservation)
-              .filter(Objects::nonNull)
-              .map(Reservation::size)
-              .toList();
-      standings.put(
-          id,
-          new Standings.Standing(
-              seats.stream()
-                  .mapToDouble(seat -> seat.used.shareOf(seat.queue.guarantee))
-                  .max()
-                  .orElse(0),
-              sum(seats.stream().map(seat -> seat.used)).shareOf(total(ledger)),
-              reserved.size(),
-              sum(reserved.stream()),
-              tenant.requests.size(),
-              waits,
-              tenant.version >= 0));
     }
-    return new Standings(standings);
+    return new Standings(standings, answered, lifeMs);
   }
 
   public static Resources headroom(Ledger ledger, Tenant tenant) {
-    List<Seat> active =
-        tenant.seats.values().stream()
-            .filter(seat -> !seat.open.isEmpty() || seat.used.memoryMb() > 0)
-            .toList();
-    return sum(
-        (active.isEmpty() ? Stream.of(ledger.seat(tenant, tenant.home)) : active.stream())
-            .map(seat -> Limits.headroom(seat, ledger.policy.minimum())));
+    Resources headroom = null;
+    for (Seat seat : tenant.seats.values()) {
+      if (!seat.open.isEmpty() || seat.used.memoryMb() > 0) {
+        Resources own = Limits.headroom(seat, ledger.policy.minimum());
+        headroom = headroom == null ? own : headroom.plus(own);
+      }
+    }
+    return headroom != null
+        ? headroom
+        : Limits.headroom(ledger.seat(tenant, tenant.home), ledger.policy.minimum());
   }
 
-  private static ClusterView.QueueLoad load(
-      Ledger ledger, Partition partition, QueueAccount queue) {
-    List<Seat> seats = queue.andDescendants().flatMap(each -> each.seats.stream()).toList();
-    List<Request> open =
-        seats.stream()
-            .flatMap(
-                seat ->
-                    seat.open.stream().map(key -> requireNonNull(seat.tenant.requests.get(key))))
-            .toList();
-    List<Tenant> apps =
-        seats.stream()
-            .map(seat -> seat.tenant)
-            .filter(tenant -> ledger.isCounted(tenant) && tenant.home.equals(partition.label))
-            .toList();
-    return new ClusterView.QueueLoad(
-        queue.config.path(),
-        partition.label,
-        queue.config.isLeaf(),
-        ledger.queues().isStopped(queue.config.path()),
-        queue.removed,
-        queue.guarantee,
-        queue.maximum,
-        queue.used,
-        queue.reserved,
-        sum(open.stream().map(request -> request.leadingRow().size().times(request.demand()))),
-        apps.size(),
-        (int) apps.stream().filter(tenant -> tenant.wantsMaster).count(),
-        queue
-            .andDescendants()
-            .flatMap(each -> each.users.values().stream())
-            .mapToInt(user -> user.containers)
-            .sum(),
-        open.stream().mapToLong(Request::demand).sum(),
-        (int) seats.stream().filter(seat -> seat.reservation != null).count());
+  private static Standings.Standing standing(
+      Tenant tenant, Resources total, int maxWaits, BiFunction<Seat, RequestKey, Wait> explain) {
+    List<Wait> waits = new ArrayList<>(1);
+    Resources used = Resources.NONE;
+    Resources reserved = Resources.NONE;
+    int reservations = 0;
+    double queueShare = 0;
+    for (Seat seat : tenant.seats.values()) {
+      for (Iterator<RequestKey> open = seat.open.iterator();
+          open.hasNext() && waits.size() < maxWaits; ) {
+        waits.add(explain.apply(seat, open.next()));
+      }
+      used = used.plus(seat.used);
+      queueShare = Math.max(queueShare, seat.used.shareOf(seat.queue.guarantee));
+      if (seat.reservation != null) {
+        reservations++;
+        reserved = reserved.plus(seat.reservation.size());
+      }
+    }
+    return new Standings.Standing(
+        queueShare,
+        used.shareOf(total),
+        reservations,
+        reserved,
+        tenant.requests.size(),
+        waits,
+        tenant.version >= 0,
+        tenant.holdingCount(),
+        used,
+        tenant.progress);
   }
 
   private static Resources total(Ledger ledger) {

@@ -302,7 +302,10 @@ public final class Ledger {
   private void move(Holding holding, int sign) {
     NodeSlot node = holding.node;
     node.used = node.used.plus(signed(holding.size(), sign));
+    node.masters += holding.master ? sign : 0;
     if (node.partition != null) {
+      node.partition.nodes.hostingMasters +=
+          holding.master && node.masters == Math.max(0, sign) ? sign : 0;
       node.partition.nodes.refresh(node);
     }
     countIfStranded(holding, sign);

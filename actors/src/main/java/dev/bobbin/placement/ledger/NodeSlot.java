@@ -37,6 +37,14 @@ public final class NodeSlot {
   /** What others may take. The indexes sort by it, so only {@link NodeIndex} changes it. */
   public Resources room = Resources.NONE;
 
+  public int masters;
+
+  /** It is kept empty for large containers, while other nodes have room. */
+  public boolean spare;
+
+  /** The sum of the named resources, such as GPUs, in its {@link #room}. */
+  public long namedRoom;
+
   /** The one container that it has been given, to show that it works again. */
   public @Nullable Holding trial;
 
@@ -47,6 +55,16 @@ public final class NodeSlot {
 
   public Resources free() {
     return capacity.beyond(used);
+  }
+
+  /**
+   * The larger of the shares of its memory and its vcores that would be taken with this much more.
+   */
+  public double fullnessWith(Resources size) {
+    return 1
+        - Math.min(
+            (double) (room.memoryMb() - size.memoryMb()) / capacity.memoryMb(),
+            (double) (room.vcores() - size.vcores()) / capacity.vcores());
   }
 
   public boolean isBlacklistedIn(Set<String> blacklist) {

@@ -73,6 +73,7 @@ public final class Partition {
 
   /** Brings the shares up to date. Many nodes can come or go between two calls. */
   public void resize() {
+    nodes.chooseSpares();
     if (!total.equals(sizedFor)) {
       sizedFor = total;
       root.resize(label, total, total);

@@ -8,9 +8,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,8 +27,7 @@ public final class QueueAccount {
   public final Map<String, UserAccount> users = new HashMap<>();
   public final Set<Seat> seats = new LinkedHashSet<>();
 
-  /** The seats that wait, in the order in which they are served. */
-  public final NavigableSet<Seat> line = new TreeSet<>(Seat.ORDER);
+  public final Line line = new Line();
 
   /** The largest master share in or below this queue. */
   public final double masterShare;
@@ -118,10 +115,10 @@ public final class QueueAccount {
       Resources limit = child.config.maximums().getOrDefault(label, Share.ALL).limitWithin(maximum);
       child.resize(label, child.removed ? Resources.NONE : parts.get(i), limit);
     }
-    List<Seat> waiting = List.copyOf(line);
+    List<Seat> waiting = line.head(Integer.MAX_VALUE);
     line.clear();
     seats.forEach(Seat::updateShare);
-    line.addAll(waiting);
+    waiting.forEach(line::add);
   }
 
   private void updateLoad() {

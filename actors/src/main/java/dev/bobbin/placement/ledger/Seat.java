@@ -1,5 +1,7 @@
 package dev.bobbin.placement.ledger;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.bobbin.demand.RequestKey;
 import dev.bobbin.model.Resources;
 import java.util.Comparator;
@@ -28,6 +30,15 @@ public final class Seat {
   public final NavigableSet<RequestKey> open = new TreeSet<>();
   public Resources used = Resources.NONE;
   double share;
+
+  /** What it asked for when it joined the line, if that was a master. */
+  Resources masterSize = Resources.NONE;
+
+  /** The node of its latest container, and how many more may follow that one there. */
+  public @Nullable NodeSlot runNode;
+
+  public int runLeft;
+
   public @Nullable Reservation reservation;
 
   /** Where the next round goes on looking, if too many of its requests are blocked for one. */
@@ -64,6 +75,10 @@ public final class Seat {
       if (waited) {
         queue.leaveLine(this);
       } else {
+        masterSize =
+            tenant.wantsMaster
+                ? requireNonNull(tenant.requests.get(key)).leadingRow().size()
+                : Resources.NONE;
         queue.joinLine(this);
       }
     }

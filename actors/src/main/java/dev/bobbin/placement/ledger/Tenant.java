@@ -6,6 +6,7 @@ import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.NodeId;
 import dev.bobbin.model.Patience;
+import dev.bobbin.model.Progress;
 import dev.bobbin.model.QueuePosition;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -35,6 +36,7 @@ public final class Tenant {
   public boolean wantsMaster;
   public boolean ended;
   public long rows;
+  public Progress progress = Progress.NONE;
   public Set<NodeId> avoid = Set.of();
   public long avoidFirmlyUntil;
   public Set<String> blacklist = Set.of();

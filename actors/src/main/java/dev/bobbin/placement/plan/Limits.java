@@ -64,7 +64,7 @@ public final class Limits {
   }
 
   /** Checked in the parents too: otherwise the masters of several queues could fill the cluster. */
-  private static @Nullable Breach checkMasterShare(QueueAccount leaf, Resources size) {
+  static @Nullable Breach checkMasterShare(QueueAccount leaf, Resources size) {
     boolean guaranteed = leaf.masters.plus(size).fitsIn(leaf.guarantee.times(leaf.masterShare));
     for (QueueAccount queue = leaf; queue != null && !guaranteed; queue = queue.parent) {
       Resources limit = queue.maximum.times(queue.masterShare);

@@ -39,6 +39,7 @@ public final class NodeFilter implements Expansion.Geography {
         }
       };
 
+  private final Seat seat;
   private final Tenant tenant;
   private final NodeIndex nodes;
   private final Request request;
@@ -46,6 +47,7 @@ public final class NodeFilter implements Expansion.Geography {
   private @Nullable Doubt least;
 
   NodeFilter(Seat seat, Request request, long now) {
+    this.seat = seat;
     this.tenant = seat.tenant;
     this.nodes = seat.partition.nodes;
     this.request = request;
@@ -57,21 +59,13 @@ public final class NodeFilter implements Expansion.Geography {
     return suits(node, choice) && admits(node);
   }
 
-  /** The roomiest node that may take the choice now, which spreads containers over the cluster. */
+  /** The node that gets the choice now, if any may. */
   @Nullable NodeSlot find(Choice choice) {
-    NodeSlot lastResort = null;
-    for (NodeSlot node : nodes.candidates(choice)) {
-      if (choice.size().fitsIn(node.room) && mayTake(node, choice)) {
-        if (!isLastResort(node)) {
-          return node;
-        }
-        lastResort = lastResort == null ? node : lastResort;
-      }
-      if (choice.locality() != Locality.HOST && node.room.memoryMb() < choice.size().memoryMb()) {
-        break;
-      }
-    }
-    return lastResort;
+    NodeSlot found =
+        new NodeChoice(seat, choice, node -> !isLastResort(node) && mayTake(node, choice)).find();
+    return found != null || tenant.avoid.isEmpty()
+        ? found
+        : new NodeChoice(seat, choice, node -> mayTake(node, choice)).find();
   }
 
   /** Whether the request may use the node at all, whatever its place and size. */
@@ -85,7 +79,7 @@ public final class NodeFilter implements Expansion.Geography {
 
   /** Whether any other node with room is preferred to this one. */
   private boolean isLastResort(NodeSlot node) {
-    return tenant.avoid.contains(node.id);
+    return !tenant.avoid.isEmpty() && tenant.avoid.contains(node.id);
   }
 
   /** When it may next admit more, though nothing else happens. */

@@ -62,8 +62,8 @@ public final class Preemption {
     warnedAt = new HashMap<>();
     for (Partition partition : ledger.partitions.values()) {
       if (PreemptionPlan.isWorthMaking(partition)) {
-        new PreemptionPlan(ledger, partition, now)
-            .make(earlier.keySet())
+        new PreemptionPlan(ledger, partition, earlier.keySet(), now)
+            .make()
             .forEach(claim -> pursue(claim, earlier, now));
         // Locality waits end, and words to attempts get lost, without any event.
         dueAt = Math.min(dueAt, now + Time.RESEND_MS);

@@ -16,13 +16,19 @@ import dev.bobbin.placement.ledger.NodeSlot;
 import dev.bobbin.placement.ledger.Partition;
 import dev.bobbin.placement.ledger.QueueAccount;
 import dev.bobbin.placement.ledger.Seat;
+import dev.bobbin.placement.ledger.Tenant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +36,8 @@ import org.jspecify.annotations.Nullable;
 public final class PreemptionPlan {
   /** A larger shortfall is made up over several plans. */
   private static final int MAX_CLAIMS = 1000;
+
+  private static final int MAX_LOOKS = 500_000;
 
   /** Room for one container of a starved request, and the containers that are in its way. */
   record Claim(Seat seat, RequestKey key, Resources size, NodeSlot node, List<Holding> victims) {}
@@ -40,12 +48,23 @@ public final class PreemptionPlan {
   private final Trial trial;
   private final List<Claim> claims = new ArrayList<>();
 
-  /** The possible victims by node, most expendable first. */
+  private final Set<ContainerKey> warned;
+
+  /**
+   * The possible victims by node, most expendable first. They are listed once a request has a
+   * claim.
+   */
   private final Map<NodeSlot, List<Holding>> candidates = new LinkedHashMap<>();
+
+  private final Map<NodeSlot, Integer> ranks = new HashMap<>();
+  private boolean listed;
+  private long looks;
 
   private final Map<NodeSlot, Resources> free = new HashMap<>();
 
-  PreemptionPlan(Ledger ledger, Partition partition, long now) {
+  /** {@code warned}: containers already chosen, which are chosen again before any other. */
+  PreemptionPlan(Ledger ledger, Partition partition, Set<ContainerKey> warned, long now) {
+    this.warned = warned;
     this.ledger = ledger;
     this.partition = partition;
     this.now = now;
@@ -63,94 +82,163 @@ public final class PreemptionPlan {
             .anyMatch(queue -> queue.parent != null && queue.inLine > 0 && queue.load < 1);
   }
 
-  /** {@code warned}: containers already chosen, which are chosen again before any other. */
-  List<Claim> make(Set<ContainerKey> warned) {
-    partition.leaves().stream()
-        .filter(PreemptionPlan::mayLose)
-        .flatMap(leaf -> leaf.seats.stream())
-        // One that is known only through its stand-in would not give its containers up.
-        .filter(seat -> seat.tenant.version >= 0)
-        .flatMap(seat -> seat.tenant.containers.values().stream())
-        .filter(
-            holding ->
-                holding.grant.label().equals(partition.label)
-                    && partition.equals(holding.node.partition))
-        .sorted(
-            Comparator.<Holding, Boolean>comparing(holding -> holding.master)
-                .thenComparing(holding -> !warned.contains(holding.id))
-                .thenComparing(holding -> holding.tenant.placement.priority())
-                .thenComparing(holding -> holding.tenant.id, Comparator.reverseOrder())
-                .thenComparing(holding -> -requireNonNull(holding.id).number()))
-        .forEachOrdered(
-            holding ->
-                candidates.computeIfAbsent(holding.node, node -> new ArrayList<>()).add(holding));
+  List<Claim> make() {
     try (trial) {
       partition.leaves().stream()
           .sorted(Comparator.comparingDouble(leaf -> leaf.load))
-          .flatMap(leaf -> leaf.line.stream())
+          .flatMap(leaf -> leaf.line.head(Integer.MAX_VALUE).stream())
           .toList()
           .forEach(this::claimFor);
     }
     return claims;
   }
 
+  private void listCandidates() {
+    listed = true;
+    List<Holding> all =
+        partition.leaves().stream()
+            .filter(PreemptionPlan::mayLose)
+            .flatMap(leaf -> leaf.seats.stream())
+            .map(seat -> seat.tenant)
+            // One that is known only through its stand-in would not give its containers up.
+            .filter(tenant -> tenant.version >= 0)
+            .sorted(
+                Comparator.<Tenant>comparingInt(tenant -> tenant.placement.priority())
+                    .thenComparing(tenant -> tenant.id, Comparator.reverseOrder()))
+            .flatMap(
+                tenant ->
+                    tenant.containers.values().stream()
+                        .sorted(
+                            Comparator.comparingLong(
+                                holding -> -requireNonNull(holding.id).number())))
+            .filter(
+                holding ->
+                    holding.grant.label().equals(partition.label)
+                        && partition.equals(holding.node.partition))
+            .toList();
+    all.stream()
+        .collect(
+            Collectors.groupingBy(
+                holding -> (holding.master ? 2 : 0) + (warned.contains(holding.id) ? 0 : 1),
+                TreeMap::new,
+                Collectors.toList()))
+        .values()
+        .forEach(
+            kind ->
+                kind.forEach(
+                    holding ->
+                        candidates
+                            .computeIfAbsent(holding.node, node -> new ArrayList<>())
+                            .add(holding)));
+    candidates.keySet().forEach(node -> ranks.put(node, ranks.size()));
+  }
+
   private void claimFor(Seat seat) {
     for (RequestKey key : seat.open) {
-      Request request = requireNonNull(seat.tenant.requests.get(key)).copy();
-      while (claims.size() < MAX_CLAIMS && request.demand() > 0) {
-        NodeFilter filter = new NodeFilter(seat, request, now);
-        Expansion expansion = new Expansion(request, filter, ledger.policy.localityWaitMs(), now);
+      Request original = requireNonNull(seat.tenant.requests.get(key));
+      if (isHeldBack(seat, original)
+          || claims.size() >= MAX_CLAIMS
+          || looks >= MAX_LOOKS
+          || (original.isExplicit() && !isEntitled(seat.queue, original.leadingRow().size()))) {
+        continue;
+      }
+      Request request = original.copy();
+      NodeFilter filter = new NodeFilter(seat, request, now);
+      Expansion expansion = null;
+      for (boolean fresh = true;
+          claims.size() < MAX_CLAIMS && looks < MAX_LOOKS && request.demand() > 0; ) {
+        expansion =
+            fresh
+                ? new Expansion(request, filter, ledger.policy.localityWaitMs(), now)
+                : requireNonNull(expansion);
+        looks += request.rows().size() / (fresh ? 1 : 10);
+        Predicate<Choice> holds = fresh ? choice -> true : expansion::stillOffers;
         // A request that still waits for locality may find room by itself.
-        if (expansion.widensAt() != Time.NEVER
-            || !(claimOne(seat, key, request, expansion, filter, false)
-                || claimOne(seat, key, request, expansion, filter, true))) {
+        boolean claimed =
+            expansion.widensAt() == Time.NEVER
+                && (claimOne(
+                        seat,
+                        key,
+                        request,
+                        expansion.choices().stream().filter(holds),
+                        filter,
+                        false)
+                    || (fresh
+                        && claimOne(
+                            seat, key, request, expansion.choices().stream(), filter, true)));
+        if (!claimed && fresh) {
           break;
         }
+        fresh = !claimed;
       }
     }
+  }
+
+  /** A master that its own queue's masters keep out gains nothing from other queues' tasks. */
+  private static boolean isHeldBack(Seat seat, Request request) {
+    Limits.Breach breach =
+        seat.tenant.wantsMaster
+            ? Limits.checkMasterShare(seat.queue, request.leadingRow().size())
+            : null;
+    return breach != null && breach.queue().equals(seat.queue);
   }
 
   private boolean claimOne(
       Seat seat,
       RequestKey key,
       Request request,
-      Expansion expansion,
+      Stream<Choice> choices,
       NodeFilter filter,
       boolean evictMasters) {
-    for (Choice choice : expansion.choices()) {
-      if (!isEntitled(seat.queue, choice.size())) {
-        continue;
-      }
-      // Room that earlier evictions left over is used before anything else is evicted.
-      for (NodeSlot node :
-          Stream.concat(
-                  free.keySet().stream()
-                      .filter(slot -> choice.size().fitsIn(freeOn(slot)))
-                      .sorted(Comparator.comparingInt(slot -> slot.serial)),
-                  candidates.keySet().stream())
-              .toList()) {
-        if (!filter.mayTake(node, choice)) {
-          continue;
-        }
-        List<Holding> victims = clear(seat, node, choice.size(), evictMasters);
-        if (victims != null) {
-          claims.add(new Claim(seat, key, choice.size(), node, victims));
-          trial.charge(seat, choice.size(), seat.tenant.wantsMaster, 1);
-          request.consume(
-              new Grant(
-                  key,
-                  choice.row(),
-                  choice.locality(),
-                  choice.size(),
-                  partition.label,
-                  node.id,
-                  node.rack,
-                  0));
-          return true;
-        }
-      }
+    return choices
+        .filter(choice -> isEntitled(seat.queue, choice.size()))
+        .anyMatch(
+            choice -> {
+              for (Iterator<NodeSlot> nodes = nodesFor(choice).iterator(); nodes.hasNext(); ) {
+                NodeSlot node = nodes.next();
+                List<Holding> victims =
+                    filter.mayTake(node, choice)
+                        ? clear(seat, node, choice.size(), evictMasters)
+                        : null;
+                if (victims != null) {
+                  claims.add(new Claim(seat, key, choice.size(), node, victims));
+                  trial.charge(seat, choice.size(), seat.tenant.wantsMaster, 1);
+                  request.consume(
+                      new Grant(
+                          key,
+                          choice.row(),
+                          choice.locality(),
+                          choice.size(),
+                          partition.label,
+                          node.id,
+                          node.rack,
+                          0));
+                  return true;
+                }
+              }
+              return false;
+            });
+  }
+
+  /** Room that earlier evictions left over is used before anything else is evicted. */
+  private Stream<NodeSlot> nodesFor(Choice choice) {
+    if (!listed) {
+      listCandidates();
     }
-    return false;
+    Collection<NodeSlot> there = partition.nodes.at(choice);
+    List<NodeSlot> leftOver =
+        (there == null ? free.keySet() : there)
+            .stream()
+                .filter(slot -> free.containsKey(slot) && choice.size().fitsIn(freeOn(slot)))
+                .sorted(Comparator.comparingInt(slot -> slot.serial))
+                .toList();
+    return Stream.concat(
+        leftOver.stream(),
+        there == null
+            ? candidates.keySet().stream()
+            : there.stream()
+                .filter(candidates::containsKey)
+                .sorted(Comparator.comparing(ranks::get)));
   }
 
   /**
@@ -171,6 +259,7 @@ public final class PreemptionPlan {
         return null;
       }
       Holding victim = there.get(next);
+      looks++;
       if ((evictMasters || !victim.master)
           && helps(victim, size.beyond(room))
           && outranks(seat.queue, size, seatOf(victim).queue)) {

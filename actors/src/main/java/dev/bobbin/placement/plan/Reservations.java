@@ -3,16 +3,20 @@ package dev.bobbin.placement.plan;
 import static java.util.Objects.requireNonNull;
 
 import dev.bobbin.demand.Choice;
+import dev.bobbin.demand.Locality;
 import dev.bobbin.demand.RequestKey;
 import dev.bobbin.model.Resources;
 import dev.bobbin.model.Time;
 import dev.bobbin.placement.ledger.Holding;
 import dev.bobbin.placement.ledger.Ledger;
+import dev.bobbin.placement.ledger.NodeIndex;
 import dev.bobbin.placement.ledger.NodeSlot;
 import dev.bobbin.placement.ledger.QueueAccount;
 import dev.bobbin.placement.ledger.Reservation;
 import dev.bobbin.placement.ledger.Seat;
+import java.util.Comparator;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,7 +59,7 @@ public final class Reservations {
       Optional<NodeSlot> node =
           !isLarge(ledger, choice.size())
               ? Optional.empty()
-              : seat.partition.nodes.candidates(choice).stream()
+              : nearest(seat.partition.nodes, choice)
                   .limit(MAX_NODES_CONSIDERED)
                   .filter(
                       slot ->
@@ -68,6 +72,17 @@ public final class Reservations {
         return;
       }
     }
+  }
+
+  private static Stream<NodeSlot> nearest(NodeIndex nodes, Choice choice) {
+    return choice.locality() == Locality.HOST
+        ? nodes.serving(choice)
+        : choice.locality() == Locality.ANY
+            ? nodes.withRoom(choice.size())
+            : nodes
+                .serving(choice)
+                .filter(nodes::hasRoomOn)
+                .sorted(Comparator.comparingLong(node -> -node.room.memoryMb()));
   }
 
   static void reserve(

@@ -29,7 +29,7 @@ public final class Round {
   /** Keeps the scheduler answering while a huge request is placed. */
   private static final int MAX_GRANTS = 5000;
 
-  /** A grant for a request of this many rows takes as long as two for a small one. */
+  /** Going through this many rows takes as long as a grant. */
   private static final int ROWS_PER_GRANT = 100;
 
   /**
@@ -41,6 +41,12 @@ public final class Round {
   private static final int MAX_BLOCKED = 1000;
   private static final long NEXT_STRETCH_MS = 50;
 
+  /** A look at one row is a fifth of a microsecond or so. */
+  private static final int LOOKS_PER_REST_MS = 1000;
+
+  private static final int LOOKS_PER_VERDICT = 5;
+  private static final long MAX_REST_MS = 50;
+
   private final Ledger ledger;
   private final long now;
   private final Set<Tenant> granted = new LinkedHashSet<>();
@@ -48,11 +54,13 @@ public final class Round {
   /** Where each seat has got to. Room only shrinks in a round, so earlier requests stay blocked. */
   private final Map<Seat, RequestKey> cursors = new HashMap<>();
 
+  private final Map<Seat, Pursuit> pursuits = new HashMap<>();
   private final Map<Seat, Integer> blocked = new HashMap<>();
   private final Set<Seat> givingWay = new HashSet<>();
   private final Set<QueueAccount> exhausted = new HashSet<>();
   private final List<Seat> passedOver = new ArrayList<>();
   private int grants;
+  private long looks;
   private long nextAt = Time.NEVER;
   private boolean limitsMayLoosen;
 
@@ -71,18 +79,25 @@ public final class Round {
     return grants >= MAX_GRANTS || (grants > 0 && limitsMayLoosen) ? now : nextAt;
   }
 
+  /**
+   * How long the next round should wait, so that a long line of blocked requests cannot take all of
+   * a core.
+   */
+  public long restMs() {
+    return Math.min(MAX_REST_MS, looks / LOOKS_PER_REST_MS);
+  }
+
   public void run() {
     ledger.resize();
     List.copyOf(ledger.reserving).forEach(this::serveReservation);
     for (Partition partition : ledger.partitions.values()) {
       while (grants < MAX_GRANTS && partition.nodes.hasRoom()) {
-        QueueAccount leaf = next(partition.root());
-        if (leaf == null) {
+        Seat seat = next(partition.root());
+        if (seat == null) {
           break;
         }
-        Seat seat = leaf.line.first();
         if (!serve(seat)) {
-          leaf.leaveLine(seat);
+          seat.queue.leaveLine(seat);
           passedOver.add(seat);
         }
       }
@@ -95,6 +110,10 @@ public final class Round {
 
   private void serveReservation(Seat seat) {
     Reservation held = requireNonNull(seat.reservation);
+    if (seat.tenant.wantsMaster && Limits.checkMasterShare(seat.queue, held.size()) != null) {
+      ledger.unreserve(seat);
+      return;
+    }
     NodeSlot node = held.node();
     boolean ripe = held.size().fitsIn(node != null ? node.free() : seat.queue.room());
     if (!(ripe && serve(seat, held.key()))
@@ -119,7 +138,7 @@ public final class Round {
     }
   }
 
-  private @Nullable QueueAccount next(QueueAccount queue) {
+  private @Nullable Seat next(QueueAccount queue) {
     while (queue.inLine > 0 && !queue.children.isEmpty()) {
       QueueAccount best = null;
       for (QueueAccount child : queue.children) {
@@ -133,13 +152,13 @@ public final class Round {
         return null;
       }
       boolean full = best.capped && !ledger.policy.minimum().fitsIn(best.maximum.beyond(best.used));
-      QueueAccount leaf = full ? null : next(best);
-      if (leaf != null) {
-        return leaf;
+      Seat seat = full ? null : next(best);
+      if (seat != null) {
+        return seat;
       }
       exhausted.add(best);
     }
-    return queue.line.isEmpty() ? null : queue;
+    return queue.line.first(master -> Limits.checkMasterShare(queue, master) != null);
   }
 
   private boolean serve(Seat seat) {
@@ -171,14 +190,16 @@ public final class Round {
   private boolean serve(Seat seat, RequestKey key) {
     Request request = requireNonNull(seat.tenant.requests.get(key));
     NodeFilter filter = new NodeFilter(seat, request, now);
-    Choice named = Verdict.onNamedHost(seat, request, filter);
-    if (named != null) {
-      grant(seat, key, named, requireNonNull(filter.find(named)));
+    Pursuit pursuit = pursuitOf(seat, key, request);
+    Pursuit.Find found = pursuit == null ? null : pursuit.find(filter);
+    if (found != null) {
+      grant(seat, key, found.choice(), found.node());
       return true;
     }
     Verdict verdict = Verdict.on(ledger, seat, key, now);
     NodeSlot node = verdict.node();
     if (node == null) {
+      looks += LOOKS_PER_VERDICT + request.rows().size();
       nextAt = Math.min(nextAt, Math.min(verdict.expansion().widensAt(), filter.widensAt()));
       // A user's part grows with the queue's use, and a reservation may yet end in this round.
       limitsMayLoosen |=
@@ -189,6 +210,7 @@ public final class Round {
         Reservations.consider(ledger, seat, key, verdict, now);
       }
       if (before != null && !before.equals(seat.reservation)) {
+        pursuits.clear();
         nextAt = now;
       }
       return false;
@@ -197,8 +219,25 @@ public final class Round {
       ledger.unreserve(seat);
       seat.patienceMs = Reservation.FIRST_PATIENCE_MS;
     }
+    if (pursuit != null) {
+      pursuit.follow(verdict);
+    }
+    grants += request.rows().size() / ROWS_PER_GRANT;
+    looks += request.rows().size() - 1;
     grant(seat, key, requireNonNull(verdict.choice()), node);
     return true;
+  }
+
+  /** Null where a whole verdict is as quick, or needed. */
+  private @Nullable Pursuit pursuitOf(Seat seat, RequestKey key, Request request) {
+    if (seat.reservation != null || request.rows().size() == 1) {
+      pursuits.remove(seat);
+      return null;
+    }
+    return pursuits.compute(
+        seat,
+        (unused, earlier) ->
+            earlier != null && earlier.key.equals(key) ? earlier : new Pursuit(seat, key, request));
   }
 
   private void grant(Seat seat, RequestKey key, Choice choice, NodeSlot node) {
@@ -222,10 +261,12 @@ public final class Round {
     }
     Request request = requireNonNull(tenant.requests.get(key));
     request.consume(grant);
-    if (request.demand() == 0) {
+    int demand = request.demand();
+    NodeChoice.taken(seat, choice, node, demand);
+    if (demand == 0) {
       ledger.setRequest(tenant, key, request);
     }
     granted.add(tenant);
-    grants += 1 + request.rows().size() / ROWS_PER_GRANT;
+    grants += request.isExplicit() ? 1 : 1 + request.rows().size() / ROWS_PER_GRANT;
   }
 }

@@ -8,10 +8,12 @@ import dev.bobbin.demand.Request;
 import dev.bobbin.demand.RequestKey;
 import dev.bobbin.model.Resources;
 import dev.bobbin.placement.ledger.Ledger;
+import dev.bobbin.placement.ledger.NodeIndex;
 import dev.bobbin.placement.ledger.NodeSlot;
 import dev.bobbin.placement.ledger.Reservation;
 import dev.bobbin.placement.ledger.Seat;
 import dev.bobbin.placement.ledger.Tenant;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,21 +41,16 @@ public record Verdict(
     }
   }
 
-  /** The verdict, if it is a host that the request names. That needs no expansion of its racks. */
-  static @Nullable Choice onNamedHost(Seat seat, Request request, NodeFilter filter) {
-    return seat.reservation != null || request.rows().size() == 1
-        ? null
-        : Expansion.onHosts(request, filter)
-            .filter(choice -> filter.find(choice) != null)
-            .findFirst()
-            .filter(
-                choice -> Limits.check(seat, choice.size(), seat.tenant.wantsMaster, false) == null)
-            .orElse(null);
-  }
-
   /** Whether the request may go to this node now, if there is room. */
   public boolean permits(NodeSlot slot) {
     return expansion.choices().stream().anyMatch(choice -> filter.mayTake(slot, choice));
+  }
+
+  /** Every node that it may go to now, if there is room. */
+  public Stream<NodeSlot> permitted(NodeIndex nodes) {
+    return expansion.choices().stream()
+        .flatMap(choice -> nodes.serving(choice).filter(slot -> filter.mayTake(slot, choice)))
+        .distinct();
   }
 
   private static Verdict judge(

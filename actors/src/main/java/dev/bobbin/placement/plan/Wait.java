@@ -4,11 +4,12 @@ import dev.bobbin.demand.RequestKey;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.Resources;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /**
  * Why a request is not met.
  *
- * @param cause which limit blocks it, and by how much
+ * @param limit which limit blocks it, and by how much
  * @param remedy what would change that
  * @param behind applications that hold the room, or are ahead in line for it
  */
@@ -18,7 +19,7 @@ public record Wait(
     int count,
     Resources size,
     Reason reason,
-    String cause,
+    String limit,
     String remedy,
     List<AppId> behind) {
   /** The kinds of limit. */
@@ -40,6 +41,15 @@ public record Wait(
     BEING_PLACED
   }
 
+  /** The limit, and whom it waits for. */
+  public String cause() {
+    return behind.isEmpty()
+        ? limit
+        : behind.stream()
+            .map(AppId::toString)
+            .collect(Collectors.joining(", ", limit + " It is behind ", "."));
+  }
+
   public String what() {
     return (master ? "the master's container" : count == 1 ? "1 container" : count + " containers")
         + " ("
@@ -49,6 +59,6 @@ public record Wait(
 
   /** The form that goes into an application's diagnostics. */
   public String oneLine() {
-    return "Waiting for " + what() + ": " + cause + " " + remedy;
+    return "Waiting for " + what() + ": " + cause() + " " + remedy;
   }
 }

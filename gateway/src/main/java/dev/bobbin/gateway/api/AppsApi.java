@@ -61,8 +61,9 @@ public record AppsApi(Apps apps, Authorizer authorizer, Tickets tickets)
         query.raw("before").map(id -> Parameters.appId(id).number()).orElse(Integer.MAX_VALUE);
     List<AppStatus> found = apps.page(filter, query.raw("search").orElse(""), below, PAGE + 1);
     List<AppRow> rows = new ArrayList<>();
+    Authorizer.Viewer viewer = authorizer.viewer(WebUsers.of(context));
     for (AppStatus status : found.subList(0, Math.min(PAGE, found.size()))) {
-      rows.add(AppRow.of(status, authorizer.mayView(WebUsers.of(context), status.app())));
+      rows.add(AppRow.of(status, viewer.mayView(status.app())));
     }
     context.json(new AppPage(rows, found.size() > PAGE));
   }

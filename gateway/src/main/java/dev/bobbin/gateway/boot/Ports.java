@@ -130,8 +130,7 @@ final class Ports {
 
   void openForClients() {
     RpcMethods<ApplicationClientProtocol> rpc = new RpcMethods<>(ApplicationClientProtocol.class);
-    new AppCalls(s.own.policy(), s.scheduler, s.authorizer, s.apps, s.submissions, s.reports)
-        .addTo(rpc);
+    new AppCalls(s.own.policy(), s.scheduler, s.apps, s.submissions, s.reports).addTo(rpc);
     new ClusterCalls(counts, s.scheduler, s.authorizer, s.apps, s.reports).addTo(rpc);
     new DelegationCalls(callers, s.userTokens, s.audit).addTo(rpc);
     new SignalCalls(s.apps, new WorkerCalls(s.settings.hadoop(), s.tokens), s.audit).addTo(rpc);

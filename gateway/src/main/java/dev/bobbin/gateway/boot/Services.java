@@ -123,12 +123,13 @@ final class Services {
     authorizer = new Authorizer(settings, scheduler);
     asks = new Asks(racks);
     audit = new AuditLog(settings, data);
-    apps = new Apps(actors, scheduler, authorizer, appTable, own, audit);
+    apps = new Apps(actors, scheduler, authorizer, appTable, tasks.publisher, own, audit);
     aggregation = new Aggregation(settings, database);
     renewals = new Renewals(settings, database, appTable, userTokens, aggregation);
     parts.register(renewals::close);
     submissions =
-        new Submissions(renewals, own, actors, scheduler, authorizer, asks, ids, appTable, audit);
+        new Submissions(
+            renewals, own, actors, scheduler, authorizer, asks, ids, tasks.publisher, audit);
     accessRefresh = new AccessRefresh(settings, authorizer, ids, audit);
     reports = new AppReports(settings, tokens, authorizer, aggregation);
     admin = new Admin(settings, own.drainTimeout(), actors, scheduler, hosts, audit);

@@ -8,17 +8,16 @@ import com.google.common.cache.LoadingCache;
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.bobbin.gateway.core.Actors;
 import dev.bobbin.gateway.core.Prober;
+import dev.bobbin.gateway.core.Publisher;
 import dev.bobbin.gateway.core.SchedulerClient;
 import dev.bobbin.gateway.core.Threads;
 import dev.bobbin.gateway.rpc.workers.MasterLauncher;
-import dev.bobbin.model.AppId;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.NodeId;
 import dev.bobbin.persistence.AppTable;
 import dev.bobbin.persistence.NodeTable;
 import dev.bobbin.persistence.StorageException;
 import dev.bobbin.protocol.AppCommand.Published;
-import dev.bobbin.protocol.AppView;
 import dev.bobbin.protocol.NodeCommand.WakeNode;
 import dev.bobbin.protocol.Task;
 import dev.bobbin.protocol.Task.CallNodes;
@@ -27,8 +26,6 @@ import dev.bobbin.protocol.Task.LaunchMaster;
 import dev.bobbin.protocol.Task.ProbeNode;
 import dev.bobbin.protocol.Task.PublishApp;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -52,7 +49,7 @@ final class TaskRunner implements Consumer<Task>, AutoCloseable {
 
   private record Peers(Actors actors, SchedulerClient scheduler, MasterLauncher launcher) {}
 
-  private final AppTable apps;
+  final Publisher publisher;
   private final NodeTable nodes;
   private final CompletableFuture<Peers> peers = new CompletableFuture<>();
   private final ExecutorService tableWriter = Threads.pool("tables", 1);
@@ -64,13 +61,12 @@ final class TaskRunner implements Consumer<Task>, AutoCloseable {
   private final Prober prober = new Prober();
   private final Set<ContainerKey> launching = ConcurrentHashMap.newKeySet();
 
-  /** Views gather here while the previous ones are written. */
-  private final Map<AppId, AppView> unpublished = new ConcurrentHashMap<>();
-
   private final AtomicBoolean callingNodes = new AtomicBoolean();
 
   TaskRunner(AppTable apps, NodeTable nodes) {
-    this.apps = apps;
+    publisher =
+        new Publisher(
+            apps, view -> peers.join().actors().tell(to(view.id()), new Published(view.version())));
     this.nodes = nodes;
   }
 
@@ -92,9 +88,8 @@ final class TaskRunner implements Consumer<Task>, AutoCloseable {
               launching.remove(launch.container().id());
             }
           });
-    } else if (task instanceof PublishApp publish
-        && unpublished.put(publish.view().id(), publish.view()) == null) {
-      run(tableWriter, this::publish);
+    } else if (task instanceof PublishApp publish) {
+      publisher.publishSoon(publish.view());
     } else if (task instanceof CallNodes && !callingNodes.getAndSet(true)) {
       run(
           tableWriter,
@@ -114,21 +109,10 @@ final class TaskRunner implements Consumer<Task>, AutoCloseable {
   @Override
   public void close() {
     peers.cancel(false);
+    publisher.close();
     tableWriter.shutdownNow();
     launchers.shutdownNow();
     prober.close();
-  }
-
-  private void publish(Peers with) {
-    List<AppView> views =
-        List.copyOf(unpublished.keySet()).stream()
-            .map(unpublished::remove)
-            .filter(Objects::nonNull)
-            .toList();
-    if (!views.isEmpty()) {
-      apps.publish(views);
-      views.forEach(view -> with.actors().tell(to(view.id()), new Published(view.version())));
-    }
   }
 
   private void run(Executor executor, Consumer<Peers> work) {

@@ -201,7 +201,7 @@ public final class Actors implements AutoCloseable {
         var unused =
             timer.schedule(
                 () -> send(next, Math.min(MAX_BUSY_PAUSE_MS, 2 * pauseMs)),
-                pauseMs + TimeUnit.NANOSECONDS.toMillis(NANOS_PER_ROW * command.rows() / 10),
+                pauseMs + TimeUnit.NANOSECONDS.toMillis(sizeNanos() / 10),
                 TimeUnit.MILLISECONDS);
       } else if (type.isInstance(reply)) {
         unanswered.remove(this);
@@ -215,8 +215,7 @@ public final class Actors implements AutoCloseable {
 
     private void repeatAfter(long patienceNanos) {
       Runnable again = repeat;
-      if (again == null
-          || System.nanoTime() - sentAt < patienceNanos + NANOS_PER_ROW * command.rows()) {
+      if (again == null || System.nanoTime() - sentAt < patienceNanos + sizeNanos()) {
         return;
       }
       sentAt = System.nanoTime();
@@ -232,13 +231,17 @@ public final class Actors implements AutoCloseable {
       }
     }
 
+    private long sizeNanos() {
+      return NANOS_PER_ROW * command.rows();
+    }
+
     private void timeOut() {
       fail(
           new StandbyException(
               "The manager got no answer from %s within %d s. %s"
                   .formatted(
                       to.id(),
-                      hold.toSeconds(),
+                      hold.plusMillis(500).toSeconds(),
                       database.journalFailureSince(start).map(Throwable::getMessage).orElse(""))
                   .strip()));
     }

@@ -4,16 +4,12 @@ import dev.bobbin.model.AppId;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.NodeId;
-import dev.bobbin.model.NodeInfo;
-import dev.bobbin.model.NodeView;
 import dev.bobbin.model.Resources;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Set;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ContainerId;
-import org.apache.hadoop.yarn.api.records.NodeReport;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.ResourceInformation;
 import org.apache.hadoop.yarn.exceptions.ApplicationNotFoundException;
@@ -104,27 +100,5 @@ public final class Convert {
               }
             });
     return resource;
-  }
-
-  public static NodeReport nodeReport(NodeView node, Resources used, int containers) {
-    NodeInfo info = node.info();
-    return NodeReport.newInstance(
-        nodeId(info.id()),
-        org.apache.hadoop.yarn.api.records.NodeState.valueOf(node.shownPhase().name()),
-        info.httpAddress(),
-        info.rack(),
-        yarn(used),
-        yarn(info.capacity()),
-        containers,
-        node.report(),
-        node.changedAt(),
-        info.label().isEmpty() ? Set.of() : Set.of(info.label()),
-        node.drainDeadline() == 0
-            ? null
-            : (int)
-                Math.min(
-                    Integer.MAX_VALUE,
-                    Math.max(0, node.drainDeadline() - System.currentTimeMillis()) / 1000),
-        null);
   }
 }

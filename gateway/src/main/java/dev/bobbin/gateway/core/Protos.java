@@ -5,6 +5,9 @@ import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Exit;
 import dev.bobbin.model.NodeId;
+import dev.bobbin.model.NodeInfo;
+import dev.bobbin.model.NodePhase;
+import dev.bobbin.model.NodeView;
 import dev.bobbin.model.Resources;
 import org.apache.hadoop.yarn.api.records.impl.pb.ProtoUtils;
 import org.apache.hadoop.yarn.proto.YarnProtos.ApplicationAttemptIdProto;
@@ -13,6 +16,8 @@ import org.apache.hadoop.yarn.proto.YarnProtos.ContainerIdProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.ContainerStateProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.ContainerStatusProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.NodeIdProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.NodeReportProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.NodeStateProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.ResourceProto;
 
 /**
@@ -71,5 +76,31 @@ public final class Protos {
     return new AppId(app.getClusterTimestamp(), app.getId())
         .attempt(id.getAppAttemptId().getAttemptId())
         .container(id.getId());
+  }
+
+  public static NodeReportProto.Builder report(
+      NodeView node, NodePhase phase, Resources used, int containers) {
+    NodeInfo info = node.info();
+    NodeReportProto.Builder report =
+        NodeReportProto.newBuilder()
+            .setNodeId(nodeId(info.id()))
+            .setNodeState(NodeStateProto.valueOf("NS_" + phase))
+            .setHttpAddress(info.httpAddress())
+            .setRackName(info.rack())
+            .setUsed(of(used))
+            .setCapability(of(info.capacity()))
+            .setNumContainers(containers)
+            .setHealthReport(node.report())
+            .setLastHealthReportTime(node.changedAt());
+    if (!info.label().isEmpty()) {
+      report.addNodeLabels(info.label());
+    }
+    return node.drainDeadline() == 0
+        ? report
+        : report.setDecommissioningTimeout(
+            (int)
+                Math.min(
+                    Integer.MAX_VALUE,
+                    Math.max(0, node.drainDeadline() - System.currentTimeMillis()) / 1000));
   }
 }

@@ -4,15 +4,19 @@ import static dev.bobbin.settings.ManagerKeys.RACK_CLASS;
 import static dev.bobbin.settings.ManagerKeys.RACK_SCRIPT;
 import static dev.bobbin.settings.ManagerKeys.RACK_TABLE;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
+import com.google.common.collect.Maps;
 import com.google.common.net.InetAddresses;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import dev.bobbin.settings.TextTable;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -55,7 +59,7 @@ public final class Racks {
               Path.of(
                   table.orElseThrow(() -> settings.invalid(RACK_TABLE, "the path of the table"))));
     } else if (type.equals(ScriptBasedMapping.class.getName()) && script.isEmpty()) {
-      mapping = hosts -> List.of();
+      mapping = hosts -> Collections.nCopies(hosts.size(), NetworkTopology.DEFAULT_RACK);
     } else {
       mapping = fromClass(settings, type);
     }
@@ -63,13 +67,17 @@ public final class Racks {
 
   /** The rack of each host. Hosts that the mapping does not know are in the default rack. */
   public Map<String, String> of(Collection<String> hosts) {
-    Map<String, String> racks = new HashMap<>(cache.getAllPresent(hosts));
-    // The names come from users and become a script's arguments, so only host names pass.
-    hosts.stream()
-        .filter(host -> !HOST_NAME.matcher(host).matches())
-        .forEach(host -> racks.put(host, NetworkTopology.DEFAULT_RACK));
-    List<String> unknown =
-        hosts.stream().filter(host -> !racks.containsKey(host)).distinct().toList();
+    Map<String, String> racks = Maps.newHashMapWithExpectedSize(hosts.size());
+    List<String> unknown = new ArrayList<>();
+    for (String host : hosts) {
+      String known = cache.getIfPresent(host);
+      // The names come from users and become a script's arguments, so only host names pass.
+      if (racks.put(host, requireNonNullElse(known, NetworkTopology.DEFAULT_RACK)) == null
+          && known == null
+          && HOST_NAME.matcher(host).matches()) {
+        unknown.add(host);
+      }
+    }
     List<String> found = unknown.isEmpty() ? List.of() : mapping.apply(unknown);
     for (int i = 0; i < unknown.size(); i++) {
       boolean answered = found.size() == unknown.size();

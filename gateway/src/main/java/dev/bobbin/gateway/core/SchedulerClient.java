@@ -1,6 +1,6 @@
 package dev.bobbin.gateway.core;
 
-import com.google.common.collect.Lists;
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Caller;
 import dev.bobbin.model.NodeId;
@@ -25,34 +25,39 @@ import dev.bobbin.protocol.SchedulerCommand.SetQueues;
 import dev.bobbin.queue.Queues;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.apache.hadoop.ipc.StandbyException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 
-/** Everything that a manager asks or tells the scheduler. */
+/**
+ * Everything that a manager asks or tells the scheduler. Reads go through its {@link
+ * SchedulerView}.
+ */
 public final class SchedulerClient {
   /** A report does not wait out a failover for the scheduler's part. */
   private static final Duration STANDING_WAIT = Duration.ofSeconds(1);
 
-  private static final int STANDINGS_AT_ONCE = 1000;
+  private static final int STANDINGS_AT_ONCE = 250;
 
   private final Actors actors;
   private final Duration hold;
+  private final SchedulerView view;
 
   public SchedulerClient(Actors actors) {
-    this(actors, Actors.HOLD);
+    this(actors, Actors.HOLD, new SchedulerView());
   }
 
-  private SchedulerClient(Actors actors, Duration hold) {
+  private SchedulerClient(Actors actors, Duration hold, SchedulerView view) {
+    this.view = view;
     this.actors = actors;
     this.hold = hold;
   }
 
   /** For a caller that would rather do without the answer than wait out a failover. */
   public SchedulerClient waitingAtMost(Duration patience) {
-    return new SchedulerClient(actors, patience);
+    return new SchedulerClient(actors, patience, view);
   }
 
   /** The cluster's totals, without its nodes and queues. */
@@ -62,7 +67,15 @@ public final class SchedulerClient {
 
   public ClusterView describe(boolean withNodes, boolean withQueues)
       throws YarnException, IOException {
-    return ask(new DescribeCluster(withNodes, withQueues), ClusterView.class);
+    ClusterView cluster =
+        view.cluster(withNodes, withQueues)
+            .get(
+                hold,
+                left ->
+                    waitingAtMost(left)
+                        .ask(new DescribeCluster(withNodes, withQueues), ClusterView.class));
+    view.lifeMs = cluster.lifeMs();
+    return cluster;
   }
 
   public List<ClusterView.NodeLoad> nodeLoads() throws YarnException, IOException {
@@ -83,11 +96,12 @@ public final class SchedulerClient {
   }
 
   public Queues queues() throws YarnException, IOException {
-    return ask(new GetQueues(), Queues.class);
+    return view.queues.get(hold, left -> waitingAtMost(left).ask(new GetQueues(), Queues.class));
   }
 
   public void setQueues(Queues queues) throws YarnException, IOException {
     ask(new SetQueues(queues), Done.class);
+    view.forget();
   }
 
   public Placed place(PlaceApp application) throws YarnException, IOException {
@@ -99,18 +113,63 @@ public final class SchedulerClient {
     return ask(new CheckMove(caller, attempt, queue), Placed.class);
   }
 
-  /** Leaves out the attempts for which the scheduler does not answer soon. */
-  public Map<AttemptId, Standings.Standing> standings(List<AttemptId> attempts, int maxWaits)
+  /** Afresh, with as many reasons as are wanted. */
+  public Standings.Standing standing(AttemptId attempt, int maxWaits)
       throws YarnException, IOException {
-    Map<AttemptId, Standings.Standing> standings = new HashMap<>();
     try {
-      for (List<AttemptId> some : Lists.partition(attempts, STANDINGS_AT_ONCE)) {
-        Explain explain = new Explain(List.copyOf(some), maxWaits);
-        standings.putAll(waitingAtMost(STANDING_WAIT).ask(explain, Standings.class).byAttempt());
-      }
-      return standings;
+      return waitingAtMost(STANDING_WAIT)
+          .ask(new Explain(List.of(attempt), maxWaits), Standings.class)
+          .byAttempt()
+          .getOrDefault(attempt, Standings.Standing.NONE);
     } catch (StandbyException schedulerIsMoving) {
-      return standings;
+      return Standings.Standing.NONE;
+    }
+  }
+
+  /** With one reason each. The scheduler gets a few at a time, and places in between. */
+  public Function<AttemptId, Standings.Standing> standings(List<AttemptId> attempts)
+      throws YarnException, IOException {
+    long askedAt = System.nanoTime();
+    if (!attempts.isEmpty()
+        && Uninterruptibles.tryLockUninterruptibly(view.listing, STANDING_WAIT)) {
+      try {
+        fetch(
+            attempts.stream()
+                .filter(
+                    id -> {
+                      SchedulerView.Kept kept = view.standings.getIfPresent(id);
+                      return kept == null || kept.goodUntilNanos() - askedAt <= 0;
+                    })
+                .toList());
+      } catch (StandbyException schedulerIsMoving) {
+        // What it said last stands.
+      } finally {
+        view.listing.unlock();
+      }
+    }
+    return id -> {
+      SchedulerView.Kept kept = view.standings.getIfPresent(id);
+      return kept == null ? Standings.Standing.NONE : kept.standing();
+    };
+  }
+
+  private void fetch(List<AttemptId> attempts) throws YarnException, IOException {
+    long deadline = System.nanoTime() + STANDING_WAIT.toNanos();
+    for (int next = 0; next < attempts.size() && deadline - System.nanoTime() > 0; ) {
+      long startedAt = System.nanoTime();
+      List<AttemptId> some =
+          List.copyOf(attempts.subList(next, Math.min(attempts.size(), next + STANDINGS_AT_ONCE)));
+      Standings answer = waitingAtMost(STANDING_WAIT).ask(new Explain(some, 1), Standings.class);
+      long goodUntil = startedAt + TimeUnit.MILLISECONDS.toNanos(answer.lifeMs());
+      some.subList(0, answer.answered())
+          .forEach(
+              id ->
+                  view.standings.put(
+                      id,
+                      new SchedulerView.Kept(
+                          answer.byAttempt().getOrDefault(id, Standings.Standing.NONE),
+                          goodUntil)));
+      next += answer.answered();
     }
   }
 

@@ -4,7 +4,6 @@ import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
 import dev.bobbin.gateway.auth.tokens.LaunchTokens;
 import dev.bobbin.gateway.auth.tokens.Tokens;
-import dev.bobbin.gateway.core.Convert;
 import dev.bobbin.gateway.core.Protos;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.NodeView;
@@ -14,12 +13,10 @@ import dev.bobbin.protocol.Delivery;
 import dev.bobbin.protocol.Resize;
 import java.util.List;
 import org.apache.hadoop.yarn.api.records.CollectorInfo;
-import org.apache.hadoop.yarn.api.records.NodeReport;
-import org.apache.hadoop.yarn.api.records.NodeUpdateType;
 import org.apache.hadoop.yarn.api.records.impl.pb.CollectorInfoPBImpl;
-import org.apache.hadoop.yarn.api.records.impl.pb.NodeReportPBImpl;
 import org.apache.hadoop.yarn.api.records.impl.pb.TokenPBImpl;
 import org.apache.hadoop.yarn.proto.YarnProtos.NodeReportProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.NodeUpdateTypeProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.PreemptionContainerProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.PreemptionContractProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.PreemptionMessageProto;
@@ -128,14 +125,13 @@ record AllocateResponses(Tokens tokens) {
   }
 
   private static NodeReportProto changedNode(NodeView node) {
-    NodeReport report = Convert.nodeReport(node, Resources.NONE, 0);
-    report.setNodeState(org.apache.hadoop.yarn.api.records.NodeState.valueOf(node.phase().name()));
-    report.setNodeUpdateType(
-        switch (node.phase()) {
-          case RUNNING -> NodeUpdateType.NODE_USABLE;
-          case DECOMMISSIONING -> NodeUpdateType.NODE_DECOMMISSIONING;
-          default -> NodeUpdateType.NODE_UNUSABLE;
-        });
-    return ((NodeReportPBImpl) report).getProto();
+    return Protos.report(node, node.phase(), Resources.NONE, 0)
+        .setNodeUpdateType(
+            switch (node.phase()) {
+              case RUNNING -> NodeUpdateTypeProto.NODE_USABLE;
+              case DECOMMISSIONING -> NodeUpdateTypeProto.NODE_DECOMMISSIONING;
+              default -> NodeUpdateTypeProto.NODE_UNUSABLE;
+            })
+        .build();
   }
 }

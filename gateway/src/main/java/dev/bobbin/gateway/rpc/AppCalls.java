@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.bobbin.gateway.auth.rights.Authorizer;
 import dev.bobbin.gateway.core.Convert;
 import dev.bobbin.gateway.core.SchedulerClient;
-import dev.bobbin.gateway.service.apps.AppStatus;
 import dev.bobbin.gateway.service.apps.Apps;
 import dev.bobbin.gateway.service.apps.Submissions;
 import dev.bobbin.gateway.service.reports.AppReports;
@@ -52,15 +51,17 @@ import org.apache.hadoop.yarn.api.protocolrecords.UpdateApplicationPriorityReque
 import org.apache.hadoop.yarn.api.protocolrecords.UpdateApplicationPriorityResponse;
 import org.apache.hadoop.yarn.api.protocolrecords.UpdateApplicationTimeoutsRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.UpdateApplicationTimeoutsResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.impl.pb.GetApplicationReportResponsePBImpl;
+import org.apache.hadoop.yarn.api.protocolrecords.impl.pb.GetApplicationsResponsePBImpl;
 import org.apache.hadoop.yarn.api.protocolrecords.impl.pb.SubmitApplicationRequestPBImpl;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptReport;
-import org.apache.hadoop.yarn.api.records.ApplicationReport;
 import org.apache.hadoop.yarn.api.records.ApplicationTimeoutType;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.exceptions.ApplicationAttemptNotFoundException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.proto.YarnServiceProtos;
 import org.apache.hadoop.yarn.util.Records;
 import org.apache.hadoop.yarn.util.Times;
 import org.jspecify.annotations.Nullable;
@@ -69,7 +70,6 @@ import org.jspecify.annotations.Nullable;
 public record AppCalls(
     Policy policy,
     SchedulerClient scheduler,
-    Authorizer authorizer,
     Apps apps,
     Submissions submissions,
     AppReports reports) {
@@ -112,15 +112,18 @@ public record AppCalls(
 
   private GetApplicationReportResponse getApplicationReport(GetApplicationReportRequest request)
       throws YarnException, IOException {
-    return GetApplicationReportResponse.newInstance(
-        reports.application(
-            RpcUsers.name(),
-            apps.status(apps.find(Convert.knownApp(request.getApplicationId())), 1)));
+    return new GetApplicationReportResponsePBImpl(
+        YarnServiceProtos.GetApplicationReportResponseProto.newBuilder()
+            .setApplicationReport(
+                reports.application(
+                    reports.viewer(RpcUsers.name()),
+                    apps.status(apps.find(Convert.knownApp(request.getApplicationId())), 1)))
+            .build());
   }
 
   private GetApplicationsResponse getApplications(GetApplicationsRequest request)
       throws YarnException, IOException {
-    String user = RpcUsers.name();
+    Authorizer.Viewer viewer = reports.viewer(RpcUsers.name());
     Set<String> queues = apps.queuePaths(values(request.getQueues()));
     AppFilter filter =
         new AppFilter(
@@ -136,19 +139,17 @@ public record AppCalls(
             request.getFinishRange() == null
                 ? Long.MAX_VALUE
                 : request.getFinishRange().getMaximum());
-    List<ApplicationReport> listed = new ArrayList<>();
-    for (AppStatus status : apps.list(filter)) {
-      boolean inScope =
-          switch (requireNonNullElse(request.getScope(), ApplicationsRequestScope.ALL)) {
-            case ALL -> true;
-            case OWN -> user.equals(status.app().submission().user());
-            case VIEWABLE -> authorizer.mayView(user, status.app());
-          };
-      if (inScope && listed.size() < request.getLimit()) {
-        listed.add(reports.application(user, status));
-      }
-    }
-    return GetApplicationsResponse.newInstance(listed);
+    Apps.Test inScope =
+        switch (requireNonNullElse(request.getScope(), ApplicationsRequestScope.ALL)) {
+          case ALL -> null;
+          case OWN -> app -> viewer.user().equals(app.submission().user());
+          case VIEWABLE -> viewer::mayView;
+        };
+    return new GetApplicationsResponsePBImpl(
+        YarnServiceProtos.GetApplicationsResponseProto.newBuilder()
+            .addAllApplications(
+                reports.applications(viewer, apps.list(filter, request.getLimit(), inScope)))
+            .build());
   }
 
   private KillApplicationResponse forceKillApplication(KillApplicationRequest request)

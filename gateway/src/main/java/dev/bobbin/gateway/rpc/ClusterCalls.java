@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.gateway.auth.rights.Authorizer;
 import dev.bobbin.gateway.core.Convert;
+import dev.bobbin.gateway.core.Protos;
 import dev.bobbin.gateway.core.Refusals;
 import dev.bobbin.gateway.core.SchedulerClient;
 import dev.bobbin.gateway.service.apps.AppCounts;
-import dev.bobbin.gateway.service.apps.AppStatus;
 import dev.bobbin.gateway.service.apps.Apps;
 import dev.bobbin.gateway.service.reports.AppReports;
 import dev.bobbin.gateway.service.reports.ClusterReports;
@@ -21,7 +21,6 @@ import dev.bobbin.queue.Queue;
 import dev.bobbin.queue.Queues;
 import dev.bobbin.wire.RpcMethods;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -46,14 +45,17 @@ import org.apache.hadoop.yarn.api.protocolrecords.GetQueueInfoRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.GetQueueInfoResponse;
 import org.apache.hadoop.yarn.api.protocolrecords.GetQueueUserAclsInfoRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.GetQueueUserAclsInfoResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.impl.pb.GetClusterNodesResponsePBImpl;
 import org.apache.hadoop.yarn.api.records.ApplicationReport;
 import org.apache.hadoop.yarn.api.records.NodeLabel;
 import org.apache.hadoop.yarn.api.records.QueueACL;
 import org.apache.hadoop.yarn.api.records.QueueInfo;
 import org.apache.hadoop.yarn.api.records.QueueStatistics;
 import org.apache.hadoop.yarn.api.records.QueueUserACLInfo;
+import org.apache.hadoop.yarn.api.records.impl.pb.ApplicationReportPBImpl;
 import org.apache.hadoop.yarn.exceptions.YARNFeatureNotEnabledException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.proto.YarnServiceProtos;
 import org.apache.hadoop.yarn.util.Records;
 import org.apache.hadoop.yarn.util.resource.ResourceUtils;
 
@@ -86,11 +88,23 @@ public record ClusterCalls(
       throws YarnException, IOException {
     Set<String> states =
         request.getNodeStates().stream().map(Enum::name).collect(Collectors.toSet());
-    return GetClusterNodesResponse.newInstance(
-        scheduler.nodeLoads().stream()
-            .filter(node -> states.isEmpty() || states.contains(node.view().shownPhase().name()))
-            .map(node -> Convert.nodeReport(node.view(), node.used(), node.containers()))
-            .toList());
+    return new GetClusterNodesResponsePBImpl(
+        YarnServiceProtos.GetClusterNodesResponseProto.newBuilder()
+            .addAllNodeReports(
+                scheduler.nodeLoads().stream()
+                    .filter(
+                        node ->
+                            states.isEmpty() || states.contains(node.view().shownPhase().name()))
+                    .map(
+                        node ->
+                            Protos.report(
+                                    node.view(),
+                                    node.view().shownPhase(),
+                                    node.used(),
+                                    node.containers())
+                                .build())
+                    .toList())
+            .build());
   }
 
   private GetQueueInfoResponse getQueueInfo(GetQueueInfoRequest request)
@@ -107,16 +121,14 @@ public record ClusterCalls(
                   ? 0
                   : request.getRecursive() ? Integer.MAX_VALUE : 1);
       if (request.getIncludeApplications()) {
-        List<ApplicationReport> visible = new ArrayList<>();
-        for (AppStatus status :
-            apps.list(
-                AppFilter.liveIn(
-                    found.get(0).andDescendants().map(Queue::path).collect(Collectors.toSet())))) {
-          if (authorizer.mayView(RpcUsers.name(), status.app())) {
-            visible.add(reports.application(RpcUsers.name(), status));
-          }
-        }
-        info.setApplications(visible);
+        Authorizer.Viewer viewer = authorizer.viewer(RpcUsers.name());
+        AppFilter live =
+            AppFilter.liveIn(
+                found.get(0).andDescendants().map(Queue::path).collect(Collectors.toSet()));
+        info.setApplications(
+            reports.applications(viewer, apps.list(live, Long.MAX_VALUE, viewer::mayView)).stream()
+                .<ApplicationReport>map(ApplicationReportPBImpl::new)
+                .toList());
       }
       Refusals.storing(() -> withTotals(info));
       response.setQueueInfo(info);

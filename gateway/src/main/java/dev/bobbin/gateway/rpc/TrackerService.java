@@ -4,6 +4,7 @@ import static dev.bobbin.protocol.Address.to;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.base.CharMatcher;
 import dev.bobbin.gateway.auth.tokens.KeyRing;
 import dev.bobbin.gateway.auth.tokens.Tokens;
 import dev.bobbin.gateway.core.Actors;
@@ -22,6 +23,7 @@ import dev.bobbin.model.NodeInfo;
 import dev.bobbin.model.Policy;
 import dev.bobbin.model.Resources;
 import dev.bobbin.model.Secret;
+import dev.bobbin.model.Use;
 import dev.bobbin.persistence.LogUploadTable;
 import dev.bobbin.persistence.NodeTable;
 import dev.bobbin.protocol.CollectorData;
@@ -32,6 +34,7 @@ import dev.bobbin.protocol.NodeCommand.UnregisterNode;
 import dev.bobbin.protocol.NodeOrders;
 import dev.bobbin.protocol.Stamp;
 import dev.bobbin.wire.RpcMethods;
+import dev.bobbin.wire.UseReport;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,7 +44,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ContainerState;
 import org.apache.hadoop.yarn.api.records.NodeLabel;
@@ -72,7 +74,6 @@ import org.apache.hadoop.yarn.server.api.records.NodeAction;
 import org.apache.hadoop.yarn.server.api.records.impl.pb.MasterKeyPBImpl;
 import org.apache.hadoop.yarn.util.Records;
 import org.apache.hadoop.yarn.util.YarnVersionInfo;
-import org.jspecify.annotations.Nullable;
 
 /** ResourceTracker, which workers and stock NodeManagers speak. */
 public record TrackerService(
@@ -84,7 +85,12 @@ public record TrackerService(
     HostLists hosts,
     NodeTable nodes,
     Aggregation aggregation) {
-  private static final Pattern NODE_ID = Pattern.compile("[\\w.:\\[\\]-]{1,255}:\\d{1,5}");
+  private static final CharMatcher IN_HOST =
+      CharMatcher.inRange('a', 'z')
+          .or(CharMatcher.inRange('A', 'Z'))
+          .or(CharMatcher.anyOf("0123456789_.:[]-"))
+          .precomputed();
+  private static final int MAX_HOST_CHARS = 255;
 
   /** Every node's report is in one message, when nodes are listed. */
   private static final int MAX_HEALTH_CHARS = 2000;
@@ -127,13 +133,16 @@ public record TrackerService(
     List<ContainerKey> running = new ArrayList<>();
     List<Exit> ended = new ArrayList<>();
     for (NMContainerStatus status : request.getNMContainerStatuses()) {
-      sort(
-          Convert.container(status.getContainerId()),
-          status.getContainerState() == ContainerState.COMPLETE,
-          status.getContainerExitStatus(),
-          status.getDiagnostics(),
-          running,
-          ended);
+      ContainerKey container = wellFormed(Convert.container(status.getContainerId()));
+      if (status.getContainerState() == ContainerState.COMPLETE) {
+        ended.add(
+            new Exit(
+                container,
+                status.getContainerExitStatus(),
+                Diagnostics.bounded(status.getDiagnostics())));
+      } else {
+        running.add(container);
+      }
     }
     NodeInfo info =
         new NodeInfo(
@@ -173,13 +182,18 @@ public record TrackerService(
     List<Exit> ended = new ArrayList<>();
     for (ContainerStatusProto status : node.getContainersStatusesList()) {
       boolean complete = status.getState() == ContainerStateProto.C_COMPLETE;
-      sort(
-          Protos.container(status.getContainerId()),
-          complete,
-          status.getExitStatus(),
-          complete ? status.getDiagnostics() : "",
-          running,
-          ended);
+      ContainerKey container = wellFormed(Protos.container(status.getContainerId()));
+      if (complete) {
+        long[] use = UseReport.in(status);
+        ended.add(
+            new Exit(
+                container,
+                status.getExitStatus(),
+                Diagnostics.bounded(status.getDiagnostics()),
+                use.length == 0 ? null : new Use(use[0], use[1], use[2], use[3])));
+      } else {
+        running.add(container);
+      }
     }
     // First, so that an application cannot end before its nodes with logs are known.
     if (proto.getLogAggregationReportsForAppsCount() > 0) {
@@ -294,28 +308,21 @@ public record TrackerService(
     }
   }
 
-  private static void sort(
-      ContainerKey id,
-      boolean complete,
-      int exitStatus,
-      @Nullable String diagnostics,
-      List<ContainerKey> running,
-      List<Exit> ended)
-      throws YarnException {
+  private static ContainerKey wellFormed(ContainerKey id) throws YarnException {
     if (!Convert.isWellFormed(id.attempt().app()) || id.attempt().number() < 0 || id.number() < 0) {
       throw new YarnException(
           "The node reports the container %s, whose id is malformed.".formatted(id));
     }
-    if (complete) {
-      ended.add(new Exit(id, exitStatus, Diagnostics.bounded(diagnostics)));
-    } else {
-      running.add(id);
-    }
+    return id;
   }
 
   private static NodeId nodeId(NodeIdProto node) throws YarnException {
     String id = node.getHost() + ":" + node.getPort();
-    if (!NODE_ID.matcher(id).matches()) {
+    if (node.getHost().isEmpty()
+        || node.getHost().length() > MAX_HOST_CHARS
+        || !IN_HOST.matchesAllOf(node.getHost())
+        || node.getPort() < 0
+        || node.getPort() > 65_535) {
       throw new YarnException("\"%s\" is not a node id. It must be host:port.".formatted(id));
     }
     return NodeId.parse(id);

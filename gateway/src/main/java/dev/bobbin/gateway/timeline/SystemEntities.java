@@ -15,6 +15,8 @@ import dev.bobbin.model.AppId;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Resources;
+import dev.bobbin.model.Usage;
+import dev.bobbin.model.Use;
 import dev.bobbin.persistence.JournalReader;
 import dev.bobbin.persistence.timeline.Cell;
 import dev.bobbin.persistence.timeline.StoredEntity;
@@ -25,7 +27,6 @@ import dev.bobbin.protocol.Kind;
 import dev.bobbin.protocol.MasterAddress;
 import dev.bobbin.protocol.Outcome;
 import dev.bobbin.protocol.Submission;
-import dev.bobbin.protocol.Usage;
 import dev.bobbin.wire.Transport;
 import java.util.ArrayList;
 import java.util.List;
@@ -155,6 +156,7 @@ record SystemEntities(TimelineTables tables, JournalReader journal, Transport tr
                           .info("EXIT_STATUS", exit.status())
                           .info("DIAGNOSTICS_INFO", exit.diagnostics())
                           .info("FINISHED_TIME", at)
+                          .use(exit.use(), at)
                           .build()));
     }
     if (event instanceof AttemptEvent.ContainerResized resized) {
@@ -235,6 +237,32 @@ record SystemEntities(TimelineTables tables, JournalReader journal, Transport tr
 
     Builder size(Resources size) {
       return info("ALLOCATED_MEMORY", size.memoryMb()).info("ALLOCATED_VCORE", size.vcores());
+    }
+
+    /** Under the names that a series of samples gives. */
+    Builder use(@Nullable Use use, long at) {
+      if (use != null) {
+        Map.of(
+                "MEMORY",
+                use.peakKb() << 10,
+                "MEMORY_PEAK",
+                use.peakKb() << 10,
+                "MEMORY_MEAN",
+                use.meanKb() << 10,
+                "CPU",
+                use.meanCpu(),
+                "CPU_PEAK",
+                use.peakCpu(),
+                "CPU_MEAN",
+                use.meanCpu())
+            .forEach(
+                (name, value) -> {
+                  if (value >= 0) {
+                    cells.add(new Cell(Cell.Kind.METRIC, name, at, "", value.toString()));
+                  }
+                });
+      }
+      return this;
     }
 
     Builder event(String id, long at) {

@@ -2,6 +2,7 @@ package dev.bobbin.gateway.yarnrest;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.bobbin.gateway.auth.rights.Authorizer;
 import dev.bobbin.gateway.core.SchedulerClient;
 import dev.bobbin.gateway.http.Parameters;
 import dev.bobbin.gateway.http.WebUsers;
@@ -12,7 +13,6 @@ import dev.bobbin.gateway.service.reports.AppReports;
 import dev.bobbin.model.Resources;
 import dev.bobbin.persistence.AppFilter;
 import dev.bobbin.protocol.AppView;
-import dev.bobbin.protocol.Outcome;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
@@ -24,6 +24,7 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
 import org.apache.hadoop.yarn.api.records.YarnApplicationState;
+import org.apache.hadoop.yarn.api.records.impl.pb.ApplicationReportPBImpl;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.proto.YarnProtos.ApplicationSubmissionContextProto;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +41,11 @@ public record AppsRest(
         "/apps/{app}",
         context ->
             Shapes.wrapped(
-                "app", describe(context, apps.status(apps.find(Parameters.app(context)), 1))));
+                "app",
+                describe(
+                    reports.viewer(WebUsers.of(context)),
+                    apps.status(apps.find(Parameters.app(context)), 1),
+                    new Parameters(context).list("deSelects"))));
     routes.get("/apps/{app}/appattempts", this::attempts);
     routes.get("/apps/{app}/state", this::state);
     routes.add(HandlerType.PUT, "/apps/{app}/state", this::kill);
@@ -52,14 +57,19 @@ public record AppsRest(
     Parameters query = new Parameters(context);
     long limit = query.number("limit", Long.MAX_VALUE, 1);
     Set<String> finalStatus = query.constants("finalStatus", FinalApplicationStatus.class);
+    Authorizer.Viewer viewer = reports.viewer(WebUsers.of(context));
+    Set<String> unwanted = query.list("deSelects");
     List<JsonNode> listed = new ArrayList<>();
-    for (AppStatus status : apps.list(filter(query))) {
-      Outcome outcome = status.app().outcome();
-      if (listed.size() < limit
-          && (finalStatus.isEmpty()
-              || finalStatus.contains(outcome == null ? "UNDEFINED" : outcome.status().name()))) {
-        listed.add(describe(context, status));
-      }
+    for (AppStatus status :
+        apps.list(
+            filter(query),
+            limit,
+            finalStatus.isEmpty()
+                ? null
+                : app ->
+                    finalStatus.contains(
+                        app.outcome() == null ? "UNDEFINED" : app.outcome().status().name()))) {
+      listed.add(describe(viewer, status, unwanted));
     }
     return Shapes.wrapped("apps", Shapes.list("app", listed));
   }
@@ -82,9 +92,11 @@ public record AppsRest(
         query.number("finishedTimeEnd", Long.MAX_VALUE, finishedFrom));
   }
 
-  private ObjectNode describe(Context context, AppStatus status) throws YarnException, IOException {
-    return AppJson.application(reports, reports.application(WebUsers.of(context), status), status)
-        .remove(new Parameters(context).list("deSelects"));
+  private ObjectNode describe(Authorizer.Viewer viewer, AppStatus status, Set<String> unwanted)
+      throws YarnException, IOException {
+    return AppJson.application(
+            reports, new ApplicationReportPBImpl(reports.application(viewer, status)), status)
+        .remove(unwanted);
   }
 
   private JsonNode attempts(Context context) throws YarnException, IOException {

@@ -13,6 +13,8 @@ public record Cell(Kind kind, String name, long at, String detail, String value)
     /** With an empty detail, the event itself. Otherwise one key of its info, after a dot. */
     EVENT,
     METRIC,
+    /** All values of a metric whose samples are thinned. Readers get them as {@link #METRIC}. */
+    SERIES,
     /** How a metric adds up over an application's entities. */
     AGGREGATION,
     /** The name is the other entity's type, and the detail its id. */

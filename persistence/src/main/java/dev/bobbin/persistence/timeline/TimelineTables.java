@@ -4,14 +4,20 @@ import dev.bobbin.persistence.AppRows;
 import dev.bobbin.persistence.Database;
 import dev.bobbin.persistence.Sql;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** The timeline's entities in SQL. */
 public final class TimelineTables {
   /** On SQLite the journal waits for each transaction, so they are kept short. */
   private static final int ROWS_PER_TRANSACTION = 1000;
+
+  private static final int SERIES_WEIGHT = 10;
 
   private static final String COLUMNS =
       "SELECT app, type, id, id_prefix, created_at, sub_app_user FROM timeline_entities WHERE ";
@@ -47,6 +53,7 @@ public final class TimelineTables {
   public void write(List<StoredEntity> entities) {
     List<Object[]> heads = new ArrayList<>();
     List<Object[]> cells = new ArrayList<>();
+    Map<List<Object>, List<Cell>> samples = new LinkedHashMap<>();
     for (StoredEntity entity : entities) {
       heads.add(
           new Object[] {
@@ -58,6 +65,20 @@ public final class TimelineTables {
             entity.subAppUser()
           });
       for (Cell cell : entity.cells()) {
+        if (Series.holds(entity, cell)) {
+          samples
+              .computeIfAbsent(
+                  List.of(
+                      entity.app(),
+                      entity.type(),
+                      entity.id(),
+                      Cell.Kind.SERIES.name(),
+                      cell.name()),
+                  unused -> new ArrayList<>())
+              .add(cell);
+          continue;
+        }
+
         cells.add(
             new Object[] {
               entity.app(),
@@ -70,14 +91,14 @@ public final class TimelineTables {
               cell.value()
             });
         if (cells.size() >= ROWS_PER_TRANSACTION) {
-          flush(heads, cells);
+          flush(heads, cells, samples);
         }
       }
-      if (heads.size() >= ROWS_PER_TRANSACTION) {
-        flush(heads, cells);
+      if (heads.size() + SERIES_WEIGHT * samples.size() >= ROWS_PER_TRANSACTION) {
+        flush(heads, cells, samples);
       }
     }
-    flush(heads, cells);
+    flush(heads, cells, samples);
   }
 
   public List<String> types(int app) {
@@ -132,6 +153,16 @@ public final class TimelineTables {
         database.read(
             sql -> {
               List<Cell> cells = new ArrayList<>();
+              if (kinds.contains(Cell.Kind.METRIC)) {
+                sql.query(
+                        select,
+                        row -> Series.parse(row.getString(5)).cells(row.getString(2), samples),
+                        entity.app(),
+                        entity.type(),
+                        entity.id(),
+                        Cell.Kind.SERIES.name())
+                    .forEach(series -> series.forEach(cells::add));
+              }
               for (Cell.Kind kind : kinds) {
                 cells.addAll(
                     kind != Cell.Kind.METRIC
@@ -157,11 +188,41 @@ public final class TimelineTables {
                             samples.to(),
                             samples.limit()));
               }
+              // A container may have both: a series, and single values from before it.
+              Map<String, Integer> counts = new HashMap<>();
+              cells.removeIf(
+                  cell ->
+                      cell.kind() == Cell.Kind.METRIC
+                          && counts.merge(cell.name(), 1, Integer::sum) > samples.limit());
               return cells;
             }));
   }
 
   public List<Contribution> contributions(int app) {
+    List<Contribution> all = new ArrayList<>(ofSingleValues(app));
+    all.addAll(
+        database.read(
+            sql ->
+                sql.query(
+                    """
+       SELECT how.name, how.value, series.value FROM timeline_cells how JOIN timeline_cells series
+         ON (series.app, series.type, series.id, series.kind, series.name) = (how.app, how.type, how.id, 'SERIES', how.name)
+       WHERE how.app = ? AND how.kind = 'AGGREGATION'""",
+                    row -> {
+                      Cell latest =
+                          Series.parse(row.getString(3))
+                              .cells(
+                                  row.getString(1), new Samples(1, Long.MIN_VALUE, Long.MAX_VALUE))
+                              .findFirst()
+                              .orElseThrow();
+                      return new Contribution(
+                          latest.name(), row.getString(2), latest.at(), latest.value());
+                    },
+                    app)));
+    return all;
+  }
+
+  private List<Contribution> ofSingleValues(int app) {
     return database.read(
         sql ->
             sql.query(
@@ -170,7 +231,8 @@ public final class TimelineTables {
           ON (latest.app, latest.type, latest.id, latest.kind, latest.name) = (how.app, how.type, how.id, 'METRIC', how.name)
           AND latest.at = (SELECT MAX(at) FROM timeline_cells
             WHERE app = how.app AND type = how.type AND id = how.id AND kind = 'METRIC' AND name = how.name)
-        WHERE how.app = ? AND how.kind = 'AGGREGATION'""",
+        WHERE how.app = ? AND how.kind = 'AGGREGATION' AND NOT EXISTS (SELECT 1 FROM timeline_cells
+                  WHERE (app, type, id, kind, name) = (how.app, how.type, how.id, 'SERIES', how.name))""",
                 row ->
                     new Contribution(
                         row.getString(1), row.getString(2), row.getLong(3), row.getString(4)),
@@ -248,16 +310,36 @@ public final class TimelineTables {
                 values));
   }
 
-  private void flush(List<Object[]> heads, List<Object[]> cells) {
-    if (!heads.isEmpty() || !cells.isEmpty()) {
+  private void flush(
+      List<Object[]> heads, List<Object[]> cells, Map<List<Object>, List<Cell>> samples) {
+    if (!heads.isEmpty() || !cells.isEmpty() || !samples.isEmpty()) {
       database.write(
           sql -> {
             sql.batch(UPSERT_ENTITY, heads);
             sql.batch(UPSERT_CELL, cells);
+            // The entity's row is locked by now, so two managers cannot lose each other's samples.
+            for (Map.Entry<List<Object>, List<Cell>> metric : samples.entrySet()) {
+              Series series =
+                  sql
+                      .query(
+                          "SELECT value FROM timeline_cells WHERE (app, type, id, kind, name) = (?, ?, ?, ?, ?)",
+                          row -> Series.parse(row.getString(1)),
+                          metric.getKey().toArray())
+                      .stream()
+                      .findFirst()
+                      .orElse(new Series(List.of()));
+              sql.update(
+                  UPSERT_CELL,
+                  Stream.concat(
+                          metric.getKey().stream(),
+                          Stream.of(0L, "", series.with(metric.getValue()).json()))
+                      .toArray());
+            }
             return heads.size();
           });
       heads.clear();
       cells.clear();
+      samples.clear();
     }
   }
 }

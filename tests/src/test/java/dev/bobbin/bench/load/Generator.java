@@ -1,116 +1,175 @@
 package dev.bobbin.bench.load;
 
 import dev.bobbin.harness.Cluster;
+import dev.bobbin.harness.Host;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
+import java.util.function.BooleanSupplier;
 import org.apache.hadoop.security.token.Token;
+import org.apache.hadoop.yarn.proto.YarnProtos.ContainerProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.ResourceProto;
 
-/** Puts a {@link Load} on managers. Any error, duplicate id or over-committed node throws. */
+/** Puts a load on managers. Any error, duplicate id or over-committed node throws. */
 public final class Generator implements AutoCloseable {
   /**
    * What one stretch of time saw. {@code nodeLocal} is a share of the requests that named a host.
    */
-  public record Window(long containers, double seconds, double nodeLocal, long slowestCallMs) {}
+  public record Window(
+      long containers,
+      long jobs,
+      double seconds,
+      double nodeLocal,
+      long slowestCallMs,
+      long slowestAllocateMs) {}
 
   private static final int REGISTERING_AT_ONCE = 100;
+  private static final ResourceProto NODE =
+      ResourceProto.newBuilder().setMemory(Load.SLOTS * 1024).setVirtualCores(Load.SLOTS).build();
 
   private final Loop loop = new Loop();
-  private final Tally tally = new Tally();
-  private final Load load;
-  private final List<SimulatedMaster> masters = new ArrayList<>();
+  private final int port = Host.freePorts();
+  private final Site site;
+  private final List<SteadyMaster> masters = new ArrayList<>();
+  private JobStream jobs;
   private int registering;
 
-  public Generator(Load load) throws IOException {
-    this.load = load;
+  /** {@code sampling}: whether containers that last have their samples sent. */
+  public Generator(Managers managers, boolean bobbin, boolean sampling) throws IOException {
+    site =
+        new Site(
+            loop,
+            managers,
+            bobbin,
+            new Tally(),
+            new ArrayList<>(),
+            new HashMap<>(),
+            sampling ? new UsageWrites() : null);
+  }
+
+  public void addNodes(int count) throws IOException {
+    addNodes(Collections.nCopies(count, NODE));
+  }
+
+  public void addNodes(List<ResourceProto> capacities) throws IOException {
+    for (ResourceProto capacity : capacities) {
+      SimulatedNode node = new SimulatedNode(site.nodes().size(), port, capacity, site);
+      site.nodes().add(node);
+      site.byHost().put(node.host, node);
+      node.register(admit());
+    }
+    runUntil(() -> registering == 0, Cluster.PATIENCE);
+  }
+
+  /** The tokens are one for each unmanaged master. */
+  public void addMasters(Load load, Callable<List<Token<?>>> submit) throws Exception {
+    for (Token<?> token : during(submit)) {
+      SteadyMaster master = new SteadyMaster(masters.size(), site, token, load);
+      masters.add(master);
+      master.register(admit()::run);
+    }
+    runUntil(() -> registering == 0, Cluster.PATIENCE);
+    masters.forEach(SimulatedMaster::begin);
+  }
+
+  /** Managers launch masters there, and probe a node whose containers are slow to be reported. */
+  public void openPorts() throws IOException {
+    for (SimulatedNode node : site.nodes()) {
+      ContainerPort.open(loop, node, request -> jobs.launch(node, request));
+    }
+  }
+
+  /** Keeps this many of the jobs live. */
+  public void startJobs(Iterator<Job> all, int live) throws IOException {
+    jobs = new JobStream(site, all);
+    openPorts();
+    for (int i = 0; i < live; i++) {
+      jobs.submitNext();
+    }
   }
 
   /**
-   * Nodes and masters are dealt out to the managers in turn. The tokens are one for each master.
+   * Starts a container that a master outside the generator was granted. It runs until it is
+   * stopped.
    */
-  public void connect(
-      List<InetSocketAddress> trackers,
-      List<InetSocketAddress> schedulers,
-      Callable<List<Token<?>>> submit)
-      throws Exception {
+  public void start(ContainerProto container) throws IOException {
+    site.byHost()
+        .get(container.getNodeId().getHost())
+        .start(container.getId(), container.getResource(), SimulatedNode.FOR_EVER);
+  }
 
-    List<SimulatedNode> nodes = new ArrayList<>();
-    Map<String, SimulatedNode> byHost = new HashMap<>();
+  public Window finishJobs(Duration patience) throws IOException {
+    return measure(() -> runUntil(jobs::isOver, patience));
+  }
 
-    for (int i = 0; i < load.nodes(); i++) {
-      SimulatedNode node = new SimulatedNode(i, loop, trackers.get(i % trackers.size()), tally);
-      nodes.add(node);
-      byHost.put(node.host, node);
-      node.register(admit());
-    }
-    awaitRegistered(0);
-    for (Token<?> token : during(submit)) {
-      int i = masters.size();
-      masters.add(
-          new SimulatedMaster(
-              i, loop, schedulers.get(i % schedulers.size()), token, load, nodes, byHost, tally));
-      masters.get(i).register(admit());
-    }
-    awaitRegistered(0);
-    masters.forEach(SimulatedMaster::begin);
+  /** Until every master holds what it wants, with so many more for each. */
+  public Window satisfy(int more) throws IOException {
+    masters.forEach(
+        master -> {
+          master.outstanding += more;
+          master.plan();
+        });
+    return measure(
+        () -> runUntil(() -> masters.stream().allMatch(SteadyMaster::hasAll), Cluster.PATIENCE));
   }
 
   /** Keeps the load going while the work is done. */
   public <T> T during(Callable<T> work) throws Exception {
     FutureTask<T> task = new FutureTask<>(work);
     new Thread(task).start();
-    while (!task.isDone()) {
-      loop.runFor(Duration.ofMillis(10));
-    }
+    runUntil(task::isDone, Duration.ofHours(1));
     return task.get();
   }
 
   /** Raises the load from little to all of it, a step each second. */
-  public void rampUp(int seconds) throws IOException {
+  public void rampUp(Load load, int seconds) throws IOException {
     for (int step = 1; step <= seconds; step++) {
       int each = load.outstanding() / load.applications() * step / seconds;
-      masters.forEach(master -> master.keepOutstanding(each));
+      masters.forEach(master -> master.outstanding = each);
       loop.runFor(Duration.ofSeconds(1));
     }
   }
 
   public Window run(Duration time) throws IOException {
-    tally.completed = 0;
+    return measure(() -> loop.runFor(time));
+  }
 
-    tally.preferring = 0;
-    tally.nodeLocal = 0;
-    tally.slowestCallMs = 0;
-    long start = System.nanoTime();
-    loop.runFor(time);
-    return new Window(
-        tally.completed,
-        (System.nanoTime() - start) / 1e9,
-        (double) tally.nodeLocal / Math.max(1, tally.preferring),
-        tally.slowestCallMs);
+  /** What has happened since the last window. */
+  public Window sinceLast() {
+    return site.tally().take();
   }
 
   @Override
   public void close() throws IOException {
+    if (site.usage() != null) {
+      site.usage().close();
+    }
     loop.close();
   }
 
+  private Window measure(Loop.Step step) throws IOException {
+    sinceLast();
+    step.run();
+    return sinceLast();
+  }
+
   private Runnable admit() throws IOException {
-    awaitRegistered(REGISTERING_AT_ONCE);
+    runUntil(() -> registering <= REGISTERING_AT_ONCE, Cluster.PATIENCE);
     registering++;
     return () -> registering--;
   }
 
-  private void awaitRegistered(int allBut) throws IOException {
-    long deadline = Loop.now() + Cluster.PATIENCE.toMillis();
-    while (registering > allBut) {
+  private void runUntil(BooleanSupplier condition, Duration patience) throws IOException {
+    long deadline = Loop.now() + patience.toMillis();
+    while (!condition.getAsBoolean()) {
       if (Loop.now() > deadline) {
-        throw new IOException(registering + " registrations got no answer.");
+        throw new IOException("The managers were not done within " + patience);
       }
       loop.runFor(Duration.ofMillis(2));
     }

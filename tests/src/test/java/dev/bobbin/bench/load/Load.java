@@ -16,7 +16,11 @@ public record Load(int nodes, int applications, int outstanding, Kind kind) {
     /** The same, but outstanding only until it is granted, so that the cluster is always full. */
     BACKLOG,
     /** Three sizes, in many queues, with half of the containers preferring a host. */
-    MIXED
+    MIXED,
+    /** Containers of 1 GB that never end. */
+    LASTING,
+    /** Containers of a whole node that never end. */
+    FULL
   }
 
   public static final int SLOTS = 64;

@@ -15,6 +15,11 @@ final class Loop implements AutoCloseable {
     void run() throws IOException;
   }
 
+  /** A socket that can be read or written. */
+  interface Ready {
+    void ready() throws IOException;
+  }
+
   private record Timer(long atMs, Step step) {}
 
   /** Waking less often than this would cost more than the calls do. */
@@ -42,7 +47,9 @@ final class Loop implements AutoCloseable {
       }
       selector.selectNow();
       for (SelectionKey key : selector.selectedKeys()) {
-        ((RpcLine) key.attachment()).ready();
+        if (key.isValid()) {
+          ((Ready) key.attachment()).ready();
+        }
       }
       selector.selectedKeys().clear();
       LockSupport.parkNanos(

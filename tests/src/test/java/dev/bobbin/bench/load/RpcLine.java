@@ -1,20 +1,19 @@
 package dev.bobbin.bench.load;
 
-import java.io.EOFException;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetSocketAddress;
-import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
-import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
-import java.util.ArrayList;
+import java.util.ArrayDeque;
 import java.util.Base64;
-import java.util.Collections;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import javax.security.auth.callback.Callback;
 import javax.security.auth.callback.NameCallback;
 import javax.security.auth.callback.PasswordCallback;
+import javax.security.sasl.AuthorizeCallback;
 import javax.security.sasl.RealmCallback;
 import javax.security.sasl.Sasl;
 import javax.security.sasl.SaslClient;
@@ -31,116 +30,121 @@ import org.apache.hadoop.ipc.protobuf.RpcHeaderProtos.RpcSaslProto;
 import org.apache.hadoop.security.token.Token;
 import org.apache.hadoop.thirdparty.protobuf.ByteString;
 import org.apache.hadoop.thirdparty.protobuf.CodedInputStream;
-import org.apache.hadoop.thirdparty.protobuf.CodedOutputStream;
 import org.apache.hadoop.thirdparty.protobuf.Message;
 import org.apache.hadoop.thirdparty.protobuf.Parser;
 
 /**
  * One connection in Hadoop's RPC protocol, with one call in flight. Hadoop's own client takes two
- * threads a connection, and more CPU than the servers that it would measure.
+ * threads a connection, and more CPU than the servers that it would measure. Given several servers,
+ * it fails over as that client does.
  */
 final class RpcLine {
-  interface Receiver<T> {
-    void accept(T response) throws IOException;
-  }
+  private static final long RETRY_MS = 200;
 
-  private static final int SASL = -33;
+  private record Call(String method, Message request, Frames.Receiver<CodedInputStream> then) {}
 
-  private final SocketChannel channel;
-  private final SelectionKey key;
+  private final Loop loop;
+  private final List<InetSocketAddress> servers;
   private final String protocol;
+  private final String user;
+  private final Token<?> token;
   private final ByteString clientId = ByteString.copyFrom(ClientId.getClientId());
-  private final ByteBuffer length = ByteBuffer.allocate(4);
-  private ByteBuffer incoming;
-  private ByteBuffer outgoing;
-  private Receiver<CodedInputStream> receiver;
-  private int calls;
+  private final Deque<Call> calls = new ArrayDeque<>();
+  private Frames frames;
+  private Frames.Receiver<CodedInputStream> receiver;
+  private int server;
+  private int sent;
 
-  /** Connects, and authenticates with the token unless that is null. */
-  RpcLine(Loop loop, InetSocketAddress server, Class<?> protocol, Token<?> token)
+  /** It starts with the server of this number, and shows the token unless that is null. */
+  RpcLine(
+      Loop loop,
+      List<InetSocketAddress> servers,
+      int first,
+      Class<?> protocol,
+      String user,
+      Token<?> token)
       throws IOException {
+    this.loop = loop;
+    this.servers = servers;
     this.protocol = RPC.getProtocolName(protocol);
-    channel = SocketChannel.open(server);
-    channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
-    channel.write(
-        ByteBuffer.wrap(
-            new byte[] {
-              'h', 'r', 'p', 'c', RpcConstants.CURRENT_VERSION, 0, (byte) (token == null ? 0 : SASL)
-            }));
-    IpcConnectionContextProto.Builder context =
-        IpcConnectionContextProto.newBuilder().setProtocol(this.protocol);
-    if (token == null) {
-      context.setUserInfo(
-          UserInformationProto.newBuilder().setEffectiveUser(System.getProperty("user.name")));
-    } else {
-      authenticate(token);
-    }
-    channel.write(frame(RpcConstants.CONNECTION_CONTEXT_CALL_ID, context.build()));
-    key = channel.configureBlocking(false).register(loop.selector, SelectionKey.OP_READ, this);
+    this.user = user;
+    this.token = token;
+    server = first;
+    connect();
   }
 
-  <T> void call(String method, Message request, Parser<T> parser, Receiver<T> then)
+  <T> void call(String method, Message request, Parser<T> parser, Frames.Receiver<T> then)
       throws IOException {
-    receiver = in -> then.accept(next(in, parser));
-    outgoing =
-        frame(
-            calls++,
-            RequestHeaderProto.newBuilder()
-                .setMethodName(method)
-                .setDeclaringClassProtocolName(protocol)
-                .setClientProtocolVersion(1)
-                .build(),
-            request);
-    flush();
-  }
-
-  void ready() throws IOException {
-    if (key.isWritable()) {
-      flush();
-    }
-    CodedInputStream response = key.isReadable() ? read() : null;
-    if (response != null) {
-      receiver.accept(response);
+    calls.add(new Call(method, request, in -> then.accept(Frames.next(in, parser))));
+    if (frames == null && receiver == null) {
+      connect();
+    } else {
+      sendNext();
     }
   }
 
-  private void flush() throws IOException {
-    channel.write(outgoing);
-    key.interestOps(SelectionKey.OP_READ | (outgoing.hasRemaining() ? SelectionKey.OP_WRITE : 0));
+  void close() throws IOException {
+    frames.close();
   }
 
-  /** What follows the header of a response, or null until all of it has come. */
-  private CodedInputStream read() throws IOException {
-    if (length.hasRemaining() && fill(length)) {
-      incoming = ByteBuffer.allocate(length.getInt(0));
+  /** Answers the questions of either side of a token's handshake. */
+  static void answer(Callback[] callbacks, Token<?> token) {
+    for (Callback callback : callbacks) {
+      if (callback instanceof NameCallback name) {
+        name.setName(Base64.getEncoder().encodeToString(token.getIdentifier()));
+      } else if (callback instanceof PasswordCallback password) {
+        password.setPassword(Base64.getEncoder().encodeToString(token.getPassword()).toCharArray());
+      } else if (callback instanceof RealmCallback realm) {
+        realm.setText(realm.getDefaultText());
+      } else if (callback instanceof AuthorizeCallback authorize) {
+        authorize.setAuthorized(true);
+      }
     }
-    if (length.hasRemaining() || !fill(incoming)) {
-      return null;
-    }
-    length.clear();
-    CodedInputStream in = CodedInputStream.newInstance(incoming.array());
-    incoming = null;
-    RpcResponseHeaderProto header = next(in, RpcResponseHeaderProto.parser());
-    if (header.getStatus() != RpcResponseHeaderProto.RpcStatusProto.SUCCESS) {
-      throw new IOException(
-          "%s failed with %s: %s"
-              .formatted(protocol, header.getExceptionClassName(), header.getErrorMsg()));
-    }
-    return in;
   }
 
-  private boolean fill(ByteBuffer buffer) throws IOException {
-    if (channel.read(buffer) < 0) {
-      throw new EOFException("The server closed a connection for " + protocol);
+  private void connect() throws IOException {
+    receiver = in -> {};
+    try {
+      SocketChannel channel = SocketChannel.open(servers.get(server++ % servers.size()));
+      channel.write(
+          ByteBuffer.wrap(
+              new byte[] {
+                'h',
+                'r',
+                'p',
+                'c',
+                RpcConstants.CURRENT_VERSION,
+                0,
+                (byte) (token == null ? 0 : Frames.SASL)
+              }));
+      frames = new Frames(loop, channel, 0, this::receive, this::failOver);
+    } catch (ConnectException e) {
+      failOver(e);
+      return;
     }
-    return !buffer.hasRemaining();
+    if (token == null) {
+      open();
+    } else {
+      exchange(RpcSaslProto.newBuilder().setState(RpcSaslProto.SaslState.NEGOTIATE), this::prove);
+    }
   }
 
-  private void authenticate(Token<?> token) throws IOException {
+  private void failOver(IOException cause) throws IOException {
+    // Servers close connections that are idle.
+    if (receiver == null && calls.isEmpty()) {
+      frames = null;
+      return;
+    }
+    if (servers.size() == 1) {
+      throw new IOException(protocol + " failed.", cause);
+    }
+    receiver = in -> {};
+    loop.at(Loop.now() + RETRY_MS, this::connect);
+  }
+
+  private void prove(RpcSaslProto offers) throws IOException {
     RpcSaslProto.SaslAuth offer =
-        exchange(RpcSaslProto.newBuilder().setState(RpcSaslProto.SaslState.NEGOTIATE))
-            .getAuthsList()
-            .stream()
+        offers.getAuthsList().stream()
             .filter(auth -> auth.getMethod().equals("TOKEN"))
             .findFirst()
             .orElseThrow();
@@ -157,56 +161,69 @@ final class RpcLine {
             .setState(RpcSaslProto.SaslState.INITIATE)
             .addAuths(offer.toBuilder().clearChallenge())
             .setToken(
-                ByteString.copyFrom(client.evaluateChallenge(offer.getChallenge().toByteArray()))));
+                ByteString.copyFrom(client.evaluateChallenge(offer.getChallenge().toByteArray()))),
+        success -> open());
   }
 
-  private static void answer(Callback[] callbacks, Token<?> token) {
-    for (Callback callback : callbacks) {
-      if (callback instanceof NameCallback name) {
-        name.setName(Base64.getEncoder().encodeToString(token.getIdentifier()));
-      } else if (callback instanceof PasswordCallback password) {
-        password.setPassword(Base64.getEncoder().encodeToString(token.getPassword()).toCharArray());
-      } else if (callback instanceof RealmCallback realm) {
-        realm.setText(realm.getDefaultText());
-      }
+  private void exchange(RpcSaslProto.Builder message, Frames.Receiver<RpcSaslProto> then)
+      throws IOException {
+    receiver = in -> then.accept(Frames.next(in, RpcSaslProto.parser()));
+    frames.send(header(Frames.SASL), message.build());
+  }
+
+  private void open() throws IOException {
+    IpcConnectionContextProto.Builder context =
+        IpcConnectionContextProto.newBuilder().setProtocol(protocol);
+    if (token == null) {
+      context.setUserInfo(UserInformationProto.newBuilder().setEffectiveUser(user));
+    }
+    receiver = null;
+    frames.send(header(RpcConstants.CONNECTION_CONTEXT_CALL_ID), context.build());
+    sendNext();
+  }
+
+  private void sendNext() throws IOException {
+    if (receiver == null && !calls.isEmpty()) {
+      receiver =
+          in -> {
+            receiver = null;
+            calls.remove().then().accept(in);
+            sendNext();
+          };
+      frames.send(
+          header(sent++),
+          RequestHeaderProto.newBuilder()
+              .setMethodName(calls.element().method())
+              .setDeclaringClassProtocolName(protocol)
+              .setClientProtocolVersion(1)
+              .build(),
+          calls.element().request());
     }
   }
 
-  private RpcSaslProto exchange(RpcSaslProto.Builder message) throws IOException {
-    channel.write(frame(SASL, message.build()));
-    CodedInputStream response = null;
-    while (response == null) {
-      response = read();
+  private void receive(CodedInputStream in) throws IOException {
+    RpcResponseHeaderProto header = Frames.next(in, RpcResponseHeaderProto.parser());
+    if (header.getStatus() == RpcResponseHeaderProto.RpcStatusProto.SUCCESS) {
+      receiver.accept(in);
+      return;
     }
-    return next(response, RpcSaslProto.parser());
+    IOException failure =
+        new IOException(
+            "%s failed with %s: %s"
+                .formatted(protocol, header.getExceptionClassName(), header.getErrorMsg()));
+    if (!header.getExceptionClassName().endsWith("StandbyException")) {
+      throw failure;
+    }
+    frames.close();
+    failOver(failure);
   }
 
-  private ByteBuffer frame(int callId, Message... body) throws IOException {
-    List<Message> parts = new ArrayList<>();
-    parts.add(
-        RpcRequestHeaderProto.newBuilder()
-            .setRpcKind(RpcKindProto.RPC_PROTOCOL_BUFFER)
-            .setRpcOp(RpcRequestHeaderProto.OperationProto.RPC_FINAL_PACKET)
-            .setCallId(callId)
-            .setClientId(clientId)
-            .build());
-    Collections.addAll(parts, body);
-    int size = 0;
-    for (Message part : parts) {
-      size += CodedOutputStream.computeMessageSizeNoTag(part);
-    }
-    ByteBuffer frame = ByteBuffer.allocate(4 + size).putInt(0, size);
-    CodedOutputStream out = CodedOutputStream.newInstance(frame.array(), 4, size);
-    for (Message part : parts) {
-      out.writeMessageNoTag(part);
-    }
-    return frame;
-  }
-
-  private static <T> T next(CodedInputStream in, Parser<T> parser) throws IOException {
-    int outer = in.pushLimit(in.readRawVarint32());
-    T message = parser.parsePartialFrom(in);
-    in.popLimit(outer);
-    return message;
+  private RpcRequestHeaderProto header(int callId) {
+    return RpcRequestHeaderProto.newBuilder()
+        .setRpcKind(RpcKindProto.RPC_PROTOCOL_BUFFER)
+        .setRpcOp(RpcRequestHeaderProto.OperationProto.RPC_FINAL_PACKET)
+        .setCallId(callId)
+        .setClientId(clientId)
+        .build();
   }
 }

@@ -1,7 +1,7 @@
 package dev.bobbin.bench.load;
 
 import java.io.IOException;
-import java.net.InetSocketAddress;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -9,6 +9,8 @@ import java.util.Map;
 import java.util.Random;
 import org.apache.hadoop.security.token.Token;
 import org.apache.hadoop.yarn.api.ApplicationMasterProtocolPB;
+import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
+import org.apache.hadoop.yarn.proto.YarnProtos.ContainerIdProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.ContainerProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.ContainerStatusProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.NodeReportProto;
@@ -18,48 +20,42 @@ import org.apache.hadoop.yarn.proto.YarnServiceProtos.AllocateResponseProto;
 import org.apache.hadoop.yarn.proto.YarnServiceProtos.RegisterApplicationMasterRequestProto;
 import org.apache.hadoop.yarn.proto.YarnServiceProtos.RegisterApplicationMasterResponseProto;
 
-/** An unmanaged master that asks for a new container whenever one has completed. */
-final class SimulatedMaster {
+/** A master that calls four times a second, and starts what it is granted. */
+abstract class SimulatedMaster {
   private static final long ALLOCATE_MS = 250;
 
-  private final Loop loop;
-  private final RpcLine line;
-  private final Load load;
-  private final Tally tally;
-  private final List<SimulatedNode> nodes;
-  private final Map<String, SimulatedNode> byHost;
-  private final Random random;
-  private final List<Wants> wants;
+  final Site site;
+  final RpcLine line;
+  final Random random;
+
+  /** By priority. */
+  final List<Wants> wants = new ArrayList<>();
+
+  private final int beats;
   private final Map<Long, Wants> running = new HashMap<>();
   private final BitSet everGranted = new BitSet();
-  private int outstanding;
+  private final List<ContainerIdProto> surplus = new ArrayList<>();
   private int responseId;
 
-  SimulatedMaster(
-      int number,
-      Loop loop,
-      InetSocketAddress manager,
-      Token<?> token,
-      Load load,
-      List<SimulatedNode> nodes,
-      Map<String, SimulatedNode> byHost,
-      Tally tally)
-      throws IOException {
-    this.loop = loop;
-    this.load = load;
-    this.nodes = nodes;
-    this.byHost = byHost;
-    this.tally = tally;
-    outstanding = load.outstanding() / load.applications();
+  /** Each container is reported as running this many times. */
+  SimulatedMaster(int number, Site site, Token<?> token, int beats) throws IOException {
+    this.site = site;
+    this.beats = beats;
     random = new Random(number);
-    wants =
-        load.mixed()
-            ? List.of(new Wants(0, 4), new Wants(1, 2), new Wants(2, 1))
-            : List.of(new Wants(0, 1));
-    line = new RpcLine(loop, manager, ApplicationMasterProtocolPB.class, token);
+    line =
+        new RpcLine(
+            site.loop(),
+            site.managers().schedulers(),
+            number,
+            ApplicationMasterProtocolPB.class,
+            null,
+            token);
   }
 
-  void register(Runnable then) throws IOException {
+  /** Adds the tasks that are due. False if it is over, and calls no more. */
+  abstract boolean plan() throws IOException;
+
+  void register(Loop.Step then) throws IOException {
     line.call(
         "registerApplicationMaster",
         RegisterApplicationMasterRequestProto.newBuilder()
@@ -71,34 +67,29 @@ final class SimulatedMaster {
         response -> then.run());
   }
 
-  void keepOutstanding(int containers) {
-    outstanding = containers;
-  }
-
   void begin() {
-    loop.at(Loop.now() + random.nextLong(ALLOCATE_MS), this::allocate);
+    site.loop().at(Loop.now() + random.nextLong(ALLOCATE_MS), this::allocate);
   }
 
-  private void allocate() throws IOException {
+  void allocate() throws IOException {
     long sentAt = Loop.now();
     AllocateRequestProto.Builder request =
-        AllocateRequestProto.newBuilder().setResponseId(responseId);
-    for (Wants size : wants) {
-      while (size.waiting() + (load.kind() == Load.Kind.BACKLOG ? 0 : size.running())
-          < outstanding / wants.size()) {
-        size.add(
-            load.mixed() && random.nextBoolean() ? nodes.get(random.nextInt(nodes.size())) : null);
-      }
-      request.addAllAsk(size.takeChanges());
+        AllocateRequestProto.newBuilder().setResponseId(responseId).addAllRelease(surplus);
+    surplus.clear();
+    if (responseId == 0) {
+      plan();
     }
+    wants.forEach(size -> size.moveChangesTo(request));
     line.call(
         "allocate",
         request.build(),
         AllocateResponseProto.parser(),
         response -> {
           take(response);
-          tally.callTook(Loop.now() - sentAt);
-          loop.at(sentAt + ALLOCATE_MS, this::allocate);
+          site.tally().allocateTook(Loop.now() - sentAt);
+          if (plan()) {
+            site.loop().at(sentAt + ALLOCATE_MS, this::allocate);
+          }
         });
   }
 
@@ -115,19 +106,27 @@ final class SimulatedMaster {
         throw new IOException("A container id was granted twice: " + container.getId());
       }
       everGranted.set(number);
-      SimulatedNode node = byHost.get(container.getNodeId().getHost());
+      SimulatedNode node = site.byHost().get(container.getNodeId().getHost());
       Wants size = wants.get(container.getPriority().getPriority());
-      node.start(container);
-      size.granted(node, tally);
-      running.put(container.getId().getId(), size);
+      if (size.granted(node, site.tally())) {
+        node.start(container.getId(), size.size, beats);
+        size.running++;
+        running.put(container.getId().getId(), size);
+      } else {
+        surplus.add(container.getId());
+      }
     }
     for (ContainerStatusProto status : response.getCompletedContainerStatusesList()) {
       Wants size = running.remove(status.getContainerId().getId());
-      if (size == null || status.getExitStatus() != 0) {
+      if (size == null
+          ? status.getExitStatus() != ContainerExitStatus.ABORTED
+          : status.getExitStatus() != 0) {
         throw new IOException("A container ended unexpectedly: " + status);
       }
-      size.completed();
-      tally.completed++;
+      if (size != null) {
+        size.running--;
+        site.tally().completed++;
+      }
     }
   }
 }

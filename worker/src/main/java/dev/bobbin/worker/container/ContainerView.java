@@ -4,6 +4,7 @@ import dev.bobbin.worker.store.ContainerEnd;
 import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
 import org.apache.hadoop.yarn.api.records.ContainerState;
 import org.apache.hadoop.yarn.api.records.ContainerStatus;
+import org.apache.hadoop.yarn.api.records.impl.pb.ContainerStatusPBImpl;
 import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
 import org.apache.hadoop.yarn.server.api.protocolrecords.NMContainerStatus;
 import org.jspecify.annotations.Nullable;
@@ -11,10 +12,22 @@ import org.jspecify.annotations.Nullable;
 /** A container's state in YARN's records. One that is localizing counts as running. */
 public record ContainerView(ContainerTokenIdentifier grant, @Nullable ContainerEnd outcome) {
   public ContainerStatus status() {
-    ContainerStatus status =
-        ContainerStatus.newInstance(grant.getContainerID(), state(), diagnostics(), exitCode());
+    ContainerStatus status = heartbeatStatus();
     status.setCapability(grant.getResource());
     status.setExecutionType(grant.getExecutionType());
+    return status;
+  }
+
+  /**
+   * Without what the manager granted, and so knows. Reading that would be a third of its work on a
+   * heartbeat.
+   */
+  public ContainerStatus heartbeatStatus() {
+    ContainerStatus status = new ContainerStatusPBImpl();
+    status.setContainerId(grant.getContainerID());
+    status.setState(state());
+    status.setDiagnostics(diagnostics());
+    status.setExitStatus(exitCode());
     return status;
   }
 

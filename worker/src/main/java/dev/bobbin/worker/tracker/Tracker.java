@@ -23,6 +23,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
+import java.util.stream.Collectors;
 import org.apache.hadoop.ipc.RemoteException;
 import org.apache.hadoop.security.AccessControlException;
 import org.apache.hadoop.security.token.SecretManager.InvalidToken;
@@ -66,6 +67,10 @@ public final class Tracker implements AutoCloseable {
   private int responseId;
   private boolean waiting;
   private boolean refusalLogged;
+
+  /** The manager keeps these until it has journaled them, or has this worker register again. */
+  private Set<ContainerId> reportedEnds = Set.of();
+
   private Set<ContainerId> lastTakenBack = Set.of();
 
   public Tracker(
@@ -189,6 +194,8 @@ public final class Tracker implements AutoCloseable {
     } else {
       news.delivered();
       registered = true;
+      usage.keepOnly(request.getRunningApplications());
+      reportedEnds = Set.of();
       responseId = 0;
       firstRegistration.complete(true);
     }
@@ -213,7 +220,8 @@ public final class Tracker implements AutoCloseable {
     // In this order, for a container keeps the first reason that it is stopped for.
     reply.getApplicationsToCleanup().forEach(containers::endApplication);
     reply.getContainersToCleanup().forEach(containers::takeBack);
-    usage.learn(requireNonNullElse(reply.getAppCollectors(), Map.of()));
+    usage.learn(
+        requireNonNullElse(reply.getAppCollectors(), Map.of()), reply.getApplicationsToCleanup());
     responseId = reply.getResponseId();
     for (Container resized : reply.getContainersToUpdate()) {
       try {
@@ -237,13 +245,25 @@ public final class Tracker implements AutoCloseable {
   }
 
   private NodeHeartbeatResponse sendHeartbeat() throws IOException, YarnException {
+    List<ContainerView> reports = containers.reports();
     NodeHeartbeatRequest request =
         NodeHeartbeatRequest.newInstance(
-            status(containers.reports()), keys.newestContainerKey(), keys.newestNodeKey(), null);
+            status(
+                reports.stream()
+                    .filter(report -> !reportedEnds.contains(report.grant().getContainerID()))
+                    .toList()),
+            keys.newestContainerKey(),
+            keys.newestNodeKey(),
+            null);
     List<LogAggregationReport> uploads = aggregator.news();
     request.setLogAggregationReportsForApps(uploads);
     NodeHeartbeatResponse reply = manager.get().nodeHeartbeat(request);
     aggregator.acknowledge(uploads);
+    reportedEnds =
+        reports.stream()
+            .filter(report -> report.outcome() != null)
+            .map(report -> report.grant().getContainerID())
+            .collect(Collectors.toSet());
     return reply;
   }
 
@@ -263,7 +283,7 @@ public final class Tracker implements AutoCloseable {
     return NodeStatus.newInstance(
         node.id(),
         responseId,
-        reports.stream().map(ContainerView::status).toList(),
+        reports.stream().map(ContainerView::heartbeatStatus).map(usage::summarize).toList(),
         List.of(),
         health.status(),
         null,

@@ -3,20 +3,26 @@ package dev.bobbin.worker.tracker;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Sets;
 import dev.bobbin.wire.HttpCall;
 import dev.bobbin.wire.Transport;
 import dev.bobbin.worker.container.UsageSample;
 import java.io.IOException;
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.api.records.ContainerState;
+import org.apache.hadoop.yarn.api.records.ContainerStatus;
 import org.apache.hadoop.yarn.api.records.Token;
+import org.apache.hadoop.yarn.api.records.impl.pb.ContainerStatusPBImpl;
 import org.apache.hadoop.yarn.server.api.records.AppCollectorData;
 import org.apache.hadoop.yarn.util.ConverterUtils;
 import org.slf4j.Logger;
@@ -30,15 +36,15 @@ public final class UsagePublisher {
   private static final Logger LOG = LoggerFactory.getLogger(UsagePublisher.class);
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  /** Samples that no collector has taken for this long are dropped, which bounds memory. */
-  private static final long MAX_AGE_MS = 60_000;
+  private record Write(
+      ApplicationId app,
+      AppCollectorData collector,
+      String user,
+      Map<ContainerId, List<Samples.Point>> points) {}
 
-  private record Point(UsageSample sample, long cpuPercent) {}
-
-  private final Map<ApplicationId, List<Point>> unsent = new HashMap<>();
+  private final Map<ContainerId, Samples> containers = new HashMap<>();
   private final Map<ApplicationId, AppCollectorData> collectors = new HashMap<>();
-  private Map<ContainerId, UsageSample> previous = Map.of();
-
+  private final Set<ApplicationId> ended = new HashSet<>();
   private final Transport transport;
 
   public UsagePublisher(Transport transport) {
@@ -47,29 +53,22 @@ public final class UsagePublisher {
 
   /** Takes one sample of every live container. */
   public synchronized void add(List<UsageSample> samples) {
-    for (UsageSample sample : samples) {
-      UsageSample last = previous.get(sample.container());
-      long percent =
-          last == null
-              ? -1
-              : Math.max(0, sample.cpuTicks() - last.cpuTicks())
-                  * 1000
-                  / Math.max(1, sample.at() - last.at());
-      unsent
-          .computeIfAbsent(
-              sample.container().getApplicationAttemptId().getApplicationId(),
-              app -> new ArrayList<>())
-          .add(new Point(sample, percent));
-    }
-    previous = samples.stream().collect(Collectors.toMap(UsageSample::container, sample -> sample));
-    long oldest = System.currentTimeMillis() - MAX_AGE_MS;
-    unsent
-        .values()
-        .removeIf(
-            points -> points.removeIf(point -> point.sample().at() < oldest) && points.isEmpty());
+    containers.values().forEach(own -> own.missed++);
+    samples.forEach(
+        sample ->
+            containers
+                .computeIfAbsent(sample.container(), unused -> new Samples(sample.user()))
+                .add(sample));
+    containers.values().removeIf(Samples::isStale);
+    // An application that has just ended still takes its last samples.
+    Set<ApplicationId> sampled =
+        containers.keySet().stream().map(UsagePublisher::appOf).collect(Collectors.toSet());
+    collectors.keySet().removeIf(app -> ended.contains(app) && !sampled.contains(app));
+    ended.retainAll(collectors.keySet());
   }
 
-  synchronized void learn(Map<ApplicationId, AppCollectorData> stamped) {
+  /** A heartbeat brings each collector once, and again when it changes. */
+  synchronized void learn(Map<ApplicationId, AppCollectorData> stamped, List<ApplicationId> over) {
     stamped.forEach(
         (app, data) ->
             collectors.merge(
@@ -77,73 +76,77 @@ public final class UsagePublisher {
                 data,
                 (known, offered) ->
                     AppCollectorData.happensBefore(known, offered) ? offered : known));
-    // An application that has just ended still takes its last samples.
-    collectors.keySet().removeIf(app -> !stamped.containsKey(app) && !unsent.containsKey(app));
+    ended.removeAll(stamped.keySet());
+    ended.addAll(over);
+  }
+
+  /** The order to clean up after any other may have been lost with the last registration. */
+  synchronized void keepOnly(List<ApplicationId> present) {
+    ended.addAll(Sets.difference(collectors.keySet(), Set.copyOf(present)));
+  }
+
+  synchronized ContainerStatus summarize(ContainerStatus status) {
+    Samples own = containers.get(status.getContainerId());
+    return own == null || status.getState() != ContainerState.COMPLETE
+        ? status
+        : new ContainerStatusPBImpl(own.summarize(((ContainerStatusPBImpl) status).getProto()));
   }
 
   public void send() {
-    for (Map.Entry<ApplicationId, AppCollectorData> collector : due().entrySet()) {
-      List<Point> points = pointsOf(collector.getKey());
+    for (Write write : due()) {
       try {
-        if (!points.isEmpty()
-            && write(collector.getKey(), collector.getValue(), points).status < 500) {
-          sent(collector.getKey(), points);
+        if (call(write.app(), write.collector(), write.user(), write.points())
+                .over(transport)
+                .sendTo(write.collector().getCollectorAddr())
+                .status
+            < 500) {
+          sent(write);
         }
       } catch (IOException e) {
         LOG.debug(
             "The collector of {} does not answer. A heartbeat will bring its new address.",
-            collector.getKey(),
+            write.app(),
             e);
       }
     }
   }
 
-  private synchronized Map<ApplicationId, AppCollectorData> due() {
-    return Map.copyOf(collectors);
-  }
-
-  private synchronized List<Point> pointsOf(ApplicationId app) {
-    return List.copyOf(unsent.getOrDefault(app, List.of()));
-  }
-
-  private synchronized void sent(ApplicationId app, List<Point> points) {
-    unsent.computeIfPresent(
-        app, (id, all) -> all.removeAll(new HashSet<>(points)) && all.isEmpty() ? null : all);
-  }
-
-  private HttpCall.Answer write(ApplicationId app, AppCollectorData collector, List<Point> points)
+  /** The request that stores these samples. */
+  public static HttpCall call(
+      ApplicationId app,
+      AppCollectorData collector,
+      String user,
+      Map<ContainerId, List<Samples.Point>> points)
       throws IOException {
     ObjectNode body = JSON.createObjectNode();
     ArrayNode entities = body.putArray("entities");
-    points.stream()
-        .collect(Collectors.groupingBy(point -> point.sample().container()))
-        .forEach(
-            (container, own) -> {
-              ArrayNode metrics =
-                  entities
-                      .addObject()
-                      .put("type", "YARN_CONTAINER")
-                      .put("id", container.toString())
-                      .putArray("metrics");
-              ObjectNode memory =
-                  metrics
-                      .addObject()
-                      .put("id", "MEMORY")
-                      .put("realtimeAggregationOp", "SUM")
-                      .putObject("values");
-              ObjectNode cpu =
-                  metrics
-                      .addObject()
-                      .put("id", "CPU")
-                      .put("realtimeAggregationOp", "SUM")
-                      .putObject("values");
-              for (Point point : own) {
-                memory.put(String.valueOf(point.sample().at()), point.sample().residentBytes());
-                if (point.cpuPercent() >= 0) {
-                  cpu.put(String.valueOf(point.sample().at()), point.cpuPercent());
-                }
-              }
-            });
+    points.forEach(
+        (container, own) -> {
+          ArrayNode metrics =
+              entities
+                  .addObject()
+                  .put("type", "YARN_CONTAINER")
+                  .put("id", container.toString())
+                  .putArray("metrics");
+          ObjectNode memory =
+              metrics
+                  .addObject()
+                  .put("id", "MEMORY")
+                  .put("realtimeAggregationOp", "SUM")
+                  .putObject("values");
+          ObjectNode cpu =
+              metrics
+                  .addObject()
+                  .put("id", "CPU")
+                  .put("realtimeAggregationOp", "SUM")
+                  .putObject("values");
+          for (Samples.Point point : own) {
+            memory.put(String.valueOf(point.at()), point.residentBytes());
+            if (point.cpuPercent() >= 0) {
+              cpu.put(String.valueOf(point.at()), point.cpuPercent());
+            }
+          }
+        });
     Map<String, String> headers = new HashMap<>(Map.of("Content-Type", "application/json"));
     Token token = collector.getCollectorToken();
     if (token != null) {
@@ -153,8 +156,36 @@ public final class UsagePublisher {
     }
     String target =
         "/ws/v2/timeline/entities?async=true&appid=%s&user.name=%s"
-            .formatted(app, HttpCall.escape(points.get(0).sample().user()));
-    return new HttpCall("PUT", target, headers, JSON.writeValueAsString(body), transport)
-        .sendTo(collector.getCollectorAddr());
+            .formatted(app, HttpCall.escape(user));
+    return new HttpCall("PUT", target, headers, JSON.writeValueAsString(body));
+  }
+
+  /** One write for each application. */
+  private synchronized Collection<Write> due() {
+    Map<ApplicationId, Write> writes = new HashMap<>();
+    containers.forEach(
+        (container, own) -> {
+          AppCollectorData collector = collectors.get(appOf(container));
+          if (collector != null && own.isDue()) {
+            writes
+                .computeIfAbsent(
+                    appOf(container), app -> new Write(app, collector, own.user, new HashMap<>()))
+                .points()
+                .put(container, own.unsent());
+          }
+        });
+    return writes.values();
+  }
+
+  private synchronized void sent(Write write) {
+    write
+        .points()
+        .forEach(
+            (container, points) ->
+                Optional.ofNullable(containers.get(container)).ifPresent(own -> own.sent(points)));
+  }
+
+  private static ApplicationId appOf(ContainerId container) {
+    return container.getApplicationAttemptId().getApplicationId();
   }
 }

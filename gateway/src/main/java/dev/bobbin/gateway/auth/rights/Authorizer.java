@@ -1,5 +1,6 @@
 package dev.bobbin.gateway.auth.rights;
 
+import com.google.common.base.Suppliers;
 import dev.bobbin.cluster.ManagerSettings;
 import dev.bobbin.gateway.auth.Identity;
 import dev.bobbin.gateway.auth.tokens.ReportTokens;
@@ -14,8 +15,11 @@ import dev.bobbin.settings.Settings;
 import dev.bobbin.wire.Auth;
 import java.io.IOException;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.security.AccessControlException;
 import org.apache.hadoop.security.Groups;
@@ -88,24 +92,65 @@ public final class Authorizer {
 
   /** For lists and reports, which leave out what their reader may not see. */
   public boolean mayView(String user, AppView app) throws YarnException, IOException {
-    Optional<AppId> only = ReportTokens.appOfCaller();
-    return only.isPresent()
-        ? only.get().equals(app.id())
-        : allows(Permission.VIEW, Identity.of(user, Identity.Proof.NAME, 0), app);
+    return viewer(user).mayView(app);
+  }
+
+  /** As {@link #mayView}, for a list: the user's groups and the queues are looked up once. */
+  public Viewer viewer(String user) {
+    return new Viewer(user);
+  }
+
+  /** One user, for the length of one call. */
+  public final class Viewer {
+    private final Optional<AppId> only = ReportTokens.appOfCaller();
+    private final Identity who;
+    private final Supplier<Caller> caller;
+    private final Map<String, Boolean> administered = new HashMap<>();
+
+    private Viewer(String user) {
+      who = Identity.of(user, Identity.Proof.NAME, 0);
+      caller = Suppliers.memoize(() -> caller(user));
+    }
+
+    public String user() {
+      return who.user();
+    }
+
+    public boolean mayView(AppView app) throws YarnException, IOException {
+      return only.isPresent()
+          ? only.get().equals(app.id())
+          : allows(Permission.VIEW, who, app, caller, administered);
+    }
   }
 
   /** {@code app} is the one that the call is about, if any. */
   public boolean allows(Permission permission, Identity who, @Nullable AppView app)
       throws YarnException, IOException {
+    return allows(permission, who, app, () -> caller(who.user()), new HashMap<>());
+  }
+
+  /** {@code administered} remembers, by queue, whether the caller administers it. */
+  private boolean allows(
+      Permission permission,
+      Identity who,
+      @Nullable AppView app,
+      Supplier<Caller> caller,
+      Map<String, Boolean> administered)
+      throws YarnException, IOException {
     for (Role role : permission.roles()) {
-      if (has(role, who, app)) {
+      if (has(role, who, app, caller, administered)) {
         return true;
       }
     }
     return false;
   }
 
-  private boolean has(Role role, Identity who, @Nullable AppView app)
+  private boolean has(
+      Role role,
+      Identity who,
+      @Nullable AppView app,
+      Supplier<Caller> caller,
+      Map<String, Boolean> administered)
       throws YarnException, IOException {
     String user = who.user();
     return switch (role) {
@@ -116,19 +161,25 @@ public final class Authorizer {
       case CLUSTER_OWNER -> who.proof() == Identity.Proof.OWNERS_TOKEN;
       case USER -> who.isUser();
       case OWNER -> who.isUser() && app != null && user.equals(app.submission().user());
-      case ADMINISTRATOR -> who.isUser() && caller(user).administrator();
+      case ADMINISTRATOR -> who.isUser() && caller.get().administrator();
       case TOKEN_ADMINISTRATOR ->
           who.proof() == Identity.Proof.OWNERS_TOKEN
               || (who.isFirstHand() && isNamedAdministrator(user));
       case IN_VIEW_ACL ->
-          who.isUser() && app != null && app.submission().viewAcl().allows(caller(user));
+          who.isUser() && app != null && app.submission().viewAcl().allows(caller.get());
       case IN_MODIFY_ACL ->
-          who.isUser() && app != null && app.submission().modifyAcl().allows(caller(user));
+          who.isUser() && app != null && app.submission().modifyAcl().allows(caller.get());
       case QUEUE_ADMINISTRATOR ->
-          who.isUser()
-              && app != null
-              && scheduler.queues().mayAdminister(caller(user), app.placement().queue());
+          who.isUser() && app != null && administers(caller, app.placement().queue(), administered);
     };
+  }
+
+  private boolean administers(Supplier<Caller> caller, String queue, Map<String, Boolean> known)
+      throws YarnException, IOException {
+    if (!known.containsKey(queue)) {
+      known.put(queue, scheduler.queues().mayAdminister(caller.get(), queue));
+    }
+    return known.getOrDefault(queue, false);
   }
 
   /** Many sites keep YARN's default of {@code *}, which must not let everyone become anyone. */

@@ -37,7 +37,8 @@ public final class WorkerCalls {
     conf.setInt("ipc.client.connect.max.retries.on.timeouts", 0);
     conf.setInt("ipc.client.connect.timeout", TIMEOUT_MS);
     conf.setInt("yarn.rpc.nm-command-timeout", TIMEOUT_MS);
-    conf.setInt("ipc.client.connection.maxidletime", 0);
+    // With 0, Hadoop's sending thread spins for as long as the connection is open.
+    conf.setInt("ipc.client.connection.maxidletime", 100);
   }
 
   public <T> T call(NodeId node, AttemptId attempt, String user, Call<T> call)

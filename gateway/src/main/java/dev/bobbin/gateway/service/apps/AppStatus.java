@@ -1,12 +1,12 @@
 package dev.bobbin.gateway.service.apps;
 
 import dev.bobbin.model.Resources;
+import dev.bobbin.model.Usage;
 import dev.bobbin.placement.explain.Standings;
 import dev.bobbin.protocol.AppPhase;
 import dev.bobbin.protocol.AppView;
 import dev.bobbin.protocol.AttemptPhase;
 import dev.bobbin.protocol.AttemptReport;
-import dev.bobbin.protocol.Usage;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +24,30 @@ public record AppStatus(
     Resources used,
     Usage usage,
     Standings.Standing standing) {
+  /** From its row, and from what its attempt has told the scheduler. */
+  static AppStatus listed(AppView app, Standings.Standing standing, long now) {
+    AttemptReport current = null;
+    Usage usage = app.earlier().usage();
+    for (AttemptReport attempt : app.attempts()) {
+      boolean isCurrent = attempt.id().number() == app.attemptCount();
+      current = isCurrent ? attempt : current;
+      usage =
+          usage.plus(
+              isCurrent && standing.progress().at() != 0
+                  ? standing.progress().usageAt(now, standing.used())
+                  : attempt.usage());
+    }
+    boolean active = current != null && current.outcome() == null;
+    return new AppStatus(
+        app,
+        current,
+        app.outcome() != null ? 1 : active ? standing.progress().done() : 0,
+        active ? standing.containers() : 0,
+        active ? standing.used() : Resources.NONE,
+        usage,
+        standing);
+  }
+
   /** Why it ended; or why it waits, and why its last attempt failed. */
   public String diagnostics() {
     if (app.outcome() != null) {

@@ -7,6 +7,7 @@ import dev.bobbin.gateway.auth.AuditLog;
 import dev.bobbin.gateway.auth.rights.Authorizer;
 import dev.bobbin.gateway.core.Actors;
 import dev.bobbin.gateway.core.Convert;
+import dev.bobbin.gateway.core.Publisher;
 import dev.bobbin.gateway.core.Refusals;
 import dev.bobbin.gateway.core.SchedulerClient;
 import dev.bobbin.model.AppId;
@@ -14,6 +15,7 @@ import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Diagnostics;
 import dev.bobbin.model.NodeId;
 import dev.bobbin.model.Resources;
+import dev.bobbin.model.Usage;
 import dev.bobbin.persistence.AppFilter;
 import dev.bobbin.persistence.AppTable;
 import dev.bobbin.placement.explain.Standings;
@@ -31,7 +33,6 @@ import dev.bobbin.protocol.Done;
 import dev.bobbin.protocol.HeldContainer;
 import dev.bobbin.protocol.MasterAddress;
 import dev.bobbin.protocol.Placed;
-import dev.bobbin.protocol.Usage;
 import dev.bobbin.queue.Queue;
 import dev.bobbin.queue.Queues;
 import java.io.IOException;
@@ -44,10 +45,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import org.apache.hadoop.ipc.StandbyException;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.exceptions.ApplicationAttemptNotFoundException;
 import org.apache.hadoop.yarn.exceptions.ContainerNotFoundException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.jspecify.annotations.Nullable;
 
 /** Reads and changes applications on behalf of a user. */
 public final class Apps {
@@ -56,6 +60,7 @@ public final class Apps {
   private final SchedulerClient scheduler;
   private final Authorizer authorizer;
   private final AppTable table;
+  private final Publisher publisher;
   private final ManagerSettings settings;
   private final AuditLog audit;
 
@@ -64,6 +69,7 @@ public final class Apps {
       SchedulerClient scheduler,
       Authorizer authorizer,
       AppTable table,
+      Publisher publisher,
       ManagerSettings settings,
       AuditLog audit) {
     this.audit = audit;
@@ -71,6 +77,7 @@ public final class Apps {
     this.scheduler = scheduler;
     this.authorizer = authorizer;
     this.table = table;
+    this.publisher = publisher;
     this.settings = settings;
   }
 
@@ -79,20 +86,53 @@ public final class Apps {
   }
 
   public AppStatus status(AppView app, int maxWaits) throws YarnException, IOException {
-    return statuses(List.of(app), maxWaits).get(0);
+    List<AttemptView> attempts = attempts(app);
+    Optional<AttemptView> current =
+        attempts.stream()
+            .filter(attempt -> attempt.report().id().equals(app.currentAttempt()))
+            .findFirst();
+    // An ended application's containers may take a moment to stop, but they are no longer its own.
+    Optional<AttemptView> active =
+        current.filter(attempt -> app.outcome() == null && attempt.report().outcome() == null);
+    return new AppStatus(
+        app,
+        current.map(AttemptView::report).orElse(null),
+        app.outcome() != null ? 1 : active.map(AttemptView::progress).orElse(0f),
+        active.map(AttemptView::containerCount).orElse(0),
+        active.map(AttemptView::used).orElse(Resources.NONE),
+        attempts.stream()
+            .map(attempt -> attempt.report().usage())
+            .reduce(app.earlier().usage(), Usage::plus),
+        app.outcome() == null
+            ? scheduler.standing(app.currentAttempt(), maxWaits)
+            : Standings.Standing.NONE);
   }
 
-  /** Newest first. Applications with work left are read from their actors, since the table lags. */
-  public List<AppStatus> list(AppFilter filter) throws YarnException, IOException {
-    AppFilter wide = filter.states().isEmpty() ? filter : filter.withLiveStates();
+  /** Whether an application belongs in a list, where the table cannot say. */
+  public interface Test {
+    boolean passes(AppView app) throws YarnException, IOException;
+  }
+
+  /**
+   * Newest first, from the table and the manager's view of the scheduler. No application's actor is
+   * asked.
+   */
+  public List<AppStatus> list(AppFilter filter, long limit, @Nullable Test test)
+      throws YarnException, IOException {
+    catchUp();
     List<AppView> apps = new ArrayList<>();
-    for (AppView stored : Refusals.storing(() -> table.list(wide, settings.maxListed()))) {
-      AppView app = latest(stored);
-      if (filter.states().isEmpty() || filter.states().contains(app.phase().name())) {
+    for (AppView app :
+        Refusals.storing(
+            () ->
+                table.list(
+                    filter,
+                    settings.maxListed(),
+                    test == null ? Math.max(0, limit) : Long.MAX_VALUE))) {
+      if (apps.size() < limit && (test == null || test.passes(app))) {
         apps.add(app);
       }
     }
-    return statuses(apps, 1);
+    return statuses(apps);
   }
 
   /** For a filter: the queues that these names can mean, with all below them. */
@@ -134,7 +174,11 @@ public final class Apps {
 
   /** Every node that has had one of its containers, with how many have run to an end there. */
   public Map<NodeId, Integer> nodes(AppView app) throws YarnException, IOException {
-    return app.earlier().nodesWith(attempts(app).stream().map(AttemptView::report).toList());
+    List<AttemptReport> reports = new ArrayList<>();
+    for (AttemptReport report : app.attempts()) {
+      reports.add(attempt(app, report.id(), true).report());
+    }
+    return app.earlier().nodesWith(reports);
   }
 
   /** The recent attempts that have reported. */
@@ -216,11 +260,8 @@ public final class Apps {
   /** One page of all applications, newest first, below a number. */
   public List<AppStatus> page(AppFilter filter, String search, int below, int limit)
       throws YarnException, IOException {
-    List<AppView> apps = new ArrayList<>();
-    for (AppView stored : Refusals.storing(() -> table.page(filter, search, below, limit))) {
-      apps.add(latest(stored));
-    }
-    return statuses(apps, 1);
+    catchUp();
+    return statuses(Refusals.storing(() -> table.page(filter, search, below, limit)));
   }
 
   /** Where a running master says that its pages are. */
@@ -245,50 +286,32 @@ public final class Apps {
     }
   }
 
-  /** One damaged application must not fail a list of others. */
-  private AppView latest(AppView stored) throws YarnException, IOException {
+  /** A database that takes no writes can still be listed. */
+  private void catchUp() throws YarnException, IOException {
     try {
-      return stored.retired() ? stored : find(stored.id());
-    } catch (YarnException e) {
-      if (!Refusals.isDamage(e)) {
-        throw e;
-      }
-      return stored;
+      publisher.flush();
+    } catch (StandbyException behind) {
+      // The list shows what was stored last.
     }
   }
 
-  private List<AppStatus> statuses(List<AppView> apps, int maxWaits)
-      throws YarnException, IOException {
-    Map<AttemptId, Standings.Standing> standings =
+  private List<AppStatus> statuses(List<AppView> apps) throws YarnException, IOException {
+    Function<AttemptId, Standings.Standing> standings =
         scheduler.standings(
             apps.stream()
                 .filter(app -> app.outcome() == null)
                 .map(AppView::currentAttempt)
-                .toList(),
-            maxWaits);
-    List<AppStatus> statuses = new ArrayList<>();
-    for (AppView app : apps) {
-      List<AttemptView> attempts = attempts(app);
-      Optional<AttemptView> current =
-          attempts.stream()
-              .filter(attempt -> attempt.report().id().equals(app.currentAttempt()))
-              .findFirst();
-      // An ended application's containers may take a moment to stop, but they are no longer its
-      // own.
-      Optional<AttemptView> active =
-          current.filter(attempt -> app.outcome() == null && attempt.report().outcome() == null);
-      statuses.add(
-          new AppStatus(
-              app,
-              current.map(AttemptView::report).orElse(null),
-              app.outcome() != null ? 1 : active.map(AttemptView::progress).orElse(0f),
-              active.map(AttemptView::containerCount).orElse(0),
-              active.map(AttemptView::used).orElse(Resources.NONE),
-              attempts.stream()
-                  .map(attempt -> attempt.report().usage())
-                  .reduce(app.earlier().usage(), Usage::plus),
-              standings.getOrDefault(app.currentAttempt(), Standings.Standing.NONE)));
-    }
-    return statuses;
+                .toList());
+    long now = System.currentTimeMillis();
+    return apps.stream()
+        .map(
+            app ->
+                AppStatus.listed(
+                    app,
+                    app.outcome() == null
+                        ? standings.apply(app.currentAttempt())
+                        : Standings.Standing.NONE,
+                    now))
+        .toList();
   }
 }

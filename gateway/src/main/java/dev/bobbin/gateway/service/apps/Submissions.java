@@ -10,13 +10,13 @@ import dev.bobbin.gateway.auth.rights.Authorizer;
 import dev.bobbin.gateway.core.Actors;
 import dev.bobbin.gateway.core.Asks;
 import dev.bobbin.gateway.core.Convert;
+import dev.bobbin.gateway.core.Publisher;
 import dev.bobbin.gateway.core.Refusals;
 import dev.bobbin.gateway.core.SchedulerClient;
 import dev.bobbin.model.Acl;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.Resources;
 import dev.bobbin.model.Secret;
-import dev.bobbin.persistence.AppTable;
 import dev.bobbin.persistence.ClusterTable;
 import dev.bobbin.protocol.AppCommand.Submit;
 import dev.bobbin.protocol.AppView;
@@ -64,7 +64,7 @@ public final class Submissions {
   private final Authorizer authorizer;
   private final Asks asks;
   private final ClusterTable ids;
-  private final AppTable table;
+  private final Publisher publisher;
   private final AuditLog audit;
 
   private final Renewals renewals;
@@ -77,7 +77,7 @@ public final class Submissions {
       Authorizer authorizer,
       Asks asks,
       ClusterTable ids,
-      AppTable table,
+      Publisher publisher,
       AuditLog audit) {
     this.audit = audit;
     this.renewals = renewals;
@@ -87,7 +87,7 @@ public final class Submissions {
     this.authorizer = authorizer;
     this.asks = asks;
     this.ids = ids;
-    this.table = table;
+    this.publisher = publisher;
   }
 
   public AppId newId() throws YarnException, IOException {
@@ -117,29 +117,29 @@ public final class Submissions {
       throw new YarnException(
           "This cluster did not issue the id %s. Get one from getNewApplication.".formatted(id));
     }
-    Submission submission;
+    Submit submit;
     try {
       // A repeat must succeed even if the queue has since stopped or filled.
-      submission = actors.app(id).submission();
-      if (!submission.user().equals(user)) {
+      submit = new Submit(actors.app(id).submission(), 0);
+      if (!submit.submission().user().equals(user)) {
         throw Refusals.denied(
             "The id %s belongs to another user's application. Ask for a new id.".formatted(id));
       }
     } catch (ApplicationNotFoundException isNew) {
-      submission = place(user, proto);
+      submit = place(user, proto);
       renewals.adopt(
           id,
           proto.getAmContainerSpec().getTokens().asReadOnlyByteBuffer(),
           proto.getCancelTokensWhenComplete());
     }
-    actors.ask(to(id), new Submit(submission), Done.class);
+    actors.ask(to(id), submit, Done.class);
     // Once acknowledged, the application must be on the list of those to wake after a crash.
     AppView view = actors.app(id);
     // It is journaled and will run, so the client must try again and not give up.
-    Refusals.storingOrRetrying(() -> table.publish(List.of(view)));
+    publisher.publish(view);
   }
 
-  private Submission place(String user, ApplicationSubmissionContextProto proto)
+  private Submit place(String user, ApplicationSubmissionContextProto proto)
       throws YarnException, IOException {
     ApplicationSubmissionContext context = new ApplicationSubmissionContextPBImpl(proto);
     if (user.length() > MAX_USER_LENGTH || user.indexOf('\0') >= 0) {
@@ -190,21 +190,23 @@ public final class Submissions {
         proto.getMaxAppAttempts() > 0
             ? Math.min(proto.getMaxAppAttempts(), settings.attemptsCap())
             : settings.maxAttempts();
-    return new Submission(
-        user,
-        text("name", proto.getApplicationName(), "N/A"),
-        text("type", proto.getApplicationType(), "YARN"),
-        List.copyOf(tags),
-        placed.placement(),
-        placed.masterAsks(),
-        label,
-        attempts,
-        Math.max(0, proto.getAttemptFailuresValidityInterval()),
-        proto.getKeepContainersAcrossApplicationAttempts(),
-        placed.lifetimeMs(),
-        acl(acls, ApplicationAccessType.VIEW_APP),
-        acl(acls, ApplicationAccessType.MODIFY_APP),
-        Secret.of(proto.toByteArray()));
+    return new Submit(
+        new Submission(
+            user,
+            text("name", proto.getApplicationName(), "N/A"),
+            text("type", proto.getApplicationType(), "YARN"),
+            List.copyOf(tags),
+            placed.placement(),
+            placed.masterAsks(),
+            label,
+            attempts,
+            Math.max(0, proto.getAttemptFailuresValidityInterval()),
+            proto.getKeepContainersAcrossApplicationAttempts(),
+            placed.lifetimeMs(),
+            acl(acls, ApplicationAccessType.VIEW_APP),
+            acl(acls, ApplicationAccessType.MODIFY_APP),
+            Secret.of(proto.toByteArray())),
+        placed.epoch());
   }
 
   /**

@@ -4,15 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.demand.Allocation;
-import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.Grant;
 import dev.bobbin.gateway.auth.rights.Authorizer;
 import dev.bobbin.gateway.auth.tokens.Tokens;
 import dev.bobbin.gateway.core.Convert;
+import dev.bobbin.gateway.core.Protos;
 import dev.bobbin.gateway.service.apps.AppStatus;
 import dev.bobbin.gateway.service.logs.Aggregation;
 import dev.bobbin.model.Exit;
 import dev.bobbin.model.Resources;
+import dev.bobbin.model.Usage;
 import dev.bobbin.placement.explain.Standings;
 import dev.bobbin.protocol.AppPhase;
 import dev.bobbin.protocol.AppView;
@@ -27,102 +28,145 @@ import dev.bobbin.settings.Settings;
 import dev.bobbin.wire.Transport;
 import java.io.IOException;
 import java.net.URLEncoder;
-import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptReport;
-import org.apache.hadoop.yarn.api.records.ApplicationReport;
-import org.apache.hadoop.yarn.api.records.ApplicationResourceUsageReport;
-import org.apache.hadoop.yarn.api.records.ApplicationTimeout;
-import org.apache.hadoop.yarn.api.records.ApplicationTimeoutType;
 import org.apache.hadoop.yarn.api.records.ContainerReport;
 import org.apache.hadoop.yarn.api.records.ContainerState;
-import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
 import org.apache.hadoop.yarn.api.records.NodeLabel;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.YarnApplicationAttemptState;
-import org.apache.hadoop.yarn.api.records.YarnApplicationState;
+import org.apache.hadoop.yarn.api.records.impl.pb.ProtoUtils;
+import org.apache.hadoop.yarn.api.records.impl.pb.TokenPBImpl;
 import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.proto.YarnProtos.AppTimeoutsMapProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.ApplicationReportProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.ApplicationResourceUsageReportProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.ApplicationTimeoutProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.ApplicationTimeoutTypeProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.FinalApplicationStatusProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.PriorityProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.StringLongMapProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.YarnApplicationStateProto;
 import org.apache.hadoop.yarn.util.Times;
 import org.jspecify.annotations.Nullable;
 
-/** Builds YARN's reports of applications, attempts and containers. Each is a fresh object. */
+/** Builds YARN's reports of applications, attempts and containers. */
 public final class AppReports {
   private static final String HIDDEN = "N/A";
+
+  /** -1 means only this: the figures are not the caller's to see. */
+  private static final ApplicationResourceUsageReportProto HIDDEN_USAGE =
+      withSeconds(Usage.NONE)
+          .setNumUsedContainers(-1)
+          .setNumReservedContainers(-1)
+          .setUsedResources(Protos.of(Resources.of(-1, -1)))
+          .setReservedResources(Protos.of(Resources.of(-1, -1)))
+          .setNeededResources(Protos.of(Resources.of(-1, -1)))
+          .build();
+
+  private static final AppTimeoutsMapProto UNLIMITED = lifetime("UNLIMITED", -1);
 
   private final Tokens tokens;
   private final Authorizer authorizer;
   private final Aggregation aggregation;
 
-  private final String webAddress;
+  private final String proxy;
   private final Transport transport;
 
   public AppReports(
       Settings settings, Tokens tokens, Authorizer authorizer, Aggregation aggregation) {
-    webAddress = Endpoint.WEB.address(settings);
     transport = Transport.of(settings);
+    proxy = transport.url(Endpoint.WEB.address(settings)) + "/proxy/";
     this.aggregation = aggregation;
     this.tokens = tokens;
     this.authorizer = authorizer;
   }
 
-  public ApplicationReport application(String user, AppStatus status)
+  public Authorizer.Viewer viewer(String user) {
+    return authorizer.viewer(user);
+  }
+
+  /**
+   * In its wire form, since a list has thousands and Hadoop's record would copy each several times.
+   */
+  public ApplicationReportProto application(Authorizer.Viewer viewer, AppStatus status)
       throws YarnException, IOException {
     AppView app = status.app();
     Submission submission = app.submission();
-    boolean visible = authorizer.mayView(user, app);
+    boolean visible = viewer.mayView(app);
     AttemptReport current = visible ? status.current() : null;
     MasterAddress address = current == null ? null : current.address();
     boolean reachable = address != null && app.phase() != AppPhase.ACCEPTED;
-    String url =
-        address == null || address.trackingUrl().isBlank() ? HIDDEN : address.trackingUrl();
     Outcome outcome = app.outcome();
-    ApplicationReport report =
-        ApplicationReport.newInstance(
-            Convert.yarn(app.id()),
-            Convert.yarn(visible ? app.currentAttempt() : app.id().attempt(-1)),
-            submission.user(),
-            app.placement().queue(),
-            submission.name(),
-            address != null && reachable ? address.host() : HIDDEN,
-            address != null && reachable ? address.rpcPort() : -1,
-            null,
-            YarnApplicationState.valueOf(app.phase().name()),
-            visible ? status.diagnostics() : HIDDEN,
-            visible ? "%s/proxy/%s/".formatted(transport.url(webAddress), app.id()) : HIDDEN,
-            app.submittedAt(),
-            app.submittedAt(),
-            app.launchedAt(),
-            outcome == null ? 0 : outcome.at(),
-            outcome == null
-                ? FinalApplicationStatus.UNDEFINED
-                : FinalApplicationStatus.valueOf(outcome.status().name()),
-            visible ? usage(status) : hiddenUsage(),
-            url,
-            visible ? status.progress() : 0,
-            submission.type(),
-            null);
-    report.setApplicationTags(Set.copyOf(submission.tags()));
-    report.setUnmanagedApp(submission.unmanaged());
-    report.setPriority(Priority.newInstance(app.placement().priority()));
-    report.setAppNodeLabelExpression(labelName(submission.label()));
-    report.setAmNodeLabelExpression(
-        labelName(submission.masterAsks().stream().findFirst().map(Ask::label).orElse(null)));
-    report.setApplicationTimeouts(Map.of(ApplicationTimeoutType.LIFETIME, lifetime(app)));
-    if (current != null && app.phase() == AppPhase.RUNNING) {
-      report.setClientToAMToken(tokens.forClientOf(current.id(), user));
+    ApplicationReportProto.Builder report =
+        ApplicationReportProto.newBuilder()
+            .setApplicationId(Protos.of(app.id()))
+            .setCurrentApplicationAttemptId(
+                Protos.of(visible ? app.currentAttempt() : app.id().attempt(-1)))
+            .setUser(submission.user())
+            .setQueue(app.placement().queue())
+            .setName(submission.name())
+            .setHost(address != null && reachable ? address.host() : HIDDEN)
+            .setRpcPort(address != null && reachable ? address.rpcPort() : -1)
+            .setYarnApplicationState(YarnApplicationStateProto.valueOf(app.phase().name()))
+            .setDiagnostics(visible ? status.diagnostics() : HIDDEN)
+            .setTrackingUrl(visible ? proxy + app.id() + "/" : HIDDEN)
+            .setOriginalTrackingUrl(
+                address == null || address.trackingUrl().isBlank() ? HIDDEN : address.trackingUrl())
+            .setSubmitTime(app.submittedAt())
+            .setStartTime(app.submittedAt())
+            .setLaunchTime(app.launchedAt())
+            .setFinishTime(outcome == null ? 0 : outcome.at())
+            .setFinalApplicationStatus(
+                outcome == null
+                    ? FinalApplicationStatusProto.APP_UNDEFINED
+                    : FinalApplicationStatusProto.valueOf("APP_" + outcome.status()))
+            .setAppResourceUsage(visible ? usage(status) : HIDDEN_USAGE)
+            .setProgress(visible ? status.progress() : 0)
+            .setApplicationType(submission.type())
+            .addAllApplicationTags(submission.tags())
+            .setUnmanagedApplication(submission.unmanaged())
+            .setPriority(PriorityProto.newBuilder().setPriority(app.placement().priority()))
+            .setAppNodeLabelExpression(labelName(submission.label()))
+            .setAmNodeLabelExpression(
+                labelName(submission.unmanaged() ? null : submission.masterAsks().get(0).label()))
+            .addAppTimeouts(
+                app.deadline() == 0
+                    ? UNLIMITED
+                    : lifetime(
+                        Times.formatISO8601(app.deadline()),
+                        outcome != null
+                            ? 0
+                            : Math.max(0, app.deadline() - System.currentTimeMillis()) / 1000));
+    if (current != null
+        && app.phase() == AppPhase.RUNNING
+        && tokens.forClientOf(current.id(), viewer.user()) instanceof TokenPBImpl token) {
+      report.setClientToAmToken(token.getProto());
     }
     if (visible) {
-      report.setLogAggregationStatus(aggregation.status(app));
+      report.setLogAggregationStatus(ProtoUtils.convertToProtoFormat(aggregation.status(app)));
     }
     if (submission.unmanaged()
-        && user.equals(submission.user())
+        && viewer.user().equals(submission.user())
         && outcome == null
         && current != null
         && current.phase() == AttemptPhase.LAUNCHED) {
-      report.setAMRMToken(Tokens.record(tokens.forMaster(current.id())));
+      report.setAmRmToken(((TokenPBImpl) Tokens.record(tokens.forMaster(current.id()))).getProto());
     }
-    return report;
+    return report.build();
+  }
+
+  public List<ApplicationReportProto> applications(
+      Authorizer.Viewer viewer, List<AppStatus> statuses) throws YarnException, IOException {
+    List<ApplicationReportProto> reports = new ArrayList<>();
+    for (AppStatus status : statuses) {
+      reports.add(application(viewer, status));
+    }
+    return reports;
   }
 
   public static ApplicationAttemptReport attempt(AttemptReport attempt) {
@@ -160,56 +204,62 @@ public final class AppReports {
   }
 
   public String logUrl(Allocation container, String user) {
-    return "%s/node/containerlogs/%s/%s"
-        .formatted(
-            transport.url(container.grant().httpAddress()),
-            container.id(),
-            URLEncoder.encode(user, UTF_8));
+    return transport.url(container.grant().httpAddress())
+        + "/node/containerlogs/"
+        + container.id()
+        + "/"
+        + URLEncoder.encode(user, UTF_8);
   }
 
-  private static ApplicationResourceUsageReport usage(AppStatus status) {
+  private static ApplicationResourceUsageReportProto usage(AppStatus status) {
     Standings.Standing standing = status.standing();
-    return ApplicationResourceUsageReport.newInstance(
-        status.containers(),
-        standing.reservations(),
-        Convert.yarn(status.used()),
-        Convert.yarn(standing.reserved()),
-        Convert.yarn(status.used().plus(standing.reserved())),
-        seconds(status.usage().seconds()),
-        (float) (100 * standing.queueShare()),
-        (float) (100 * standing.clusterShare()),
-        seconds(status.usage().preemptedSeconds()));
+    return withSeconds(status.usage())
+        .setNumUsedContainers(status.containers())
+        .setNumReservedContainers(standing.reservations())
+        .setUsedResources(Protos.of(status.used()))
+        .setReservedResources(Protos.of(standing.reserved()))
+        .setNeededResources(Protos.of(status.used().plus(standing.reserved())))
+        .setQueueUsagePercentage((float) (100 * standing.queueShare()))
+        .setClusterUsagePercentage((float) (100 * standing.clusterShare()))
+        .build();
   }
 
-  /** -1 means only this: the figures are not the caller's to see. */
-  private static ApplicationResourceUsageReport hiddenUsage() {
-    Resources hidden = Resources.of(-1, -1);
-    return ApplicationResourceUsageReport.newInstance(
-        -1,
-        -1,
-        Convert.yarn(hidden),
-        Convert.yarn(hidden),
-        Convert.yarn(hidden),
-        seconds(Map.of()),
-        0,
-        0,
-        seconds(Map.of()));
+  private static ApplicationResourceUsageReportProto.Builder withSeconds(Usage usage) {
+    List<StringLongMapProto> seconds = whole(usage.seconds());
+    List<StringLongMapProto> preempted = whole(usage.preemptedSeconds());
+    return ApplicationResourceUsageReportProto.newBuilder()
+        .addAllApplicationResourceUsageMap(seconds)
+        .addAllApplicationPreemptedResourceUsageMap(preempted)
+        .setMemorySeconds(seconds.get(0).getValue())
+        .setVcoreSeconds(seconds.get(1).getValue())
+        .setPreemptedMemorySeconds(preempted.get(0).getValue())
+        .setPreemptedVcoreSeconds(preempted.get(1).getValue());
   }
 
-  private static Map<String, Long> seconds(Map<String, Double> exact) {
-    Map<String, Long> whole = new HashMap<>(Resources.NONE.byName());
-    exact.forEach((name, amount) -> whole.put(name, amount.longValue()));
+  /** Memory and vcores first, even if they are none. */
+  private static List<StringLongMapProto> whole(Map<String, Double> exact) {
+    Set<String> names = new LinkedHashSet<>(List.of(Resources.MEMORY, Resources.VCORES));
+    names.addAll(exact.keySet());
+    List<StringLongMapProto> whole = new ArrayList<>();
+    names.forEach(
+        name ->
+            whole.add(
+                StringLongMapProto.newBuilder()
+                    .setKey(name)
+                    .setValue(exact.getOrDefault(name, 0.0).longValue())
+                    .build()));
     return whole;
   }
 
-  private static ApplicationTimeout lifetime(AppView app) {
-    if (app.deadline() == 0) {
-      return ApplicationTimeout.newInstance(ApplicationTimeoutType.LIFETIME, "UNLIMITED", -1);
-    }
-    long remainingS =
-        app.outcome() != null ? 0 : Math.max(0, app.deadline() - System.currentTimeMillis()) / 1000;
-    return ApplicationTimeout.newInstance(
-        ApplicationTimeoutType.LIFETIME, Times.formatISO8601(app.deadline()), remainingS);
+  private static AppTimeoutsMapProto lifetime(String expiry, long remainingS) {
+    return AppTimeoutsMapProto.newBuilder()
+        .setApplicationTimeoutType(ApplicationTimeoutTypeProto.APP_TIMEOUT_LIFETIME)
+        .setApplicationTimeout(
+            ApplicationTimeoutProto.newBuilder()
+                .setApplicationTimeoutType(ApplicationTimeoutTypeProto.APP_TIMEOUT_LIFETIME)
+                .setExpireTime(expiry)
+                .setRemainingTime(remainingS))
+        .build();
   }
 
   private static String labelName(@Nullable String label) {

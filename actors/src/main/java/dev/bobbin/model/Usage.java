@@ -1,4 +1,4 @@
-package dev.bobbin.protocol;
+package dev.bobbin.model;
 
 import java.util.Map;
 import java.util.TreeMap;
@@ -12,6 +12,9 @@ public record Usage(Map<String, Double> seconds, Map<String, Double> preemptedSe
   }
 
   private static Map<String, Double> sum(Map<String, Double> a, Map<String, Double> b) {
+    if (a.isEmpty() && b.isEmpty()) {
+      return Map.of();
+    }
     Map<String, Double> sum = new TreeMap<>(a);
     b.forEach((name, amount) -> sum.merge(name, amount, Double::sum));
     return sum;

@@ -1,0 +1,76 @@
+package dev.bobbin.placement.plan;
+
+import dev.bobbin.demand.Choice;
+import dev.bobbin.demand.Expansion;
+import dev.bobbin.demand.Request;
+import dev.bobbin.demand.RequestKey;
+import dev.bobbin.demand.Row;
+import dev.bobbin.placement.ledger.NodeSlot;
+import dev.bobbin.placement.ledger.Seat;
+import java.util.Iterator;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One request of many rows, within one round. Room only shrinks there, so a place that had none is
+ * not looked at again, and a grant costs the same however many hosts the request names.
+ */
+final class Pursuit {
+  record Find(Choice choice, NodeSlot node) {}
+
+  final RequestKey key;
+  private final Seat seat;
+  private final Map<String, Row> rows;
+  private final Iterator<Map.Entry<String, Row>> unseen;
+  private Map.@Nullable Entry<String, Row> host;
+  private @Nullable Expansion expansion;
+  private int next;
+
+  Pursuit(Seat seat, RequestKey key, Request request) {
+    this.seat = seat;
+    this.key = key;
+    rows = request.rows();
+    unseen = rows.entrySet().iterator();
+  }
+
+  /** Goes on from a verdict that has found a node. */
+  void follow(Verdict verdict) {
+    expansion = verdict.expansion();
+    next = expansion.choices().indexOf(verdict.choice());
+  }
+
+  /** What a {@link Verdict} would grant. Null if it takes one to say. */
+  @Nullable Find find(NodeFilter filter) {
+    Find found = onHost(filter);
+    found = found != null ? found : further(filter);
+    return found != null
+            && Limits.check(seat, found.choice().size(), seat.tenant.wantsMaster, false) == null
+        ? found
+        : null;
+  }
+
+  /** That needs no expansion of its racks. */
+  private @Nullable Find onHost(NodeFilter filter) {
+    while (host != null || unseen.hasNext()) {
+      host = host != null ? host : unseen.next();
+      Choice choice = Expansion.onHost(rows, host.getKey(), host.getValue(), filter);
+      NodeSlot node = choice == null ? null : filter.find(choice);
+      if (choice != null && node != null) {
+        return new Find(choice, node);
+      }
+      host = null;
+    }
+    return null;
+  }
+
+  private @Nullable Find further(NodeFilter filter) {
+    for (; expansion != null && next < expansion.choices().size(); next++) {
+      Choice choice = expansion.choices().get(next);
+      NodeSlot node = filter.find(choice);
+      if (node != null) {
+        return expansion.stillOffers(choice) ? new Find(choice, node) : null;
+      }
+    }
+    return null;
+  }
+}

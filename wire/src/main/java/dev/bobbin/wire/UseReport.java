@@ -1,0 +1,44 @@
+package dev.bobbin.wire;
+
+import com.google.common.primitives.Longs;
+import org.apache.hadoop.util.StringUtils;
+import org.apache.hadoop.yarn.proto.YarnProtos.ContainerStatusProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.StringStringMapProto;
+
+/**
+ * A container's {@code Use}, as an attribute of its last status. A stock ResourceManager reads past
+ * it.
+ */
+public final class UseReport {
+  private static final String KEY = "bobbin.use";
+
+  private UseReport() {}
+
+  public static ContainerStatusProto attach(ContainerStatusProto status, long... figures) {
+    return status.toBuilder()
+        .addContainerAttributes(
+            StringStringMapProto.newBuilder().setKey(KEY).setValue(Longs.join(" ", figures)))
+        .build();
+  }
+
+  /**
+   * Peak and mean kB, and peak and mean CPU. None if the status has none, or not as four numbers.
+   */
+  public static long[] in(ContainerStatusProto status) {
+    for (StringStringMapProto attribute : status.getContainerAttributesList()) {
+      if (attribute.getKey().equals(KEY)) {
+        String[] words = StringUtils.split(attribute.getValue(), ' ');
+        long[] figures = new long[4];
+        for (int i = 0; i < figures.length; i++) {
+          Long figure = words.length == figures.length ? Longs.tryParse(words[i]) : null;
+          if (figure == null) {
+            return new long[0];
+          }
+          figures[i] = figure;
+        }
+        return figures;
+      }
+    }
+    return new long[0];
+  }
+}
