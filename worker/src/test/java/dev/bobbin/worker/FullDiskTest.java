@@ -44,7 +44,10 @@ class FullDiskTest extends WorkerTestBase {
     try {
       ContainerId modest = rig.script("head -c 512K /dev/zero; echo >$T/ready; await go").start();
       rig.line("ready");
-      ContainerStatus talker = rig.script("head -c 3200K /dev/zero; await go").run();
+      ContainerStatus talker =
+          rig.script(
+                  "head -c 3200K /dev/zero; until [ -e $T/go ]; do head -c 512 /dev/zero; sleep 0.05; done")
+              .run();
       assertThat(talker.getExitStatus()).isEqualTo(ContainerExitStatus.KILLED_FOR_EXCESS_LOGS);
       assertThat(talker.getDiagnostics()).contains("are the largest that still grow");
       rig.manager.awaitHeartbeats(5);

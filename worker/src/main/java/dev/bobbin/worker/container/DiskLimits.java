@@ -2,6 +2,8 @@ package dev.bobbin.worker.container;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Maps;
+import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.Setting;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.WorkerKeys;
@@ -9,18 +11,20 @@ import dev.bobbin.worker.node.Chores;
 import dev.bobbin.worker.node.Disks;
 import dev.bobbin.worker.store.ContainerEnd;
 import java.io.IOException;
-import java.nio.file.FileStore;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Stops containers that write too much: logs by container, scratch files by application. */
 public final class DiskLimits {
+  private static final Logger LOG = LoggerFactory.getLogger(DiskLimits.class);
 
   private final Disks disks;
   private final Containers containers;
@@ -45,9 +49,10 @@ public final class DiskLimits {
   }
 
   private void checkLogs() throws IOException {
+    // Room first, so that whatever has made a disk short is among the sizes.
+    Map<Path, LogDisk> room = roomByLogDir();
     Map<Path, ContainerRun> live =
-        containers.live().stream()
-            .collect(Collectors.toMap(run -> Path.of(run.stored().logDir()), run -> run));
+        containers.live().stream().collect(Collectors.toMap(DiskLimits::logsOf, run -> run));
     Map<Path, Long> sizes = disks.sizes(List.copyOf(live.keySet()));
     sizes.forEach(
         (logs, bytes) -> {
@@ -60,15 +65,9 @@ public final class DiskLimits {
                 WorkerKeys.MAX_LOG_BYTES);
           }
         });
-    for (Map.Entry<FileStore, Map<Path, Long>> group : byFileSystem(sizes).entrySet()) {
-      FileStore store = group.getKey();
-      Map<Path, Long> here = group.getValue();
-      LogDisk disk =
-          disks
-              .calls()
-              .on(
-                  here.keySet().iterator().next(),
-                  () -> new LogDisk(store.getTotalSpace(), store.getUsableSpace()));
+    for (LogDisk disk : Set.copyOf(room.values())) {
+      Map<Path, Long> here =
+          Maps.filterKeys(sizes, logs -> disk.equals(room.get(Disks.logDirOf(logs))));
       disk.culprit(here, lastLogSizes)
           .ifPresent(
               logs ->
@@ -85,20 +84,24 @@ public final class DiskLimits {
     lastLogSizes = sizes;
   }
 
-  /** Several log directories may share one. */
-  private Map<FileStore, Map<Path, Long>> byFileSystem(Map<Path, Long> sizes) throws IOException {
-    Map<Path, FileStore> stores = new HashMap<>();
-    Map<FileStore, Map<Path, Long>> groups = new HashMap<>();
-    for (Map.Entry<Path, Long> logs : sizes.entrySet()) {
-      Path root = Disks.logDirOf(logs.getKey());
-      if (!stores.containsKey(root)) {
-        stores.put(root, disks.calls().on(root, () -> Files.getFileStore(root)));
+  /** Log directories on one file system share one reading. */
+  private Map<Path, LogDisk> roomByLogDir() throws IOException {
+    Map<Object, LogDisk> readings = new HashMap<>();
+    Map<Path, LogDisk> room = new HashMap<>();
+    for (Path root :
+        containers.live().stream().map(run -> Disks.logDirOf(logsOf(run))).distinct().toList()) {
+      try {
+        LogDisk disk = disks.calls().on(root, () -> LogDisk.of(root));
+        room.put(root, readings.computeIfAbsent(disk.device(), unused -> disk));
+      } catch (IOException e) {
+        LOG.debug("{} is left to the disk checks: {}", root, Causes.describe(e));
       }
-      groups
-          .computeIfAbsent(stores.get(root), store -> new HashMap<>())
-          .put(logs.getKey(), logs.getValue());
     }
-    return groups;
+    return room;
+  }
+
+  private static Path logsOf(ContainerRun run) {
+    return Path.of(run.stored().logDir());
   }
 
   private void checkScratch() throws IOException {

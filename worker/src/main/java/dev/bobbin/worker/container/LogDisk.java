@@ -1,12 +1,20 @@
 package dev.bobbin.worker.container;
 
+import java.io.IOException;
+import java.nio.file.FileStore;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 
 /** A disk that holds logs, at one moment. */
-record LogDisk(long totalBytes, long freeBytes) {
+record LogDisk(Object device, long totalBytes, long freeBytes) {
   private static final long MAX_RESERVE_BYTES = 10L << 30;
+
+  static LogDisk of(Path directory) throws IOException {
+    FileStore store = Files.getFileStore(directory);
+    return new LogDisk(store, store.getTotalSpace(), store.getUsableSpace());
+  }
 
   /** The reserve must last from one measurement to the next. */
   boolean isShort() {

@@ -14,16 +14,16 @@ class LogDiskTest {
 
   @Test
   void noLogIsTooLargeForARoomyDisk() {
-    assertThat(new LogDisk(1000 * GB, 11 * GB).culprit(SIZES, Map.of())).isEmpty();
+    assertThat(new LogDisk("sda", 1000 * GB, 11 * GB).culprit(SIZES, Map.of())).isEmpty();
   }
 
   @Test
   void largestWriterPaysForAShortDisk() {
-    assertThat(new LogDisk(1000 * GB, 9 * GB).culprit(SIZES, Map.of())).contains(LARGE);
+    assertThat(new LogDisk("sda", 1000 * GB, 9 * GB).culprit(SIZES, Map.of())).contains(LARGE);
   }
 
   @Test
   void quietAndSmallLogsAreSparedEvenOnAFullDisk() {
-    assertThat(new LogDisk(1000 * GB, 0).culprit(SIZES, Map.of(LARGE, 500 * GB))).isEmpty();
+    assertThat(new LogDisk("sda", 1000 * GB, 0).culprit(SIZES, Map.of(LARGE, 500 * GB))).isEmpty();
   }
 }
