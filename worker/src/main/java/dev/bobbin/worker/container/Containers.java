@@ -4,7 +4,6 @@ import com.google.common.base.Suppliers;
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.worker.node.Chores;
-import dev.bobbin.worker.node.Disks;
 import dev.bobbin.worker.node.Gpus;
 import dev.bobbin.worker.process.ProcessTable;
 import dev.bobbin.worker.process.Supervisor;
@@ -16,13 +15,10 @@ import dev.bobbin.worker.store.WorkerStore;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -41,23 +37,13 @@ import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The containers and applications on this worker. */
+/** The containers on this worker. */
 public final class Containers implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Containers.class);
 
   /** Hears that an application has ended. If it fails, it hears so again after a restart. */
   public interface Ending {
     void of(ApplicationId app) throws IOException;
-  }
-
-  private static final class App {
-    StoredApp stored;
-    final Set<ContainerRun> busy = new HashSet<>();
-    boolean ending;
-
-    App(StoredApp stored) {
-      this.stored = stored;
-    }
   }
 
   private final Machine machine;
@@ -72,24 +58,23 @@ public final class Containers implements AutoCloseable {
   /** Acknowledged, but the disk has yet to take their records. */
   private final Map<ContainerId, StoredContainer> unarchived = new ConcurrentHashMap<>();
 
-  private final Map<ApplicationId, App> apps = new HashMap<>();
-
-  private volatile Ending ending = app -> {};
+  private final LiveApps apps;
 
   /** {@code onEnd} is called whenever a container has ended. */
   public Containers(Machine machine, Runnable onEnd) {
     this.machine = machine;
     this.store = machine.store();
     this.onEnd = onEnd;
+    apps = new LiveApps(machine, threads);
   }
 
   public void beforeForgetting(Ending listener) {
-    ending = listener;
+    apps.beforeForgetting(listener);
   }
 
   /** Takes over what an earlier worker left. */
   public synchronized void adopt(List<StoredApp> running) throws IOException {
-    running.forEach(app -> apps.put(app.applicationId(), new App(app)));
+    apps.adopt(running);
     for (StoredContainer stored : store.containers()) {
       try {
         ContainerRun run = new ContainerRun(machine, stored);
@@ -104,7 +89,7 @@ public final class Containers implements AutoCloseable {
     }
     for (ContainerRun run : runs.values()) {
       if (!run.hasEnded()) {
-        begin(run, appOf(run.report().grant()));
+        begin(run);
       }
     }
   }
@@ -162,22 +147,12 @@ public final class Containers implements AutoCloseable {
                 live().stream()
                     .flatMap(run -> run.stored().gpus().stream())
                     .collect(Collectors.toSet()));
-    App app = appOf(grant);
-    if (app.ending) {
-      throw new YarnException("Cannot start %s: its application has ended.".formatted(id));
-    }
-    machine.services().startApplication(grant, launch.serviceData());
-    StoredApp changed =
-        app.stored.with(launch.serviceData(), callerAttempt, callerKey, launch.fileSystemTokens());
-    if (!changed.equals(app.stored)) {
-      store.save(changed);
-      app.stored = changed;
-    }
+    apps.prepare(grant, launch, callerAttempt, callerKey);
     StoredContainer stored = admission.accepted(context, gpus);
     ContainerRun run = new ContainerRun(machine, stored);
     store.saveNew(stored);
     runs.put(id, run);
-    begin(run, app);
+    begin(run);
   }
 
   private synchronized boolean endUnstarted(ContainerTokenIdentifier grant, ContainerEnd outcome)
@@ -284,19 +259,8 @@ public final class Containers implements AutoCloseable {
 
   /** Stops the application's containers, then deletes all that it had here but its logs. */
   public synchronized void endApplication(ApplicationId id) {
-    App app = apps.get(id);
-    if (app != null && !app.ending) {
-      app.ending = true;
-      app.busy.forEach(
-          run ->
-              run.stop(
-                  new ContainerEnd(
-                      ContainerExitStatus.KILLED_AFTER_APP_COMPLETION,
-                      "Container killed because its application has ended.")));
-      if (app.busy.isEmpty()) {
-        threads.execute(() -> cleanUp(app));
-      }
-    }
+    // Under this lock, so that no container is halfway through its admission.
+    apps.end(id);
   }
 
   /** Samples every container that has processes, and stops those over their memory. */
@@ -313,13 +277,12 @@ public final class Containers implements AutoCloseable {
     return runs.values().stream().map(ContainerRun::report).toList();
   }
 
-  public synchronized List<ApplicationId> applications() {
-    return List.copyOf(apps.keySet());
+  public List<ApplicationId> applications() {
+    return apps.ids();
   }
 
-  public synchronized Optional<StoredKey> lastNodeKey(ApplicationAttemptId attempt) {
-    return Optional.ofNullable(apps.get(attempt.getApplicationId()))
-        .map(app -> app.stored.nodeKeys().get(attempt.getAttemptId()));
+  public Optional<StoredKey> lastNodeKey(ApplicationAttemptId attempt) {
+    return apps.lastNodeKey(attempt);
   }
 
   /** Finds ended containers too, as long as their logs are kept. */
@@ -356,56 +319,19 @@ public final class Containers implements AutoCloseable {
     return runs.values().stream().filter(run -> !run.hasEnded()).toList();
   }
 
-  private App appOf(ContainerTokenIdentifier grant) {
-    return apps.computeIfAbsent(
-        grant.getContainerID().getApplicationAttemptId().getApplicationId(),
-        id ->
-            new App(
-                new StoredApp(
-                    id.toString(), grant.getApplicationSubmitter(), Map.of(), Map.of(), null)));
-  }
-
-  private void begin(ContainerRun run, App app) {
-    app.busy.add(run);
+  private void begin(ContainerRun run) {
+    apps.hold(run);
     threads.execute(
         () -> {
           run.run();
           if (run.hasEnded()) {
             onEnd.run();
             machine.disks().delete(Path.of(run.stored().workDir()));
-            if (wasLast(run, app)) {
-              cleanUp(app);
+            apps.released(run);
+            synchronized (this) {
+              notifyAll();
             }
           }
         });
-  }
-
-  private synchronized boolean wasLast(ContainerRun run, App app) {
-    notifyAll();
-    app.busy.remove(run);
-    return app.ending && app.busy.isEmpty();
-  }
-
-  private void cleanUp(App app) {
-    ApplicationId id = app.stored.applicationId();
-    machine.services().endApplication(id);
-    machine.cache().endApplication(id);
-    machine
-        .disks()
-        .localDirs()
-        .forEach(
-            local -> {
-              machine.disks().delete(Disks.privateDir(local, id));
-              machine.disks().delete(Disks.appDir(local, app.stored.user(), id));
-            });
-    try {
-      ending.of(id);
-      store.end(id);
-    } catch (IOException e) {
-      LOG.warn("Cannot record the end of {}: {}", id, Causes.describe(e));
-    }
-    synchronized (this) {
-      apps.remove(id);
-    }
   }
 }
