@@ -3,8 +3,11 @@ package dev.bobbin.scheduler;
 import static dev.bobbin.simulation.Bench.gb;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.bobbin.demand.Ask;
 import dev.bobbin.model.Resources;
 import dev.bobbin.simulation.Bench;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -81,5 +84,36 @@ class NodeChoiceTest {
 
   private static Resources size(int memoryGb, int vcores, long gpus) {
     return new Resources(memoryGb * 1024L, vcores, Map.of(GPU, gpus));
+  }
+
+  @Test
+  void tasksThatEachNameThreeHostsAreSharedOutAmongAllOfThem() {
+    Map<String, Integer> hosts =
+        IntStream.range(0, 30).boxed().collect(Collectors.toMap(i -> "n" + i, i -> 64));
+    bench.nodesAtOnce(hosts, host -> "/default-rack");
+    Ask[] rows =
+        Stream.concat(
+                hosts.keySet().stream().map(host -> Rows.row(host, 30)),
+                Stream.of(Rows.row("/default-rack", 300), Rows.row(Ask.ANY, 300)))
+            .toArray(Ask[]::new);
+
+    List<String> granted = bench.app("default").ask(rows).hosts();
+
+    assertThat(granted).hasSize(300);
+    assertThat(hosts.keySet())
+        .allSatisfy(host -> assertThat(Collections.frequency(granted, host)).isBetween(9, 11));
+  }
+
+  @Test
+  void theShareOfAFullHostGoesToTheOtherNamedHostsAtOnce() {
+    bench.nodesAtOnce(Map.of("h1", 1, "h2", 1, "h3", 64, "h4", 64), Rows::rackOf);
+
+    assertThat(
+            bench
+                .app("default")
+                .ask(Rows.row("h1", 9), Rows.row("h2", 9), Rows.row("h3", 9), Rows.row(Ask.ANY, 9))
+                .hosts())
+        .hasSize(9)
+        .containsOnly("h1", "h2", "h3");
   }
 }

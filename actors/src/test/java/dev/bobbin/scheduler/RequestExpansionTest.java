@@ -95,7 +95,7 @@ class RequestExpansionTest {
   @Test
   void aLaterStarMakesADerivedKeyExplicit() {
     master.ask(row("h1", 5)).ask(row("*", 2)).ask(row("h2", 7));
-    assertThat(served()).containsExactly("h1", "h1");
+    assertThat(served()).containsExactly("h1", "h2");
   }
 
   @Test

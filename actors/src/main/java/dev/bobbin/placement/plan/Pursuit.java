@@ -7,7 +7,6 @@ import dev.bobbin.demand.RequestKey;
 import dev.bobbin.demand.Row;
 import dev.bobbin.placement.ledger.NodeSlot;
 import dev.bobbin.placement.ledger.Seat;
-import java.util.Iterator;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -21,8 +20,7 @@ final class Pursuit {
   final RequestKey key;
   private final Seat seat;
   private final Map<String, Row> rows;
-  private final Iterator<Map.Entry<String, Row>> unseen;
-  private Map.@Nullable Entry<String, Row> host;
+  private final HostTurns hosts;
   private @Nullable Expansion expansion;
   private int next;
 
@@ -30,7 +28,7 @@ final class Pursuit {
     this.seat = seat;
     this.key = key;
     rows = request.rows();
-    unseen = rows.entrySet().iterator();
+    hosts = new HostTurns(request);
   }
 
   /** Goes on from a verdict that has found a node. */
@@ -51,16 +49,12 @@ final class Pursuit {
 
   /** That needs no expansion of its racks. */
   private @Nullable Find onHost(NodeFilter filter) {
-    while (host != null || unseen.hasNext()) {
-      host = host != null ? host : unseen.next();
-      Choice choice = Expansion.onHost(rows, host.getKey(), host.getValue(), filter);
-      NodeSlot node = choice == null ? null : filter.find(choice);
-      if (choice != null && node != null) {
-        return new Find(choice, node);
-      }
-      host = null;
-    }
-    return null;
+    return hosts.next(
+        (name, row) -> {
+          Choice choice = Expansion.onHost(rows, name, row, filter);
+          NodeSlot node = choice == null ? null : filter.find(choice);
+          return choice == null || node == null ? null : new Find(choice, node);
+        });
   }
 
   private @Nullable Find further(NodeFilter filter) {

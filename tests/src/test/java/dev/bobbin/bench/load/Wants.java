@@ -2,6 +2,7 @@ package dev.bobbin.bench.load;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
@@ -83,6 +84,8 @@ final class Wants {
   }
 
   void moveChangesTo(AllocateRequestProto.Builder request) {
+    // The stock client sorts them, so their order says nothing of which belong to one task.
+    changed.sort(Comparator.comparing(place -> place.name));
     for (Place place : changed) {
       request.addAsk(
           ResourceRequestProto.newBuilder()
