@@ -35,6 +35,7 @@ import dev.bobbin.protocol.AttemptCommand.ConfirmedAllocate;
 import dev.bobbin.protocol.AttemptCommand.DescribeAttempt;
 import dev.bobbin.protocol.AttemptCommand.Direct;
 import dev.bobbin.protocol.AttemptCommand.FailAttempt;
+import dev.bobbin.protocol.AttemptCommand.Lacking;
 import dev.bobbin.protocol.AttemptCommand.LaunchAnswered;
 import dev.bobbin.protocol.AttemptCommand.MasterNoted;
 import dev.bobbin.protocol.AttemptCommand.NodeChanged;
@@ -149,10 +150,13 @@ final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, AttemptS
       return Decision.none();
     }
     if (command instanceof NodeChanged changed) {
-      if (changed.forMaster() && state.phase() == AttemptPhase.RUNNING) {
+      if (state.phase() == AttemptPhase.RUNNING) {
         master.nodeChanged(changed.node());
       }
       return nodes.verify(state, changed.node().info().id(), now);
+    }
+    if (command instanceof Lacking lacking) {
+      return nodes.verify(state, lacking.node(), lacking.containers().stream(), now);
     }
     if (command instanceof FailAttempt fail) {
       return (state.outcome == null

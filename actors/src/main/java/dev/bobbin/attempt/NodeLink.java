@@ -46,6 +46,9 @@ final class NodeLink {
   /** How often containers are checked against their nodes, in case word of a loss went missing. */
   private static final long VERIFY_MS = 30_000;
 
+  /** An attempt on many nodes checks less often. The nodes point out what they lack meanwhile. */
+  private static final long VERIFY_MS_PER_NODE = 500;
+
   /**
    * A little longer than busy masters leave between calls, whose writes then take the news along.
    */
@@ -221,14 +224,21 @@ final class NodeLink {
 
   /** Asks a node that has changed about the containers there. */
   Decision<AttemptEvent> verify(AttemptState state, NodeId node, long now) {
-    List<ContainerKey> there =
-        state.containers.nodes.containsKey(node)
-            ? state.containers.live.values().stream()
-                .filter(held -> held.node().equals(node))
-                .map(HeldContainer::id)
-                .toList()
-            : List.of();
     stops.hurry();
+    return verify(
+        state,
+        node,
+        state.containers.nodes.containsKey(node)
+            ? state.containers.live.keySet().stream()
+            : Stream.empty(),
+        now);
+  }
+
+  /** Asks a node about those of these containers that are there. */
+  Decision<AttemptEvent> verify(
+      AttemptState state, NodeId node, Stream<ContainerKey> containers, long now) {
+    List<ContainerKey> there =
+        containers.filter(container -> heldOn(state, container, node) != null).toList();
     return there.isEmpty()
         ? Decision.none()
         : Decision.<AttemptEvent>none().send(to(node), question(state, there, now));
@@ -286,8 +296,16 @@ final class NodeLink {
           .forEach((node, ids) -> agenda.send(to(node), new StopContainers(ids)));
     }
     if (now >= verifyAt) {
-      verifyAt = now + verifyMs;
-      byNode(containers.live.values().stream().filter(held -> now - held.since() >= verifyMs))
+      long pauseMs =
+          Math.min(
+              policy.containerExpiryMs() / 2,
+              VERIFY_MS_PER_NODE * Math.min(containers.nodes.size(), containers.live.size()));
+      // In a failover, a wide attempt's questions would hold up everybody's recovery.
+      boolean waits = verifyAt == 0 && pauseMs > verifyMs;
+      verifyAt = now + Math.max(verifyMs, pauseMs);
+      byNode(
+              containers.live.values().stream()
+                  .filter(held -> !waits && now - held.since() >= verifyMs))
           .forEach((node, ids) -> agenda.send(to(node), question(state, ids, now)));
     }
     if (!containers.live.isEmpty()) {

@@ -16,4 +16,8 @@ public record Envelope<C extends Command>(
   public static <C extends Command> Envelope<C> of(C command) {
     return new Envelope<>(command, null, "", 0);
   }
+
+  public Envelope<C> answeredTo(@Nullable ActorRef<Reply> caller) {
+    return new Envelope<>(command, caller, from, order);
+  }
 }

@@ -7,7 +7,6 @@ import static dev.bobbin.protocol.Address.to;
 import dev.bobbin.engine.Agenda;
 import dev.bobbin.engine.Decision;
 import dev.bobbin.engine.Liveness;
-import dev.bobbin.engine.Resend;
 import dev.bobbin.engine.Rules;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.ContainerKey;
@@ -63,8 +62,6 @@ final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState> {
   /** A worker that misses this many heartbeats gets no new containers, long before it is lost. */
   private static final int MISSED_HEARTBEATS = 10;
 
-  private static final long VIEW_REFRESH_MS = 30_000;
-
   /** A report can hold figures that differ in every heartbeat, and each new one is an event. */
   private static final long HEALTH_REWORDING_MS = 60_000;
 
@@ -79,13 +76,13 @@ final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState> {
   private final StartWatch starts;
   private final Liveness expiry;
   private final Liveness silence;
-  private final Resend viewResend = new Resend();
+  private final ViewReports views = new ViewReports();
   private @Nullable WorkerSession session;
-  private @Nullable NodeView sentView;
+
   private long registeredAt;
   private long heardAt;
   private boolean silent;
-  private long viewFreshUntil;
+
   private long healthStandsUntil;
   private boolean forgotten;
   private boolean aboutContainers;
@@ -169,7 +166,7 @@ final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState> {
     }
     Decision<NodeEvent> decision = Decision.none();
     if (command instanceof WakeNode) {
-      sentView = null;
+      views.forget();
       forgotten = false;
     } else if (command instanceof NodeCommand.Shrink shrink) {
       withSession(worker -> worker.shrink(shrink));
@@ -211,20 +208,10 @@ final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState> {
       return state.collectors.isEmpty() ? agenda.finish() : agenda;
     }
     // Most messages are about containers, and change nothing that the scheduler sees.
-    if (sentView != null && now < viewFreshUntil && applied.isEmpty() && aboutContainers) {
+    if (views.isFresh(now) && applied.isEmpty() && aboutContainers) {
       return agenda;
     }
-    NodeView view = view(state, state.info, now);
-    if (!view.equals(sentView)) {
-      sentView = view;
-      viewFreshUntil = 0;
-      viewResend.hurry();
-    }
-    if (now < viewFreshUntil) {
-      agenda.wakeAt(viewFreshUntil);
-    } else if (viewResend.isDue(now, agenda)) {
-      agenda.send(SCHEDULER, new SchedulerCommand.UpdateNode(view));
-    }
+    views.followUp(view(state, state.info, now), now, agenda);
     if (state.isPresent()) {
       agenda.wakeAt(expiry.deadline());
       agenda.wakeAt(silent ? Time.NEVER : silence.deadline());
@@ -333,17 +320,21 @@ final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState> {
   }
 
   private Decision<NodeEvent> viewNoted(NodeState state, ViewNoted noted, long now) {
-    if (!noted.view().equals(sentView)) {
-      // The scheduler took a late copy of an older view, perhaps after the current one.
-      viewFreshUntil = 0;
-      return Decision.none();
+    Decision<NodeEvent> decision = Decision.none();
+    if (!views.noted(noted.view(), now)) {
+      return decision;
     }
-    boolean draining = state.phase() == NodePhase.DECOMMISSIONING;
-    // Only the scheduler knows of containers that are granted but not started, so keep asking it.
-    viewFreshUntil = draining ? 0 : now + VIEW_REFRESH_MS;
-    return draining && noted.containers() == 0 && session != null && session.isEmpty()
-        ? leave(NodePhase.DECOMMISSIONED, "The node was drained.")
-        : Decision.none();
+    if (state.phase() == NodePhase.DECOMMISSIONING
+        && noted.containers() == 0
+        && session != null
+        && session.isEmpty()) {
+      return leave(NodePhase.DECOMMISSIONED, "The node was drained.");
+    }
+    ViewReports.pointOut(
+        noted,
+        container -> session == null ? !state.isPresent() : !session.knows(container),
+        decision);
+    return decision;
   }
 
   private Decision<NodeEvent> checkDeadlines(NodeState state, long now) {

@@ -137,11 +137,13 @@ public sealed interface AttemptCommand extends Command {
     }
   }
 
+  /** From the scheduler: the node's state has changed. */
+  record NodeChanged(NodeView node) implements AttemptCommand {}
+
   /**
-   * From the scheduler. If {@code forMaster}, the node's state changed, else it only registered
-   * again.
+   * From a node: the scheduler counts these containers there, and its worker does not list them.
    */
-  record NodeChanged(NodeView node, boolean forMaster) implements AttemptCommand {}
+  record Lacking(NodeId node, List<ContainerKey> containers) implements AttemptCommand {}
 
   /** From a node, until settled. {@code absent} containers are unknown to its worker. */
   record Observed(

@@ -93,8 +93,20 @@ public sealed interface NodeCommand extends Command {
   /** From an application: its files on the node can go. */
   record CleanUpApp(AppId app) implements NodeCommand {}
 
-  /** From the scheduler: it knows this view, and holds that many containers on the node. */
-  record ViewNoted(NodeView view, int containers) implements NodeCommand {}
+  /**
+   * From the scheduler: it knows this view.
+   *
+   * @param containers how many the node may hold, with those that have no id yet
+   * @param expected those that have one
+   */
+  record ViewNoted(NodeView view, int containers, List<Expected> expected) implements NodeCommand {
+    /** {@code heir}: the number of the attempt that holds it, which may have inherited it. */
+    public record Expected(ContainerKey container, int heir) {
+      public AttemptId holder() {
+        return container.attempt().app().attempt(heir);
+      }
+    }
+  }
 
   /** From an attempt, until noted: its master's container has started here. */
   record MasterStarted(AttemptId attempt, String user) implements NodeCommand {}

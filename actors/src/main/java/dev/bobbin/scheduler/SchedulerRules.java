@@ -301,16 +301,22 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
       ledger.setNode(node, view);
       roundAt = 0;
       if (before != null && before.phase() != view.phase()) {
-        ledger.tenants.keySet().forEach(id -> decision.send(to(id), new NodeChanged(view, true)));
-      } else if (before == null || before.registeredAt() != view.registeredAt()) {
-        node.holdings.stream()
-            .map(holding -> holding.tenant.id)
-            .distinct()
-            .forEach(id -> decision.send(to(id), new NodeChanged(view, false)));
+        ledger.tenants.keySet().forEach(id -> decision.send(to(id), new NodeChanged(view)));
       }
     }
     // Until every attempt has synced, the node may have containers that are not counted yet.
-    decision.send(to(node.id), new ViewNoted(view, node.holdings.size() + muster.unknown().size()));
+    decision.send(
+        to(node.id),
+        new ViewNoted(
+            view,
+            node.holdings.size() + muster.unknown().size(),
+            node.holdings.stream()
+                .filter(holding -> holding.id != null)
+                .map(
+                    holding ->
+                        new ViewNoted.Expected(
+                            requireNonNull(holding.id), holding.tenant.id.number()))
+                .toList()));
   }
 
   private void work(Decision<SchedulerEvent> decision, long now) {

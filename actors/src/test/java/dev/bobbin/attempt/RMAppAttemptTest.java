@@ -33,6 +33,7 @@ import dev.bobbin.protocol.AttemptCommand.ConfirmedAllocate;
 import dev.bobbin.protocol.AttemptCommand.DescribeAttempt;
 import dev.bobbin.protocol.AttemptCommand.Direct;
 import dev.bobbin.protocol.AttemptCommand.FailAttempt;
+import dev.bobbin.protocol.AttemptCommand.Lacking;
 import dev.bobbin.protocol.AttemptCommand.LaunchAnswered;
 import dev.bobbin.protocol.AttemptCommand.MasterNoted;
 import dev.bobbin.protocol.AttemptCommand.NodeChanged;
@@ -160,7 +161,8 @@ class RMAppAttemptTest {
                 new FailAttempt(""),
                 new Offer(EPOCH, 3, List.of(grant(KEY))),
                 outlook(EPOCH + 1, List.of()),
-                new NodeChanged(VIEW, true),
+                new NodeChanged(VIEW),
+                new Lacking(VIEW.info().id(), List.of()),
                 exited(MASTER),
                 new LaunchAnswered(""),
                 new DescribeAttempt(true),
@@ -386,7 +388,7 @@ class RMAppAttemptTest {
   @Test
   void onlyAContainerThatMustHaveStartedCanBeFoundAbsent() {
     kit.given(then(RUNNING, new Observed(NODE, List.of(MASTER), List.of(), List.of())));
-    kit.step(new NodeChanged(VIEW, false));
+    kit.step(new NodeChanged(VIEW));
     assertThat(kit.sent)
         .contains(new VerifyContainers(List.of(MASTER, TASK), List.of(MASTER), null));
   }

@@ -110,7 +110,7 @@ class NodeManagerTest {
                 new CleanUpApp(APP),
                 new NodeCommand.Shrink(
                     new Allocation(ONE.get(0), Samples.grant(RequestKey.MASTER), false), "ann"),
-                new ViewNoted(VIEW, 0),
+                new ViewNoted(VIEW, 0, List.of()),
                 new MasterStarted(ATTEMPT, "ann"),
                 new CollectorReported(APP, 1, COLLECTOR),
                 new CollectorKnown(APP, COLLECTOR, null),

@@ -21,6 +21,8 @@ import dev.bobbin.simulation.Bench;
 import dev.bobbin.simulation.HandMaster;
 import dev.bobbin.simulation.SimWorker;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Which nodes take containers: labels, health, silence and draining. */
@@ -114,5 +116,17 @@ class NodesTest {
     assertThat(master.want(1, gb(1)).holds()).isEqualTo(1);
     bench.ask(to(h1.info.id()), new CancelDrain());
     assertThat(master.after(30_000).holds()).isEqualTo(2);
+  }
+
+  @Test
+  void anAttemptOnManyNodesHearsAtOnceOfContainersThatARestartLost() {
+    bench.nodesAtOnce(
+        IntStream.range(0, 200).boxed().collect(Collectors.toMap(i -> "n" + i, i -> 1)),
+        host -> "/r2");
+    HandMaster master = bench.app("default").want(204, gb(1)).after(2000);
+
+    bench.reboot(h1);
+
+    assertThat(master.after(5000).ended).hasSize(4).allMatch(exit -> exit.status() == Exit.ABORTED);
   }
 }

@@ -153,6 +153,13 @@ public final class Bench {
     world.run(ms);
   }
 
+  /** The worker comes back without its containers. */
+  public void reboot(SimWorker worker) {
+    worker.halt();
+    worker.running.clear();
+    worker.boot();
+  }
+
   /** Every entity loses its memory, and the workers register again. */
   public void restart() {
     world.running().forEach(SimEntity::crash);

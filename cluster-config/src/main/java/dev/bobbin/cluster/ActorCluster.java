@@ -1,6 +1,5 @@
 package dev.bobbin.cluster;
 
-import akka.actor.typed.javadsl.AskPattern;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.typesafe.config.Config;
 import dev.bobbin.engine.Message;
@@ -19,7 +18,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
@@ -114,23 +112,14 @@ public final class ActorCluster implements Post, AutoCloseable {
     if (!member.isUp()) {
       return Optional.empty();
     }
-    AtomicReference<Envelope<C>> sent = new AtomicReference<>();
-    // Asking nobody is only the way to get a reply address.
-    CompletionStage<Reply> reply =
-        AskPattern.<Envelope<C>, Reply>ask(
-            member.system.ignoreRef(),
-            replyTo -> {
-              sent.set(new Envelope<>(command, replyTo, "", 0));
-              return sent.get();
-            },
-            timeout,
-            member.system.scheduler());
-    Envelope<C> envelope = sent.get();
-    if (envelope == null) {
-      return Optional.empty();
-    }
-    member.routes.send(to, envelope);
-    return Optional.of(new Question(reply, () -> member.routes.send(to, envelope)));
+    return ReplyAddress.open(member.system, timeout)
+        .map(
+            address -> {
+              Runnable send =
+                  () -> member.routes.send(to, new Envelope<>(command, address.ref(), "", 0));
+              send.run();
+              return new Question(address.reply(), send);
+            });
   }
 
   @Override

@@ -8,6 +8,7 @@ import akka.actor.typed.Behavior;
 import akka.actor.typed.Props;
 import akka.actor.typed.SupervisorStrategy;
 import akka.actor.typed.javadsl.Behaviors;
+import akka.cluster.Cluster;
 import akka.cluster.sharding.typed.ShardingEnvelope;
 import akka.cluster.sharding.typed.ShardingMessageExtractor;
 import akka.cluster.sharding.typed.javadsl.ClusterSharding;
@@ -42,17 +43,60 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Starts the sharded entities and the scheduler, and finds the way to them. */
 final class Routes implements Post {
   /** The way to the actors of one kind. */
   private interface Route<C extends Command> {
     void send(Object key, Envelope<C> envelope);
+
+    /** For a command that another manager has sent here. It is never sent back by a guess. */
+    default void arrive(String key, Envelope<C> envelope) {
+      send(key, envelope);
+    }
   }
+
+  /** Straight to an actor here, by the courier to the manager that should have it, or by Akka. */
+  private record ToEntities<C extends Command>(
+      Kind<C> kind,
+      Function<String, ?> keyOf,
+      Map<Object, ActorRef<Mail<C>>> here,
+      Function<Object, @Nullable String> peer,
+      Courier courier,
+      BiConsumer<String, Envelope<C>> akka)
+      implements Route<C> {
+    @Override
+    public void send(Object key, Envelope<C> envelope) {
+      ActorRef<Mail<C>> entity = here.get(key);
+      String manager = entity == null ? peer.apply(key) : null;
+      if (entity != null) {
+        entity.tell(envelope);
+      } else if (manager != null) {
+        courier.send(manager, kind.name(), key.toString(), envelope);
+      } else {
+        akka.accept(key.toString(), envelope);
+      }
+    }
+
+    @Override
+    public void arrive(String key, Envelope<C> envelope) {
+      ActorRef<Mail<C>> entity = here.get(keyOf.apply(key));
+      if (entity != null) {
+        entity.tell(envelope);
+      } else {
+        akka.accept(key, envelope);
+      }
+    }
+  }
+
+  /** What all routes of one actor system use. */
+  private record Ways(ActorSystem<?> system, LocalEntities local, Peers peers, Courier courier) {}
 
   private final Consumer<Task> tasks;
   private final LongSupplier clock;
@@ -69,6 +113,13 @@ final class Routes implements Post {
 
   void start(ActorSystem<?> system, Policy policy, CollectorPolicy collectors) {
     LocalEntities local = new LocalEntities(system);
+    Cluster cluster = Cluster.get(system);
+    Ways ways =
+        new Ways(
+            system,
+            local,
+            new Peers(cluster),
+            new Courier(system, cluster.selfAddress().toString(), this::arrive));
     Map<Object, ActorRef<Mail<SchedulerCommand>>> schedulerHere = new ConcurrentHashMap<>();
     ActorRef<Mail<SchedulerCommand>> scheduler =
         ClusterSingleton.get(system)
@@ -85,7 +136,13 @@ final class Routes implements Post {
         system.systemActorOf(StandIn.keeper(this, clock), "stand-ins", Props.empty());
 
     Route<SchedulerCommand> toScheduler =
-        (key, envelope) -> schedulerHere.getOrDefault(key, scheduler).tell(envelope);
+        new ToEntities<>(
+            Kind.SCHEDULER,
+            key -> key,
+            schedulerHere,
+            key -> ways.peers().ofScheduler(),
+            ways.courier(),
+            (key, envelope) -> scheduler.tell(envelope));
     Route<Task> toTasks =
         (key, envelope) -> {
           if (envelope.command() instanceof Task.CallStandIn call) {
@@ -102,27 +159,25 @@ final class Routes implements Post {
             toTasks,
             Kind.ATTEMPT.name(),
             shard(
-                system,
-                local,
+                ways,
                 Kind.ATTEMPT,
                 AttemptId::parse,
                 (id, around) -> new RMAppAttempt(id, policy, around)),
             Kind.NODE.name(),
             shard(
-                system,
-                local,
+                ways,
                 Kind.NODE,
                 NodeId::parse,
                 (id, around) -> new NodeManager(id, policy, around)),
             Kind.APP.name(),
-            shard(system, local, Kind.APP, AppId::parse, RMApp::new),
+            shard(ways, Kind.APP, AppId::parse, RMApp::new),
             Kind.COLLECTOR.name(),
             shard(
-                system,
-                local,
+                ways,
                 Kind.COLLECTOR,
                 AppId::parse,
                 (id, around) -> new AppCollector(id, collectors, around))));
+    ways.courier().start();
   }
 
   @Override
@@ -135,19 +190,24 @@ final class Routes implements Post {
     ((Route<C>) requireNonNull(routes.join().get(to.kind().name()))).send(to.key(), envelope);
   }
 
+  @SuppressWarnings("unchecked") // The sender's route was of the same kind.
+  private <C extends Command> void arrive(String kind, String key, Envelope<C> envelope) {
+    ((Route<C>) requireNonNull(routes.join().get(kind), "an unknown kind of actor"))
+        .arrive(key, envelope);
+  }
+
   private <C extends Command> void wrap(Message<C> message, String from, long order) {
     send(message.to(), new Envelope<>(message.command(), null, from, order));
   }
 
   private <K, C extends Command> Route<C> shard(
-      ActorSystem<?> system,
-      LocalEntities entities,
+      Ways ways,
       Kind<C> kind,
       Function<String, K> keyOf,
       BiFunction<K, Surroundings<C>, PersistentEntity<C, ?, ?>> entity) {
     Map<Object, ActorRef<Mail<C>>> local = new ConcurrentHashMap<>();
     ActorRef<ShardingEnvelope<Mail<C>>> region =
-        ClusterSharding.get(system)
+        ClusterSharding.get(ways.system())
             .init(
                 Entity.of(
                         EntityTypeKey.create(Mail.<C>type(), kind.name()),
@@ -155,7 +215,7 @@ final class Routes implements Post {
                             Behaviors.setup(
                                 context -> {
                                   K key = keyOf.apply(home.getEntityId());
-                                  entities.track(local, key, context.getSelf());
+                                  ways.local().track(local, key, context.getSelf());
                                   return restarting(
                                       kind,
                                       around -> entity.apply(key, around),
@@ -164,7 +224,7 @@ final class Routes implements Post {
                                         home.getShard().tell(new ClusterSharding.Passivate<>(self));
                                       });
                                 }))
-                    .withAllocationStrategy(new Homes(akka.cluster.Cluster.get(system)))
+                    .withAllocationStrategy(new Homes(Cluster.get(ways.system())))
                     .withMessageExtractor(
                         new ShardingMessageExtractor<ShardingEnvelope<Mail<C>>, Mail<C>>() {
                           @Override
@@ -182,14 +242,13 @@ final class Routes implements Post {
                             return Homes.shardOf(keyOf.apply(id));
                           }
                         }));
-    return (key, envelope) -> {
-      ActorRef<Mail<C>> here = local.get(key);
-      if (here != null) {
-        here.tell(envelope);
-      } else {
-        region.tell(new ShardingEnvelope<>(key.toString(), envelope));
-      }
-    };
+    return new ToEntities<>(
+        kind,
+        keyOf,
+        local,
+        ways.peers()::hostOf,
+        ways.courier(),
+        (id, envelope) -> region.tell(new ShardingEnvelope<>(id, envelope)));
   }
 
   /** A fault in one entity's rules costs it its memory, which it rebuilds as after a crash. */
