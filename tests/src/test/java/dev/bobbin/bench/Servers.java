@@ -52,6 +52,7 @@ final class Servers implements AutoCloseable {
   final List<Child> processes = new ArrayList<>();
   private final Map<String, String> site = new TreeMap<>();
   private final Path directory;
+  private final String names;
   private ApplicationClientProtocol client;
   private List<String> auth = List.of("--auth", "simple");
   private Managers several;
@@ -61,6 +62,12 @@ final class Servers implements AutoCloseable {
     cluster = new Cluster(Files.createTempDirectory(parent, "run"));
     directory = Files.createDirectories(cluster.root().resolve("conf"));
     cluster.useClientConf(directory);
+    // Neither side may wait for a name server to say that it does not know a simulated node.
+    Path hosts =
+        Files.writeString(
+            cluster.root().resolve("hosts"),
+            "127.0.0.1 localhost " + Files.readString(Path.of("/proc/sys/kernel/hostname")));
+    names = "-Djdk.net.hosts.file=" + hosts;
     int port = Host.freePorts();
     for (Endpoint endpoint : Endpoint.values()) {
       set(endpoint.key(), "127.0.0.1:" + port++);
@@ -314,8 +321,8 @@ final class Servers implements AutoCloseable {
 
   /** The launcher's own flags, and those of whoever runs the benchmark, such as a profiler's. */
   private String bobbinOptions() {
-    return "%s -Djava.io.tmpdir=%s %s"
-        .formatted(HEAP, cluster.root(), System.getenv().getOrDefault("BOBBIN_OPTS", ""))
+    return "%s %s -Djava.io.tmpdir=%s %s"
+        .formatted(HEAP, names, cluster.root(), System.getenv().getOrDefault("BOBBIN_OPTS", ""))
         .strip();
   }
 
@@ -325,6 +332,7 @@ final class Servers implements AutoCloseable {
             List.of(
                 System.getProperty("java.home") + "/bin/java",
                 HEAP,
+                names,
                 "--add-opens=java.base/java.lang=ALL-UNNAMED",
                 "-Djava.io.tmpdir=" + cluster.root(),
                 "-cp",

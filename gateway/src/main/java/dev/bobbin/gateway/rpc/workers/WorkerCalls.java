@@ -5,6 +5,7 @@ import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.NodeId;
 import dev.bobbin.wire.RpcServers;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.security.PrivilegedAction;
@@ -43,10 +44,7 @@ public final class WorkerCalls {
 
   public <T> T call(NodeId node, AttemptId attempt, String user, Call<T> call)
       throws IOException, YarnException {
-    InetSocketAddress address = NetUtils.createSocketAddr(node.toString());
-    if (address.isUnresolved()) {
-      throw new UnknownHostException("its host name does not resolve");
-    }
+    InetSocketAddress address = addressOf(node);
     Token<?> token = tokens.forNode(attempt, node, user);
     SecurityUtil.setTokenService(token, address);
     UserGroupInformation asAttempt = UserGroupInformation.createRemoteUser(attempt.toString());
@@ -63,5 +61,18 @@ public final class WorkerCalls {
     } finally {
       RPC.stopProxy(worker);
     }
+  }
+
+  /**
+   * An address without a name would be looked up in reverse by Hadoop's client, under a lock that
+   * all calls share. One slow name server would then hold up every launch.
+   */
+  static InetSocketAddress addressOf(NodeId node) throws UnknownHostException {
+    InetSocketAddress found = NetUtils.createSocketAddr(node.toString());
+    if (found.isUnresolved()) {
+      throw new UnknownHostException("its host name does not resolve");
+    }
+    return new InetSocketAddress(
+        InetAddress.getByAddress(node.host(), found.getAddress().getAddress()), node.port());
   }
 }
