@@ -9,7 +9,8 @@ import java.util.StringJoiner;
  *
  * @param version counts the node's events
  * @param usable whether new containers may go there
- * @param registeredAt changes whenever the worker registers, after which its containers are checked
+ * @param registeredAt changes whenever the worker registers, so that the scheduler lists its
+ *     containers to it again
  * @param silentSince when its worker last called, if it has missed many heartbeats; otherwise 0
  * @param onTrial as {@code setAside}, but it may have one container, to show that it works again
  */
@@ -30,7 +31,8 @@ public record NodeView(
   public NodePhase shownPhase() {
     return phase == NodePhase.RUNNING
             && (silentSince != 0
-                || setAside.stream().anyMatch(entry -> entry.concerns(SetAside.EVERYBODY)))
+                || (!setAside.isEmpty()
+                    && setAside.stream().anyMatch(entry -> entry.concerns(SetAside.EVERYBODY))))
         ? NodePhase.UNHEALTHY
         : phase;
   }

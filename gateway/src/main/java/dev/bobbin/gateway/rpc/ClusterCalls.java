@@ -212,8 +212,9 @@ public record ClusterCalls(
   }
 
   private Stream<NodeInfo> labelled() throws YarnException, IOException {
-    return scheduler.presentNodes().stream()
-        .map(NodeView::info)
-        .filter(node -> !node.label().isEmpty());
+    return scheduler.nodeLoads().stream()
+        .map(ClusterView.NodeLoad::view)
+        .filter(node -> !node.info().label().isEmpty() && !node.phase().isGone())
+        .map(NodeView::info);
   }
 }

@@ -23,14 +23,16 @@ import org.apache.hadoop.yarn.util.Records;
 public final class ClusterReports {
   private ClusterReports() {}
 
+  @SuppressWarnings("EnumOrdinal") // Monitors poll it, and a map would box a count for every node.
   public static YarnClusterMetrics metrics(ClusterView cluster) {
-    ToIntFunction<NodePhase> count =
-        phase ->
-            (int)
-                cluster.nodes().stream().filter(node -> node.view().shownPhase() == phase).count();
-    YarnClusterMetrics metrics =
-        YarnClusterMetrics.newInstance(
-            (int) cluster.nodes().stream().filter(node -> !node.view().phase().isGone()).count());
+    int[] counts = new int[NodePhase.values().length];
+    int present = 0;
+    for (ClusterView.NodeLoad node : cluster.nodes()) {
+      counts[node.view().shownPhase().ordinal()]++;
+      present += node.view().phase().isGone() ? 0 : 1;
+    }
+    ToIntFunction<NodePhase> count = phase -> counts[phase.ordinal()];
+    YarnClusterMetrics metrics = YarnClusterMetrics.newInstance(present);
     metrics.setNumActiveNodeManagers(count.applyAsInt(NodePhase.RUNNING));
     metrics.setNumUnhealthyNodeManagers(count.applyAsInt(NodePhase.UNHEALTHY));
     metrics.setNumDecommissioningNodeManagers(count.applyAsInt(NodePhase.DECOMMISSIONING));
