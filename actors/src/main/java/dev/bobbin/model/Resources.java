@@ -4,9 +4,11 @@ import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonPropertyOrder;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
 import java.util.function.LongBinaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -106,6 +108,24 @@ public record Resources(long memoryMb, long vcores, Map<String, Long> named) {
     all.put(MEMORY, memoryMb);
     all.put(VCORES, vcores);
     return all;
+  }
+
+  /** From amounts under YARN's names. */
+  public static Resources byName(Map<String, Long> amounts) {
+    Map<String, Long> named = new HashMap<>(amounts);
+    named.keySet().removeAll(List.of(MEMORY, VCORES));
+    return new Resources(amounts.getOrDefault(MEMORY, 0L), amounts.getOrDefault(VCORES, 0L), named);
+  }
+
+  /** Replaces each amount, given with its name. */
+  public Resources each(BiFunction<String, Long, Long> change) {
+    Map<String, Long> amounts = byName();
+    amounts.replaceAll(change);
+    return byName(amounts);
+  }
+
+  public Resources withVcores(long changed) {
+    return new Resources(memoryMb, changed, named);
   }
 
   /** Applies the operator to each resource in turn. */

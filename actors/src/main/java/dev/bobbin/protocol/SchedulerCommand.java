@@ -111,6 +111,7 @@ public sealed interface SchedulerCommand extends Command {
   record PlaceApp(
       Caller caller,
       String queue,
+      String name,
       @Nullable Integer priority,
       List<Ask> masterAsks,
       @Nullable String label,

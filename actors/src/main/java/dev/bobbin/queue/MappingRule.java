@@ -1,37 +1,54 @@
 package dev.bobbin.queue;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.bobbin.model.Caller;
-import java.util.stream.Stream;
 
 /**
- * Sends a user's or a group's applications to a queue.
+ * Says where some applications go.
  *
- * @param who a user, a group, or {@code %user} for every user
- * @param queue may hold {@code %user}, {@code %primary_group} or {@code %secondary_group}
+ * @param who a user, a group or an application's name; {@code *} or {@code %user} for all
+ * @param queue may hold the variables of {@link Mapping}
+ * @param creates how many levels of the queue's path may be made on demand
+ * @param fallback what happens if there is no such leaf
  */
-public record MappingRule(boolean byGroup, String who, String queue) {
-  /** The queue names that this rule suggests for the caller, best first. */
-  Stream<String> candidates(Caller caller) {
-    boolean applies =
-        byGroup ? caller.groups().contains(who) : who.equals("%user") || who.equals(caller.user());
-    if (!applies) {
-      return Stream.empty();
-    }
-    String named = queue.replace("%user", asQueueName(caller.user()));
-    if (queue.contains("%primary_group")) {
-      return caller.groups().stream()
-          .limit(1)
-          .map(group -> named.replace("%primary_group", asQueueName(group)));
-    }
-    if (queue.contains("%secondary_group")) {
-      return caller.groups().stream()
-          .skip(1)
-          .map(group -> named.replace("%secondary_group", asQueueName(group)));
-    }
-    return Stream.of(named);
+public record MappingRule(
+    boolean byGroup,
+    String who,
+    String queue,
+    boolean byName,
+    Effect effect,
+    int creates,
+    Fallback fallback) {
+  public static final String ALL = "*";
+  public static final int ANY_LEVELS = Integer.MAX_VALUE;
+
+  /** What it does to an application that it matches. */
+  public enum Effect {
+    PLACE,
+    SET_DEFAULT,
+    REJECT
   }
 
-  private static String asQueueName(String name) {
-    return name.replace(".", "_dot_");
+  /** The next rule, the default queue, or a refusal. */
+  public enum Fallback {
+    SKIP,
+    DEFAULT,
+    REJECT
+  }
+
+  /** Format 1 has only the first three. */
+  public MappingRule {
+    effect = requireNonNullElse(effect, Effect.PLACE);
+    fallback = requireNonNullElse(fallback, Fallback.SKIP);
+  }
+
+  boolean matches(Caller caller, String application) {
+    return who.equals(ALL)
+        || (byGroup
+            ? caller.groups().contains(who)
+            : byName
+                ? who.equals("%application") || who.equals(application)
+                : who.equals("%user") || who.equals(caller.user()));
   }
 }

@@ -1,11 +1,17 @@
 package dev.bobbin.queue;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.model.Acl;
+import dev.bobbin.model.Caller;
+import dev.bobbin.model.Refusal;
+import dev.bobbin.model.Resources;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A queue's configuration, with all that it inherits filled in.
@@ -13,6 +19,7 @@ import java.util.stream.Stream;
  * @param capacities its guaranteed share of its parent, by label; the empty label is always there
  * @param maximums its upper limit, likewise
  * @param labels the partitions that it may use; {@code *} for all
+ * @param growth null unless it gets further children on demand
  */
 public record Queue(
     String path,
@@ -24,8 +31,21 @@ public record Queue(
     List<String> labels,
     String defaultLabel,
     QueueLimits limits,
-    List<Queue> children) {
+    List<Queue> children,
+    QueuePolicy policy,
+    @Nullable Growth growth) {
   public static final String ROOT = "root";
+
+  private static final Pattern NAME = Pattern.compile("[\\p{L}\\p{N}_@+$-]{1,256}");
+
+  /** Format 1 has no {@code policy}. */
+  public Queue {
+    policy = requireNonNullElse(policy, QueuePolicy.DEFAULT);
+  }
+
+  public static boolean isName(String text) {
+    return NAME.matcher(text).matches();
+  }
 
   /** A queue with the default for everything but its share. */
   public static Queue of(String path, Share capacity, List<Queue> children) {
@@ -39,7 +59,9 @@ public record Queue(
         List.of("*"),
         "",
         QueueLimits.DEFAULT,
-        children);
+        children,
+        QueuePolicy.DEFAULT,
+        null);
   }
 
   public String name() {
@@ -47,18 +69,15 @@ public record Queue(
   }
 
   public boolean isLeaf() {
-    return children.isEmpty();
+    return children.isEmpty() && growth == null;
   }
 
   public boolean mayUse(String label) {
     return label.isEmpty() || labels.contains("*") || labels.contains(label);
   }
 
-  /**
-   * The children's shares of a partition. If none has one there, they divide it as they do the
-   * rest.
-   */
-  public List<Share> childShares(String label) {
+  /** Siblings' shares of a partition. If none has one there, they divide it as they do the rest. */
+  public static List<Share> sharesOf(List<Queue> children, String label) {
     boolean configured = children.stream().anyMatch(child -> child.capacities.containsKey(label));
     return children.stream()
         .map(
@@ -66,7 +85,7 @@ public record Queue(
               if (configured || !child.mayUse(label)) {
                 return child.capacities.getOrDefault(label, Share.percent(0));
               }
-              Share share = requireNonNull(child.capacities.get(""));
+              Share share = requireNonNull(child.capacities.get("")).of(Resources.MEMORY);
               return Share.weight(
                   share.kind() == Share.Kind.ABSOLUTE
                       ? (double) share.amount().memoryMb()
@@ -75,7 +94,46 @@ public record Queue(
         .toList();
   }
 
+  public Refusal refusalOfPriority(Caller caller, int priority) {
+    return new Refusal(
+        Refusal.Kind.DENIED,
+        "User %s may not use the priority %d in queue %s. See its acl_application_max_priority."
+            .formatted(caller.user(), priority, path));
+  }
+
   public Stream<Queue> andDescendants() {
     return Stream.concat(Stream.of(this), children.stream().flatMap(Queue::andDescendants));
+  }
+
+  public Queue copy(String to, List<Queue> below, @Nullable Growth grows) {
+    return new Queue(
+        to,
+        capacities,
+        maximums,
+        stopped,
+        submitAcl,
+        administerAcl,
+        labels,
+        defaultLabel,
+        limits,
+        below,
+        policy,
+        grows);
+  }
+
+  public Queue with(QueueLimits changed) {
+    return new Queue(
+        path,
+        capacities,
+        maximums,
+        stopped,
+        submitAcl,
+        administerAcl,
+        labels,
+        defaultLabel,
+        changed,
+        children,
+        policy,
+        growth);
   }
 }

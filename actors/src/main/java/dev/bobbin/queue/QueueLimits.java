@@ -25,4 +25,9 @@ public record QueueLimits(
     Resources maxContainer) {
   public static final QueueLimits DEFAULT =
       new QueueLimits(true, -1, 100, 0.5, true, 0, 0, 0, 10_000, Policy.DEFAULT.maximum());
+
+  /** The largest container here, where the cluster's is this. */
+  public Resources largestWithin(Resources cluster) {
+    return Share.absolute(maxContainer).limitWithin(cluster, cluster);
+  }
 }

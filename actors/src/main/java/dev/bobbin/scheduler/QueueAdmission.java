@@ -1,5 +1,6 @@
 package dev.bobbin.scheduler;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.demand.Allowance;
@@ -16,15 +17,19 @@ import dev.bobbin.placement.ledger.Tenant;
 import dev.bobbin.protocol.Placed;
 import dev.bobbin.protocol.SchedulerCommand.CheckMove;
 import dev.bobbin.protocol.SchedulerCommand.PlaceApp;
+import dev.bobbin.queue.Mapping;
+import dev.bobbin.queue.MappingRule;
 import dev.bobbin.queue.Queue;
 import dev.bobbin.queue.QueueLimits;
 import dev.bobbin.queue.Queues;
+import dev.bobbin.queue.Share;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Decides whether, and into which queue, an application may be submitted or moved. */
 final class QueueAdmission {
@@ -41,9 +46,24 @@ final class QueueAdmission {
   }
 
   Reply place(PlaceApp app) {
+    Optional<String> chosen =
+        new Mapping(ledger.queues(), app.caller(), app.queue(), app.name()).choose();
+    if (chosen.isEmpty()) {
+      return new Refusal(
+          Refusal.Kind.DENIED,
+          "The placement rules give this application of user %s no queue. %s"
+              .formatted(app.caller().user(), openTo(app.caller())));
+    }
+    if (ledger.tenants.size() >= maxApps()
+        && ledger.tenants.values().stream().filter(ledger::isCounted).count() >= maxApps()) {
+      return Refusal.invalid(
+          "The cluster already holds its limit of %d applications. Submit again later%s."
+              .formatted(
+                  maxApps(), ledger.queues().fairForm() ? "" : ", or raise maximum-applications"));
+    }
     return inQueue(
         app.caller(),
-        ledger.queues().choose(app.caller(), app.queue()),
+        chosen.get(),
         queue -> {
           Allowance allowance = ledger.allowance(queue);
           Optional<Refusal> refusal =
@@ -79,7 +99,12 @@ final class QueueAdmission {
           int priority =
               Math.min(
                   ledger.policy.maxPriority(),
-                  requireNonNullElse(app.priority(), limits.defaultPriority()));
+                  Optional.ofNullable(app.priority())
+                      .or(() -> queue.policy().usualPriority(app.caller()))
+                      .orElse(limits.defaultPriority()));
+          if (!queue.policy().allows(app.caller(), priority)) {
+            return queue.refusalOfPriority(app.caller(), priority);
+          }
           long lifetimeMs =
               Math.min(
                   MAX_LIFETIME_MS,
@@ -103,17 +128,11 @@ final class QueueAdmission {
             if (refusal.isPresent()) {
               return refusal.get();
             }
-            for (QueueAccount target = seat.partition.leaf(queue.path());
-                target != null;
-                target = target.parent) {
-              if (target.capped
-                  && target.andDescendants().noneMatch(seat.queue::equals)
-                  && !seat.used.fitsIn(target.maximum.beyond(target.used))) {
-                return Refusal.invalid(
-                    "The application holds %s, but queue %s has only %s left below its maximum."
-                        .formatted(
-                            seat.used, target.config.path(), target.maximum.beyond(target.used)));
-              }
+            Resources room = roomIn(seat, queue);
+            if (room != null && !seat.used.fitsIn(room)) {
+              return Refusal.invalid(
+                  "The application holds %s, but queue %s has only %s left below its maximum."
+                      .formatted(seat.used, queue.path(), ledger.shown(room)));
             }
           }
           return new Placed(new QueuePosition(queue.path(), 0), List.of(), 0, epoch);
@@ -122,16 +141,17 @@ final class QueueAdmission {
 
   private Reply inQueue(Caller caller, String name, Function<Queue, Reply> then) {
     Queues queues = ledger.queues();
-    List<Queue> found = queues.named(name);
-    List<Queue> leaves = found.stream().filter(Queue::isLeaf).toList();
-    if (leaves.size() != 1) {
+    Queue queue = queues.leaf(name, MappingRule.ANY_LEVELS).orElse(null);
+    if (queue == null) {
+      List<Queue> found = queues.named(name);
       String problem =
           found.isEmpty()
               ? "does not exist"
-              : leaves.isEmpty() ? "only holds other queues" : "is ambiguous";
+              : found.stream().noneMatch(Queue::isLeaf)
+                  ? "only holds other queues"
+                  : "is ambiguous";
       return Refusal.invalid("Queue \"%s\" %s. %s".formatted(name, problem, openTo(caller)));
     }
-    Queue queue = leaves.get(0);
     if (!queues.maySubmit(caller, queue.path())) {
       return new Refusal(
           Refusal.Kind.DENIED,
@@ -141,7 +161,12 @@ final class QueueAdmission {
     if (queues.isStopped(queue.path())) {
       return Refusal.invalid("Queue \"%s\" is stopped. %s".formatted(name, openTo(caller)));
     }
-    Set<Seat> seats = ledger.partition("").leaf(queue.path()).seats;
+    Optional<QueueAccount> account = ledger.partition("").find(queue.path());
+    Optional<String> obstacle = account.isPresent() ? Optional.empty() : obstacleToMaking(queue);
+    if (obstacle.isPresent()) {
+      return Refusal.invalid("Queue \"%s\" cannot be made: %s.".formatted(name, obstacle.get()));
+    }
+    Set<Seat> seats = account.map(known -> known.seats).orElse(Set.of());
     if (seats.size() >= queue.limits().maxApps()
         && seats.stream().filter(seat -> ledger.isCounted(seat.tenant)).count()
             >= queue.limits().maxApps()) {
@@ -150,6 +175,57 @@ final class QueueAdmission {
               .formatted(name, queue.limits().maxApps()));
     }
     return then.apply(queue);
+  }
+
+  private int maxApps() {
+    return ledger.queues().root().limits().maxApps();
+  }
+
+  /**
+   * What the maximums on the way to a queue leave for a seat that is not yet below them, if any is.
+   */
+  private @Nullable Resources roomIn(Seat seat, Queue target) {
+    Resources cluster = seat.partition.total();
+    Resources maximum = cluster;
+    Resources room = null;
+    List<QueueAccount> candidates = List.of(seat.partition.root());
+    for (Queue step : ledger.queues().lineage(target.path())) {
+      Optional<QueueAccount> account = accountOf(step, candidates);
+      Resources above = maximum;
+      maximum =
+          step.maximums().getOrDefault(seat.partition.label, Share.ALL).limitWithin(above, cluster);
+      if (!maximum.equals(above)
+          && !(seat.queue.config.path() + ".").startsWith(step.path() + ".")) {
+        Resources left = maximum.beyond(account.map(known -> known.used).orElse(Resources.NONE));
+        room = room == null ? left : room.min(left);
+      }
+      candidates = account.map(known -> known.children).orElse(List.of());
+    }
+    return room;
+  }
+
+  private Optional<String> obstacleToMaking(Queue leaf) {
+    QueueAccount parent = ledger.partition("").root();
+    List<Queue> lineage = ledger.queues().lineage(leaf.path());
+    for (Queue step : lineage.subList(1, lineage.size())) {
+      QueueAccount account = accountOf(step, parent.children).orElse(null);
+      if (account == null) {
+        int most = requireNonNull(parent.config.growth()).maxQueues();
+        return parent.children.size() < most
+            ? Optional.empty()
+            : Optional.of("%s has its limit of %d queues".formatted(parent.config.path(), most));
+      }
+      if (account.config.isLeaf() != step.isLeaf()) {
+        return Optional.of(
+            step.path() + (step.isLeaf() ? " holds other queues" : " holds applications"));
+      }
+      parent = account;
+    }
+    return Optional.empty();
+  }
+
+  private static Optional<QueueAccount> accountOf(Queue queue, List<QueueAccount> among) {
+    return among.stream().filter(account -> account.config.path().equals(queue.path())).findFirst();
   }
 
   private String openTo(Caller caller) {

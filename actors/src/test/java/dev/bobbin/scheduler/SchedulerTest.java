@@ -104,7 +104,7 @@ class SchedulerTest {
                 new RemoveNode(NODE),
                 CALLED,
                 new SetQueues(QueueSpec.tree(QueueSpec.queue("a", 100))),
-                new PlaceApp(ANN, "default", null, List.of(MASTER_ASK), null, 0),
+                new PlaceApp(ANN, "default", "job", null, List.of(MASTER_ASK), null, 0),
                 new CheckMove(ANN, ATTEMPT, "default"),
                 new GetQueues(),
                 new DescribeCluster(true, true),
@@ -240,6 +240,7 @@ class SchedulerTest {
                 new PlaceApp(
                     ANN,
                     "default",
+                    "job",
                     null,
                     List.of(Ask.anywhere(RequestKey.MASTER, 1, INFO.capacity())),
                     null,

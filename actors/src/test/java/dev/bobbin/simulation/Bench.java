@@ -181,7 +181,7 @@ public final class Bench {
       String queue, String user, int priority, List<Ask> master, int maxAttempts) {
     AtomicReference<Reply> answer = new AtomicReference<>();
     services.submit(
-        new PlaceApp(new Caller(user, List.of(), false), queue, priority, master, null, 0),
+        new PlaceApp(new Caller(user, List.of(), false), queue, "job", priority, master, null, 0),
         maxAttempts,
         false,
         answer::set);

@@ -1,8 +1,10 @@
 package dev.bobbin.simulation;
 
 import dev.bobbin.model.Acl;
+import dev.bobbin.queue.Growth;
 import dev.bobbin.queue.Queue;
 import dev.bobbin.queue.QueueLimits;
+import dev.bobbin.queue.QueuePolicy;
 import dev.bobbin.queue.Queues;
 import dev.bobbin.queue.Share;
 import java.util.List;
@@ -19,6 +21,8 @@ public final class QueueSpec {
   private boolean preemptable = true;
   private List<String> labels = List.of("*");
   private List<QueueSpec> children = List.of();
+  private QueuePolicy policy = QueuePolicy.DEFAULT;
+  private Growth growth;
 
   private QueueSpec(String name, Share share) {
     this.name = name;
@@ -34,7 +38,7 @@ public final class QueueSpec {
   }
 
   public static Queues tree(QueueSpec... top) {
-    return new Queues(queue(Queue.ROOT, 100).with(top).build(""), List.of(), false);
+    return Queues.of(queue(Queue.ROOT, 100).with(top).build(""));
   }
 
   public QueueSpec with(QueueSpec... below) {
@@ -68,6 +72,18 @@ public final class QueueSpec {
     return this;
   }
 
+  public QueueSpec policy(QueuePolicy given) {
+    policy = given;
+    return this;
+  }
+
+  /** It gets queues of equal weight on demand, two levels deep. */
+  public QueueSpec growing(int maxQueues) {
+    Queue template = Queue.of("*", Share.weight(1), List.of());
+    growth = new Growth(template, template, maxQueues, 2);
+    return this;
+  }
+
   private Queue build(String prefix) {
     QueueLimits base = QueueLimits.DEFAULT;
     return new Queue(
@@ -90,6 +106,8 @@ public final class QueueSpec {
             0,
             base.maxApps(),
             base.maxContainer()),
-        children.stream().map(child -> child.build(prefix + name + ".")).toList());
+        children.stream().map(child -> child.build(prefix + name + ".")).toList(),
+        policy,
+        growth);
   }
 }

@@ -220,7 +220,7 @@ final class Scenario {
     Caller user = new Caller(world.anyOf(List.of("ann", "bob")), List.of(), false);
     List<Ask> master = List.of(Ask.anywhere(RequestKey.MASTER, 1, Resources.of(1024, 1)));
     services.submit(
-        new PlaceApp(user, world.anyOf(LEAVES), world.random.nextInt(2), master, null, 0),
+        new PlaceApp(user, world.anyOf(LEAVES), "job", world.random.nextInt(2), master, null, 0),
         3,
         world.chance(0.5),
         reply ->

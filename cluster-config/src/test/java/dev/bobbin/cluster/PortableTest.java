@@ -14,6 +14,7 @@ import dev.bobbin.entity.Envelope;
 import dev.bobbin.model.Reply;
 import dev.bobbin.protocol.AttemptCommand.ConfirmedAllocate;
 import dev.bobbin.protocol.Command;
+import dev.bobbin.queue.Growth;
 import dev.bobbin.settings.Settings;
 import java.io.IOException;
 import java.lang.reflect.ParameterizedType;
@@ -107,11 +108,16 @@ class PortableTest {
     if (type instanceof ParameterizedType generic) {
       Type[] of = generic.getActualTypeArguments();
       if (generic.getRawType() == Map.class) {
-        return Map.of(sample(of[0], depth + 1), sample(of[1], depth + 1));
+        return depth > MAX_DEPTH
+            ? Map.of()
+            : Map.of(sample(of[0], depth + 1), sample(of[1], depth + 1));
       }
       return depth > MAX_DEPTH ? List.of() : List.of(sample(of[0], depth + 1));
     }
     Class<?> plain = (Class<?>) type;
+    if (plain == Growth.class && depth > 2) {
+      return null;
+    }
     if (plain.isRecord()) {
       RecordComponent[] components = plain.getRecordComponents();
       Object[] values = new Object[components.length];

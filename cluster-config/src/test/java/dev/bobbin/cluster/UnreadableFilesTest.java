@@ -3,6 +3,7 @@ package dev.bobbin.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.bobbin.cluster.queues.QueueFile;
 import dev.bobbin.settings.Settings;
 import java.io.IOException;
 import java.nio.file.Files;

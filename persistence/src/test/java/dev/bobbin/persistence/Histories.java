@@ -82,10 +82,14 @@ import dev.bobbin.protocol.MasterAddress;
 import dev.bobbin.protocol.Outcome;
 import dev.bobbin.protocol.Stamp;
 import dev.bobbin.protocol.Submission;
+import dev.bobbin.queue.Growth;
 import dev.bobbin.queue.MappingRule;
 import dev.bobbin.queue.Queue;
+import dev.bobbin.queue.QueueLimits;
+import dev.bobbin.queue.QueuePolicy;
 import dev.bobbin.queue.Queues;
 import dev.bobbin.queue.Share;
+import dev.bobbin.queue.UserCaps;
 import dev.bobbin.scheduler.SchedulerEvent;
 import dev.bobbin.scheduler.SchedulerEvent.Admitted;
 import dev.bobbin.scheduler.SchedulerEvent.Dismissed;
@@ -269,18 +273,48 @@ public final class Histories {
   }
 
   private static History<SchedulerEvent> scheduler() {
+    Queue made = Queue.of("root.*", Share.vector(Map.of("vcores", Share.weight(2))), List.of());
+    QueuePolicy policy =
+        new QueuePolicy(
+            1,
+            2,
+            Map.of("ann", 2.0),
+            List.of(new QueuePolicy.PriorityRight(Acl.EVERYONE, 2, 1)),
+            new QueuePolicy.Starvation(1, 2, 0.5));
     Queue root =
-        Queue.of(
+        new Queue(
             Queue.ROOT,
-            Share.ALL,
-            List.of(
-                Queue.of("root.a", Share.absolute(SIZE), List.of()),
-                Queue.of("root.b", Share.weight(2), List.of())));
+            Map.of("", Share.ALL),
+            Map.of("", Share.ofCluster(75)),
+            false,
+            Acl.EVERYONE,
+            Acl.NOBODY,
+            List.of("*"),
+            "",
+            QueueLimits.DEFAULT,
+            List.of(Queue.of("root.a", Share.absolute(SIZE), List.of())),
+            policy,
+            new Growth(made, made, 10, 2));
     return new History<>(
         SchedulerState::new,
         List.of(
             new EpochStarted(AT),
-            new QueuesChanged(new Queues(root, List.of(new MappingRule(true, "staff", "a")), true)),
+            new QueuesChanged(
+                new Queues(
+                    root,
+                    List.of(
+                        new MappingRule(
+                            true,
+                            "staff",
+                            "a",
+                            false,
+                            MappingRule.Effect.PLACE,
+                            1,
+                            MappingRule.Fallback.DEFAULT)),
+                    true,
+                    new UserCaps(3, Map.of("ann", 1)),
+                    true,
+                    false)),
             new LargestNodeChanged(SIZE),
             new Admitted(ATTEMPT),
             new Dismissed(ATTEMPT)));

@@ -68,7 +68,7 @@ class DoctorTest {
           .anyMatch(
               line -> line.matches("replaced: .*without ZooKeeper yarn.resourcemanager.zk-address"))
           .anyMatch(line -> line.matches("lost: .*Docker.*allowed-runtimes"))
-          .anyMatch(line -> line.matches("lost: .* the file fair-scheduler.xml"))
+          .anyMatch(line -> line.matches("ignored: .*other scheduler the file fair-scheduler.xml"))
           .anyMatch(line -> line.matches("FAIL .*memory-mb is \"lots\".*"))
           .noneMatch(line -> line.contains("hush"));
       assertThat(cluster.data().root()).doesNotExist();
@@ -124,6 +124,6 @@ class DoctorTest {
         .allMatch(
             key ->
                 key.matches(
-                    "bobbin.host|.*(keytab|principal|store.location|\\.ha\\.|NAME|db.password).*"));
+                    "bobbin.host|.*(keytab|principal|store.location|\\.ha\\.|NAME|db.password|\\.fair\\.).*"));
   }
 }

@@ -4,15 +4,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.collect.Sets;
 import dev.bobbin.harness.Cluster;
-import dev.bobbin.harness.Distribution;
-import dev.bobbin.harness.Host;
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.wire.HttpCall;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,9 +16,6 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -31,8 +23,6 @@ import org.junit.jupiter.api.io.TempDir;
 /** Bobbin's {@code /ws/v1/cluster} against a stock ResourceManager's, after the same calls. */
 class StockRestTest {
   private static final ObjectMapper JSON = new ObjectMapper();
-  private static final String CLASS_PATH =
-      Distribution.CHECKOUT.resolve("tests/yarn/target/jars") + "/*";
 
   /** By reply, what Bobbin does not measure or has no notion of. docs/api.md lists the same. */
   private static final Map<String, String> LEFT_OUT =
@@ -43,7 +33,7 @@ class StockRestTest {
           "apps", "preemptedResource.*|num.*Preempted|resourceInfo",
           "attempts", ".*[bB]lacklisted.*|exportPorts",
           "scheduler",
-              "health|users|queueAcls|queuePriority|normalizedWeight|queueCapacityVectorInfo|configuredM..Resource|auto.*|isAuto.*|leafQueueTemplate"
+              "health|users|queueAcls|normalizedWeight|queueCapacityVectorInfo|configuredM..Resource|auto.*|isAuto.*|leafQueueTemplate"
                   + "|hideReservationQueues|intraQueuePreemptionDisabled|maxAMLimitPercentage|am(Used|Limit)|userAmLimit|usedAMResource|userAMResourceLimit");
 
   @TempDir Path directory;
@@ -51,7 +41,17 @@ class StockRestTest {
   @Test
   void repliesHaveTheSameFieldsAndTypes() throws Exception {
     try (Cluster cluster = new Cluster(directory)) {
-      String stockAddress = startStockServers(cluster);
+      String stockAddress =
+          Stock.start(
+              cluster,
+              cluster.root().resolve("stock/conf"),
+              Map.of(
+                  "yarn.scheduler.capacity.root.queues",
+                  "default",
+                  "yarn.scheduler.capacity.root.default.capacity",
+                  "100"),
+              "resourcemanager.ResourceManager",
+              "nodemanager.NodeManager");
       cluster.up();
       Map<String, Set<String>> bobbin =
           new Visit(cluster.conf().get(Endpoint.WEB.key()), cluster.bearerToken()).run();
@@ -148,36 +148,5 @@ class StockRestTest {
         json.forEach(item -> note(fields, path + "/*", item));
       }
     }
-  }
-
-  /** Gives the ResourceManager's HTTP address. */
-  private static String startStockServers(Cluster cluster) throws IOException {
-    Path conf = Files.createDirectories(cluster.root().resolve("stock/conf"));
-    Configuration site = new Configuration(false);
-    Stream.concat(
-            Arrays.stream(Endpoint.values()).map(Endpoint::key),
-            Stream.of(YarnConfiguration.NM_LOCALIZER_ADDRESS))
-        .forEach(key -> site.set(key, "127.0.0.1:0"));
-    int port = Host.freePorts();
-    site.set(Endpoint.WEB.key(), "127.0.0.1:" + port);
-    site.set(Endpoint.TRACKER.key(), "127.0.0.1:" + (port + 1));
-    site.set("hadoop.tmp.dir", cluster.root() + "/stock/data");
-    site.set("yarn.nodemanager.log-dirs", cluster.root() + "/stock/logs");
-    site.set("yarn.nodemanager.disk-health-checker.enable", "false");
-    site.set("yarn.resourcemanager.connect.retry-interval.ms", "200");
-    site.set("yarn.scheduler.capacity.root.queues", "default");
-    site.set("yarn.scheduler.capacity.root.default.capacity", "100");
-    try (OutputStream out = Files.newOutputStream(conf.resolve("yarn-site.xml"))) {
-      site.writeXml(out);
-    }
-    for (String server : List.of("resourcemanager.ResourceManager", "nodemanager.NodeManager")) {
-      cluster.startJava(
-          Map.of("HADOOP_CONF_DIR", conf.toString()),
-          CLASS_PATH,
-          "--add-opens=java.base/java.lang=ALL-UNNAMED",
-          "-Djava.io.tmpdir=" + cluster.root(),
-          "org.apache.hadoop.yarn.server." + server);
-    }
-    return site.get(Endpoint.WEB.key());
   }
 }

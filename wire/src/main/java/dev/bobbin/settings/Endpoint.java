@@ -16,7 +16,7 @@ public enum Endpoint {
   WORKER_WEB("nodemanager", "webapp.address", 8042, "Containers' logs");
 
   private static final Pattern HOST_AND_PORT =
-      Pattern.compile("([\\w.-]+|\\[[\\p{XDigit}:.]+])(?::(\\d{1,5}))?");
+      Pattern.compile("(?:[a-z]+://)?([\\w.-]+|\\[[\\p{XDigit}:.]+])(?::(\\d{1,5}))?");
 
   private final String role;
   private final String name;

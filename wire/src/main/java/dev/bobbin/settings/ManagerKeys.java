@@ -33,7 +33,7 @@ public interface ManagerKeys {
       setting("bobbin.rpc.handlers", integer(1, 1000), 16, "Threads for each RPC port");
 
   Setting<Boolean> ACLS_ENABLED =
-      setting("yarn.acl.enable", FLAG, true, "If false, everyone administers");
+      setting("yarn.acl.enable", FLAG.or("0", false), true, "If false, everyone administers");
   Setting<String> ADMINS =
       setting("yarn.admin.acl", TEXT, "Administrators; else the manager's account");
   Setting<Boolean> SERVICE_ACLS =
@@ -136,6 +136,29 @@ public interface ManagerKeys {
       setting("yarn.resource-types", LIST, List.of(), "Names of countable resources");
   Setting<String> RESOURCE_UNITS =
       setting("yarn.resource-types.NAME.units", TEXT, "", "The unit of a countable resource");
+  Setting<String> SCHEDULER =
+      setting(
+          RM + "scheduler.class", TEXT, "", "If it is the Fair Scheduler, queues are in its file");
+  Setting<String> FAIR_FILE =
+      setting(
+          "yarn.scheduler.fair.allocation.file",
+          TEXT,
+          "fair-scheduler.xml",
+          "The Fair Scheduler's file");
+  Setting<Boolean> FAIR_PREEMPTION =
+      setting("yarn.scheduler.fair.preemption", FLAG, false, "Whether its queues preempt");
+  Setting<Boolean> FAIR_USER_QUEUES =
+      setting(
+          "yarn.scheduler.fair.user-as-default-queue",
+          FLAG,
+          true,
+          "Without placement rules, each user has a queue");
+  Setting<Boolean> FAIR_NEW_QUEUES =
+      setting(
+          "yarn.scheduler.fair.allow-undeclared-pools",
+          FLAG,
+          true,
+          "Without placement rules, queues are made on demand");
   Setting<Integer> MAX_PRIORITY =
       setting("yarn.cluster.max-application-priority", COUNT, "The highest priority");
   Setting<Integer> LOCALITY_WAIT_MS =

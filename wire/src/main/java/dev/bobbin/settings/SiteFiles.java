@@ -23,25 +23,27 @@ public final class SiteFiles {
   public static Map<String, String> read(Path file) {
     Map<String, String> properties = new TreeMap<>();
     try {
-      if (!FileFacts.exists(file)) {
-        return properties;
-      }
-      if (Files.size(file) > MAX_BYTES) {
-        throw new IOException("it is larger than the limit of 16 MiB");
-      }
-      String bytes =
-          PREAMBLE.matcher(Files.readString(file, StandardCharsets.ISO_8859_1)).replaceFirst("");
-      if (bytes.isEmpty()) {
+      byte[] bytes = FileFacts.exists(file) ? xml(file) : new byte[0];
+      if (bytes.length == 0) {
         return properties;
       }
       Configuration parsed = new Configuration(false);
-      parsed.addResource(
-          new ByteArrayInputStream(bytes.getBytes(StandardCharsets.ISO_8859_1)),
-          file.toAbsolutePath().toString());
+      parsed.addResource(new ByteArrayInputStream(bytes), file.toAbsolutePath().toString());
       parsed.forEach(entry -> properties.put(entry.getKey().strip(), entry.getValue()));
       return properties;
     } catch (IOException | RuntimeException e) {
       throw new SetupException("Cannot read %s: %s".formatted(file, Causes.describe(e)), e);
     }
+  }
+
+  /** A file's bytes, as an XML parser takes them. */
+  public static byte[] xml(Path file) throws IOException {
+    if (Files.size(file) > MAX_BYTES) {
+      throw new IOException("it is larger than the limit of 16 MiB");
+    }
+    return PREAMBLE
+        .matcher(Files.readString(file, StandardCharsets.ISO_8859_1))
+        .replaceFirst("")
+        .getBytes(StandardCharsets.ISO_8859_1);
   }
 }

@@ -56,6 +56,12 @@ public record Syntax<T>(String expected, Function<String, Optional<T>> parser) {
     return number(1, century).map(count -> Duration.of(count, unit));
   }
 
+  /** Also takes this word, for this value. */
+  Syntax<T> or(String word, T value) {
+    return new Syntax<>(
+        expected, text -> text.equals(word) ? Optional.of(value) : parser.apply(text));
+  }
+
   private <U> Syntax<U> map(Function<T, U> convert) {
     return new Syntax<>(expected, text -> parser.apply(text).map(convert));
   }

@@ -161,7 +161,8 @@ final class Reasons {
       return because(
           Wait.Reason.NODE_TOO_SMALL,
           "no node%s is large enough. The closest, %s, has %s and lacks %s."
-              .formatted(withLabel(), best.id, best.capacity, size.beyond(best.capacity)),
+              .formatted(
+                  withLabel(), best.id, ledger.shown(best.capacity), size.beyond(best.capacity)),
           "Ask for less, or add a larger worker.");
     }
     return null;
@@ -177,9 +178,26 @@ final class Reasons {
           because(
               breach.reason(),
               "user %s holds %s in queue %s, where one user's limit is %s."
-                  .formatted(seat.tenant.user, breach.used(), path, breach.limit()),
+                  .formatted(seat.tenant.user, breach.used(), path, ledger.shown(breach.limit())),
               "It starts when that user's containers end, or raise the queue's user-limit-factor or minimum-user-limit-percent.",
               holders(inQueue.filter(other -> other.user.equals(seat.user))));
+      case QUEUE_RUNNING_LIMIT ->
+          because(
+              breach.reason(),
+              "queue %s runs its limit of %s at once."
+                  .formatted(path, applications(queue.config.policy().maxRunning())),
+              "It starts when one of them ends, or raise the queue's %s.".formatted(runningKey()),
+              holders(inQueue));
+      case USER_RUNNING_LIMIT ->
+          because(
+              breach.reason(),
+              "user %s runs their limit of %s at once."
+                  .formatted(seat.tenant.user, applications(queue.running.capOf(seat.tenant.user))),
+              "It starts when one of them ends, or raise the user's %s.".formatted(runningKey()),
+              holders(
+                  ledger.tenants.values().stream()
+                      .filter(other -> other.user.equals(seat.tenant.user))
+                      .flatMap(other -> other.seats.values().stream())));
       case CONTAINER_LIMIT ->
           because(
               breach.reason(),
@@ -190,14 +208,15 @@ final class Reasons {
           because(
               breach.reason(),
               "masters hold %s of the %s that they may in queue %s, which is %s too little."
-                  .formatted(breach.used(), breach.limit(), path, lacking),
+                  .formatted(breach.used(), ledger.shown(breach.limit()), path, lacking),
               "It starts when another application ends, or raise maximum-am-resource-percent.",
               holders(inQueue));
       default ->
           because(
               breach.reason(),
               "queue %s%s has %s of its maximum %s in use or reserved, and lacks %s."
-                  .formatted(path, withLabel(), breach.used(), breach.limit(), lacking),
+                  .formatted(
+                      path, withLabel(), breach.used(), ledger.shown(breach.limit()), lacking),
               size.fitsIn(breach.limit())
                   ? "It starts when containers there end, or raise the queue's maximum-capacity."
                   : "It can never start here: raise the queue's maximum-capacity, or use another queue.",
@@ -269,7 +288,7 @@ final class Reasons {
     }
     String shortfall =
         "The closest, %s, has %s free and lacks %s."
-            .formatted(best.id, best.free(), size.beyond(best.free()));
+            .formatted(best.id, ledger.shown(best.free()), size.beyond(best.free()));
     if (spare.isPresent()) {
       return because(
           Wait.Reason.STRICT_LOCALITY,
@@ -314,6 +333,14 @@ final class Reasons {
     return nodes
         .min(Comparator.comparingDouble(node -> size.beyond(amount.apply(node)).shareOf(size)))
         .orElseThrow();
+  }
+
+  private String runningKey() {
+    return ledger.queues().fairForm() ? "maxRunningApps" : "max-parallel-apps";
+  }
+
+  private static String applications(int count) {
+    return count + (count == 1 ? " application" : " applications");
   }
 
   private String withLabel() {

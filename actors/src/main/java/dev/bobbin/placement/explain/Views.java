@@ -55,7 +55,7 @@ public final class Views {
                 .toList();
     return new ClusterView(
         epoch,
-        total(ledger),
+        ledger.real(total(ledger)),
         sum(partitions.stream().map(partition -> partition.root().used)),
         ledger.maxContainer(),
         ledger.usableNodes(),

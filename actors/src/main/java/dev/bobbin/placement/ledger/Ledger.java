@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Who holds what, on which node and in which queue. All totals change here, and only here. */
 public final class Ledger {
+  /** Where only memory counts, nodes are given so many times their vcores that none runs out. */
+  private static final long VCORE_STRETCH = 1 << 16;
+
   public final Policy policy;
   public final Map<NodeId, NodeSlot> nodes = new LinkedHashMap<>();
   public final Map<AttemptId, Tenant> tenants = new LinkedHashMap<>();
@@ -35,6 +38,7 @@ public final class Ledger {
   /** The sizes of the nodes that have not left, with how many there are of each. */
   private final Map<Resources, Integer> shapes = new LinkedHashMap<>();
 
+  private final Running running = new Running();
   private Queues queues;
   private Resources maxContainer;
   private Resources largestNode = Resources.NONE;
@@ -50,11 +54,22 @@ public final class Ledger {
     this.policy = policy;
     this.queues = queues;
     maxContainer = policy.maximum();
-    partitions.put("", new Partition("", queues, policy.minimum()));
+    partitions.put("", new Partition("", queues, policy.minimum(), running));
+    running.caps = queues.userCaps();
   }
 
   public Queues queues() {
     return queues;
+  }
+
+  /** For reports: some room or limit, without the vcores if they do not count. */
+  public Resources shown(Resources room) {
+    return queues.memoryOnly() ? room.withVcores(0) : room;
+  }
+
+  /** For reports: a sum of nodes' capacities, as the nodes gave them. */
+  public Resources real(Resources capacity) {
+    return queues.memoryOnly() ? capacity.withVcores(capacity.vcores() / VCORE_STRETCH) : capacity;
   }
 
   public int usableNodes() {
@@ -79,7 +94,7 @@ public final class Ledger {
 
   public Partition partition(String label) {
     return partitions.computeIfAbsent(
-        label, unused -> new Partition(label, queues, policy.minimum()));
+        label, unused -> new Partition(label, queues, policy.minimum(), running));
   }
 
   public NodeSlot node(NodeId id) {
@@ -87,9 +102,12 @@ public final class Ledger {
   }
 
   public Allowance allowance(Queue queue) {
-    Resources cap = queue.limits().maxContainer();
+
     return new Allowance(
-        queue.path(), capped(maxContainer, cap), queue.labels(), queue.defaultLabel());
+        queue.path(),
+        queue.limits().largestWithin(maxContainer),
+        queue.labels(),
+        queue.defaultLabel());
   }
 
   public @Nullable Tenant heirOf(Tenant tenant) {
@@ -127,7 +145,8 @@ public final class Ledger {
     if (view != null) {
       node.host = view.info().host();
       node.rack = view.info().rack();
-      node.capacity = view.info().capacity();
+      Resources real = view.info().capacity();
+      node.capacity = queues.memoryOnly() ? real.withVcores(real.vcores() * VCORE_STRETCH) : real;
     } else if (node.holdings.isEmpty()) {
       nodes.remove(node.id);
     }
@@ -235,6 +254,7 @@ public final class Ledger {
     seat.user.containers += sign;
     if (master) {
       seat.user.masters += sign;
+      running.count(seat, sign);
       seat.partition.chargeMasters(seat.tenant.user, amount);
     }
   }
@@ -249,7 +269,15 @@ public final class Ledger {
   }
 
   public void setQueues(Queues changed) {
+    boolean recount = changed.memoryOnly() != queues.memoryOnly();
     queues = changed;
+    running.caps = changed.userCaps();
+    if (recount) {
+      nodes.values().stream()
+          .filter(node -> node.view != null)
+          .toList()
+          .forEach(node -> setNode(node, node.view));
+    }
     List<Tenant> seated =
         tenants.values().stream().filter(tenant -> !tenant.seats.isEmpty()).toList();
     seated.forEach(this::unseat);
@@ -341,7 +369,7 @@ public final class Ledger {
     }
     if (node.view != null && !node.view.phase().isGone()) {
       presentNodes += sign;
-      shapes.merge(node.capacity, sign, (a, b) -> a + b == 0 ? null : a + b);
+      shapes.merge(node.view.info().capacity(), sign, (a, b) -> a + b == 0 ? null : a + b);
     }
   }
 

@@ -8,15 +8,25 @@ import dev.bobbin.queue.Queues;
 import dev.bobbin.queue.Share;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 
 /** The nodes that share a label, and the queues' accounts with them. */
 public final class Partition {
   public final String label;
   public final NodeIndex nodes;
+  private Queues queues;
   private QueueAccount root;
+
+  /** The accounts that go when they are empty: those made on demand, and stand-ins. */
+  private final Set<QueueAccount> made = new HashSet<>();
+
+  private boolean reshaped;
+
   private final Map<String, QueueAccount> leaves = new LinkedHashMap<>();
 
   private final Map<String, Resources> mastersByUser = new HashMap<>();
@@ -26,16 +36,19 @@ public final class Partition {
 
   private Resources sizedFor = Resources.NONE;
 
-  Partition(String label, Queues queues, Resources minimum) {
+  Partition(String label, Queues queues, Resources minimum, Running running) {
+    this.queues = queues;
     this.label = label;
     this.nodes = new NodeIndex(minimum);
-    this.root = new QueueAccount(queues.root(), null, false);
+    this.root = new QueueAccount(queues.root(), null, false, running);
     reset(queues);
   }
 
   /** Starts empty accounts for a new configuration. */
-  void reset(Queues queues) {
-    root = new QueueAccount(queues.root(), null, false);
+  void reset(Queues changed) {
+    queues = changed;
+    made.clear();
+    root = new QueueAccount(queues.root(), null, false, root.running);
     leaves.clear();
     root.andDescendants()
         .filter(queue -> queue.config.isLeaf())
@@ -74,37 +87,66 @@ public final class Partition {
   /** Brings the shares up to date. Many nodes can come or go between two calls. */
   public void resize() {
     nodes.chooseSpares();
-    if (!total.equals(sizedFor)) {
+    if (reshaped || !total.equals(sizedFor)) {
+      reshaped = false;
       sizedFor = total;
       root.resize(label, total, total);
     }
   }
 
+  /** The account for a path, if it has one. */
+  public Optional<QueueAccount> find(String path) {
+    return Optional.ofNullable(leaves.get(path));
+  }
+
   /**
-   * The account for a path. One that is no longer a leaf gets a stand-in until its work has ended.
+   * The account for a path, made on demand. One that is no longer a leaf gets a stand-in until its
+   * work has ended.
    */
-  public QueueAccount leaf(String path) {
-    QueueAccount leaf = leaves.get(path);
-    if (leaf != null) {
-      return leaf;
+  QueueAccount leaf(String path) {
+    QueueAccount known = leaves.get(path);
+    if (known != null) {
+      return known;
     }
-    QueueAccount parent =
-        root.andDescendants()
-            .filter(
-                queue ->
-                    !queue.config.isLeaf() && (path + ".").startsWith(queue.config.path() + "."))
-            .reduce(root, (outer, inner) -> inner);
-    leaf = new QueueAccount(Queue.of(path, Share.percent(0), List.of()), parent, true);
-    leaf.resize(label, Resources.NONE, parent.maximum);
-    parent.children.add(leaf);
+    QueueAccount at = root;
+    for (Queue step : queues.lineage(path)) {
+      QueueAccount parent = at;
+      if (step.path().equals(path)
+          ? step.isLeaf()
+          : !step.isLeaf() && !step.path().equals(Queue.ROOT)) {
+        at =
+            parent.children.stream()
+                .filter(
+                    child ->
+                        child.config.path().equals(step.path())
+                            && child.config.isLeaf() == step.isLeaf())
+                .findFirst()
+                .orElseGet(() -> add(parent, step, false));
+      }
+    }
+    QueueAccount leaf =
+        at.config.isLeaf() ? at : add(at, Queue.of(path, Share.percent(0), List.of()), true);
     leaves.put(path, leaf);
     return leaf;
   }
 
   void dropIfDrained(QueueAccount leaf) {
-    if (leaf.removed && leaf.seats.isEmpty()) {
-      requireNonNull(leaf.parent).children.remove(leaf);
-      leaves.remove(leaf.config.path());
+    for (QueueAccount queue = leaf;
+        queue.seats.isEmpty() && queue.children.isEmpty() && made.remove(queue); ) {
+      leaves.remove(queue.config.path(), queue);
+      reshaped |= !queue.removed;
+      QueueAccount parent = requireNonNull(queue.parent);
+      parent.children.remove(queue);
+      queue = parent;
     }
+  }
+
+  private QueueAccount add(QueueAccount parent, Queue config, boolean removed) {
+    QueueAccount account = new QueueAccount(config, parent, removed, root.running);
+    account.resize(label, Resources.NONE, sizedFor);
+    parent.children.add(account);
+    made.add(account);
+    reshaped |= !removed;
+    return account;
   }
 }

@@ -1,14 +1,17 @@
 package dev.bobbin.placement.ledger;
 
 import dev.bobbin.model.Resources;
+import dev.bobbin.queue.Growth;
 import dev.bobbin.queue.Queue;
 import dev.bobbin.queue.Share;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +32,8 @@ public final class QueueAccount {
 
   public final Line line = new Line();
 
+  public final Running running;
+
   /** The largest master share in or below this queue. */
   public final double masterShare;
 
@@ -45,19 +50,27 @@ public final class QueueAccount {
   /** Its use relative to its guarantee. The lowest is served first. */
   public double load;
 
-  public int waitingUsers;
+  /** The sum of the weights of the users who wait. */
+  public double waitingWeight;
+
+  int waitingUsers;
 
   /** The seats in line here and below. */
   public int inLine;
 
-  QueueAccount(Queue config, @Nullable QueueAccount parent, boolean removed) {
+  QueueAccount(Queue config, @Nullable QueueAccount parent, boolean removed, Running running) {
+    this.running = running;
     this.config = config;
     this.parent = parent;
     this.removed = removed;
-    config.children().forEach(child -> children.add(new QueueAccount(child, this, false)));
+    config.children().forEach(child -> children.add(new QueueAccount(child, this, false, running)));
+    Growth growth = config.growth();
     masterShare =
-        children.stream()
-            .mapToDouble(child -> child.masterShare)
+        DoubleStream.concat(
+                children.stream().mapToDouble(child -> child.masterShare),
+                growth == null
+                    ? DoubleStream.empty()
+                    : DoubleStream.of(growth.leaf().limits().masterShare()))
             .max()
             .orElse(config.limits().masterShare());
   }
@@ -76,6 +89,14 @@ public final class QueueAccount {
     if (line.remove(seat)) {
       countInLine(-1);
     }
+  }
+
+  /** Whether it is served before a sibling. */
+  public boolean goesBefore(QueueAccount other) {
+    int priority = config.policy().priority();
+    int others = other.config.policy().priority();
+    boolean ranked = priority != others && Boolean.compare(load < 1, other.load < 1) == 0;
+    return ranked ? priority > others : load < other.load;
   }
 
   /** Adds to the use of this queue and those above it. A negative amount takes away. */
@@ -104,16 +125,24 @@ public final class QueueAccount {
   }
 
   /** Works out the shares of this queue and those below it anew. */
-  public void resize(String label, Resources newGuarantee, Resources newMaximum) {
-    maximum = newMaximum;
+  void resize(String label, Resources newGuarantee, Resources cluster) {
+    Resources above = parent == null ? cluster : parent.maximum;
+    maximum = config.maximums().getOrDefault(label, Share.ALL).limitWithin(above, cluster);
     guarantee = newGuarantee.min(maximum);
-    capped = parent != null && !maximum.equals(parent.maximum);
+    capped = !maximum.equals(above);
     updateLoad();
-    List<Resources> parts = Share.divide(guarantee, config.childShares(label));
-    for (int i = 0; i < children.size(); i++) {
-      QueueAccount child = children.get(i);
-      Resources limit = child.config.maximums().getOrDefault(label, Share.ALL).limitWithin(maximum);
-      child.resize(label, child.removed ? Resources.NONE : parts.get(i), limit);
+    Iterator<Resources> parts =
+        Share.divide(
+                guarantee,
+                Queue.sharesOf(
+                    children.stream()
+                        .filter(child -> !child.removed)
+                        .map(child -> child.config)
+                        .toList(),
+                    label))
+            .iterator();
+    for (QueueAccount child : children) {
+      child.resize(label, child.removed ? Resources.NONE : parts.next(), cluster);
     }
     List<Seat> waiting = line.head(Integer.MAX_VALUE);
     line.clear();

@@ -71,6 +71,10 @@ public final class Seat {
       user.waitingSeats += change;
       if (user.waitingSeats == (waited ? 0 : 1)) {
         queue.waitingUsers += change;
+        queue.waitingWeight =
+            queue.waitingUsers == 0
+                ? 0
+                : queue.waitingWeight + change * queue.config.policy().weightOf(tenant.user);
       }
       if (waited) {
         queue.leaveLine(this);

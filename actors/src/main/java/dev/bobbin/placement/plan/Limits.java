@@ -5,6 +5,7 @@ import dev.bobbin.model.SetAside;
 import dev.bobbin.placement.ledger.NodeSlot;
 import dev.bobbin.placement.ledger.Partition;
 import dev.bobbin.placement.ledger.QueueAccount;
+import dev.bobbin.placement.ledger.Running;
 import dev.bobbin.placement.ledger.Seat;
 import dev.bobbin.placement.ledger.UserAccount;
 import dev.bobbin.queue.QueueLimits;
@@ -20,6 +21,8 @@ public final class Limits {
   /** Keeps the messages that list an attempt's containers bounded. */
   public static final int MAX_CONTAINERS = 100_000;
 
+  private static final double ROUNDING = 1e-9;
+
   private Limits() {}
 
   /**
@@ -31,7 +34,7 @@ public final class Limits {
     if (seat.tenant.holdingCount() >= MAX_CONTAINERS) {
       return new Breach(Wait.Reason.CONTAINER_LIMIT, seat.queue, seat.used, seat.used);
     }
-    Breach breach = master ? checkMasterShare(seat.queue, size) : null;
+    Breach breach = master ? checkMaster(seat, size) : null;
     if (breach == null && master && !seat.partition.nodes.doubted().isEmpty()) {
       breach = checkShareOfSoundNodes(seat, size, SetAside.EVERYBODY);
       breach = breach != null ? breach : checkShareOfSoundNodes(seat, size, seat.tenant.user);
@@ -63,8 +66,27 @@ public final class Limits {
                 : Resources.NONE);
   }
 
+  /** The limits that only a master meets. */
+  static @Nullable Breach checkMaster(Seat seat, Resources size) {
+    Running running = seat.queue.running;
+    return running.of(seat.tenant.user) >= running.capOf(seat.tenant.user)
+        ? new Breach(Wait.Reason.USER_RUNNING_LIMIT, seat.queue, Resources.NONE, Resources.NONE)
+        : checkMaster(seat.queue, size);
+  }
+
+  /** Those of them that hold for all of a queue's users. */
+  static @Nullable Breach checkMaster(QueueAccount leaf, Resources size) {
+    for (QueueAccount queue = leaf; queue != null; queue = queue.parent) {
+      int most = queue.config.policy().maxRunning();
+      if (most != Integer.MAX_VALUE && queue.running.in(queue) >= most) {
+        return new Breach(Wait.Reason.QUEUE_RUNNING_LIMIT, queue, Resources.NONE, Resources.NONE);
+      }
+    }
+    return checkMasterShare(leaf, size);
+  }
+
   /** Checked in the parents too: otherwise the masters of several queues could fill the cluster. */
-  static @Nullable Breach checkMasterShare(QueueAccount leaf, Resources size) {
+  private static @Nullable Breach checkMasterShare(QueueAccount leaf, Resources size) {
     boolean guaranteed = leaf.masters.plus(size).fitsIn(leaf.guarantee.times(leaf.masterShare));
     for (QueueAccount queue = leaf; queue != null && !guaranteed; queue = queue.parent) {
       Resources limit = queue.maximum.times(queue.masterShare);
@@ -125,11 +147,16 @@ public final class Limits {
   private static @Nullable Resources userLimit(Seat seat, Resources size) {
     QueueAccount queue = seat.queue;
     QueueLimits limits = queue.config.limits();
+    double weight = queue.config.policy().weightOf(seat.tenant.user);
     Resources limit =
-        limits.userLimitFactor() < 0 ? null : queue.guarantee.times(limits.userLimitFactor());
+        limits.userLimitFactor() < 0
+            ? null
+            : queue.guarantee.times(limits.userLimitFactor() * weight);
     double part =
-        Math.max(limits.minimumUserPercent() / 100, 1.0 / Math.max(1, queue.waitingUsers));
-    if (part < 1) {
+        weight
+            * Math.max(
+                limits.minimumUserPercent() / 100, 1 / Math.max(weight, queue.waitingWeight));
+    if (part < 1 - ROUNDING) {
       Resources equalPart = queue.guarantee.max(queue.used.plus(size)).times(part);
       limit = limit == null ? equalPart : limit.min(equalPart);
     }

@@ -85,7 +85,9 @@ public final class Preemption {
         victim.tenant.doomed = new ArrayList<>();
       }
       victim.tenant.warned.add(id);
-      due &= now - since >= ledger.policy.preemptionGraceMs();
+      due &=
+          now - since - ledger.policy.preemptionGraceMs()
+              >= PreemptionPlan.patienceMs(claim.seat().queue);
     }
     if (due) {
       claim.victims().forEach(victim -> victim.tenant.doomed.add(requireNonNull(victim.id)));

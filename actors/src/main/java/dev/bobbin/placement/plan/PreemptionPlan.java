@@ -17,6 +17,7 @@ import dev.bobbin.placement.ledger.Partition;
 import dev.bobbin.placement.ledger.QueueAccount;
 import dev.bobbin.placement.ledger.Seat;
 import dev.bobbin.placement.ledger.Tenant;
+import dev.bobbin.queue.QueuePolicy;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -133,7 +134,22 @@ public final class PreemptionPlan {
     candidates.keySet().forEach(node -> ranks.put(node, ranks.size()));
   }
 
+  /** How long the queue must starve before its claims are carried out. */
+  static long patienceMs(QueueAccount queue) {
+    QueuePolicy.Starvation starvation = queue.config.policy().starvation();
+    if (starvation == null) {
+      return 0;
+    }
+    long leastMb = requireNonNull(queue.config.capacities().get("")).amount().memoryMb();
+    return Math.min(
+        queue.used.memoryMb() < leastMb ? starvation.belowLeastMs() : Time.NEVER,
+        queue.load < starvation.threshold() ? starvation.belowShareMs() : Time.NEVER);
+  }
+
   private void claimFor(Seat seat) {
+    if (patienceMs(seat.queue) == Time.NEVER) {
+      return;
+    }
     for (RequestKey key : seat.open) {
       Request original = requireNonNull(seat.tenant.requests.get(key));
       if (isHeldBack(seat, original)
@@ -177,10 +193,9 @@ public final class PreemptionPlan {
   /** A master that its own queue's masters keep out gains nothing from other queues' tasks. */
   private static boolean isHeldBack(Seat seat, Request request) {
     Limits.Breach breach =
-        seat.tenant.wantsMaster
-            ? Limits.checkMasterShare(seat.queue, request.leadingRow().size())
-            : null;
-    return breach != null && breach.queue().equals(seat.queue);
+        seat.tenant.wantsMaster ? Limits.checkMaster(seat, request.leadingRow().size()) : null;
+    return breach != null
+        && (breach.reason() != Wait.Reason.MASTER_SHARE || breach.queue().equals(seat.queue));
   }
 
   private boolean claimOne(

@@ -110,7 +110,7 @@ public final class Round {
 
   private void serveReservation(Seat seat) {
     Reservation held = requireNonNull(seat.reservation);
-    if (seat.tenant.wantsMaster && Limits.checkMasterShare(seat.queue, held.size()) != null) {
+    if (seat.tenant.wantsMaster && Limits.checkMaster(seat, held.size()) != null) {
       ledger.unreserve(seat);
       return;
     }
@@ -143,7 +143,7 @@ public final class Round {
       QueueAccount best = null;
       for (QueueAccount child : queue.children) {
         if (child.inLine > 0
-            && (best == null || child.load < best.load)
+            && (best == null || child.goesBefore(best))
             && !exhausted.contains(child)) {
           best = child;
         }
@@ -158,7 +158,7 @@ public final class Round {
       }
       exhausted.add(best);
     }
-    return queue.line.first(master -> Limits.checkMasterShare(queue, master) != null);
+    return queue.line.first(master -> Limits.checkMaster(queue, master) != null);
   }
 
   private boolean serve(Seat seat) {

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.bobbin.cli.client.Connection;
 import dev.bobbin.cli.text.Json;
 import dev.bobbin.cluster.ManagerSettings;
-import dev.bobbin.cluster.QueueFile;
+import dev.bobbin.cluster.queues.QueueFile;
 import dev.bobbin.gateway.api.ClusterReplies.Checkup;
 import dev.bobbin.gateway.core.Racks;
 import dev.bobbin.gateway.service.admin.HostLists;

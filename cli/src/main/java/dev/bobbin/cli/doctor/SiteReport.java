@@ -3,7 +3,8 @@ package dev.bobbin.cli.doctor;
 import dev.bobbin.cli.doctor.Fates.Fate;
 import dev.bobbin.cli.doctor.Fates.Kind;
 import dev.bobbin.cli.text.Printable;
-import dev.bobbin.cluster.QueueFile;
+import dev.bobbin.cluster.queues.QueueFile;
+import dev.bobbin.settings.ManagerKeys;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SiteFiles;
 import java.io.IOException;
@@ -22,10 +23,6 @@ import java.util.TreeSet;
 public final class SiteReport {
   private static final Map<String, Fate> FILES =
       Map.of(
-          "fair-scheduler.xml",
-              new Fate(
-                  Kind.LOST,
-                  "write these queues as a capacity-scheduler.xml, with weights and ordering-policy fair"),
           "container-executor.cfg",
               new Fate(
                   Kind.REPLACED,
@@ -40,7 +37,9 @@ public final class SiteReport {
     Set<String> keys = new TreeSet<>(settings.site().keySet());
     keys.addAll(SiteFiles.read(conf.resolve("capacity-scheduler.xml")).keySet());
     keys.addAll(SiteFiles.read(conf.resolve("node-resources.xml")).keySet());
-    List<String> withoutEffect = QueueFile.load(settings).unsupported();
+    QueueFile queues = QueueFile.load(settings);
+    List<String> withoutEffect = queues.unsupported();
+    keys.addAll(withoutEffect);
 
     Fates fates = new Fates();
     Map<Fate, List<String>> groups =
@@ -48,6 +47,10 @@ public final class SiteReport {
     for (String key : keys) {
       Fate fate =
           withoutEffect.contains(key)
+                  || key.startsWith(
+                      queues.queues().fairForm()
+                          ? "yarn.scheduler.capacity."
+                          : "yarn.scheduler.fair.")
               ? new Fate(Kind.IGNORED, "it has no effect in Bobbin")
               : fates.of(key);
       groups.computeIfAbsent(fate, unused -> new ArrayList<>()).add(key);
@@ -59,6 +62,15 @@ public final class SiteReport {
           }
         });
 
+    String unread = queues.queues().fairForm() ? "capacity-scheduler.xml" : "fair-scheduler.xml";
+    if (Files.exists(conf.resolve(unread))) {
+      groups
+          .computeIfAbsent(
+              new Fate(
+                  Kind.IGNORED, "%s names the other scheduler".formatted(ManagerKeys.SCHEDULER)),
+              unused -> new ArrayList<>())
+          .add("the file " + unread);
+    }
     List<String> lines = new ArrayList<>();
     groups.forEach(
         (fate, members) -> {

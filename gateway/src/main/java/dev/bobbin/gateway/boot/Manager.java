@@ -2,7 +2,7 @@ package dev.bobbin.gateway.boot;
 
 import com.google.common.io.Closer;
 import dev.bobbin.cluster.ActorCluster;
-import dev.bobbin.cluster.QueueFile;
+import dev.bobbin.cluster.queues.QueueFile;
 import dev.bobbin.gateway.auth.tokens.WorkersToken;
 import dev.bobbin.gateway.core.SchedulerClient;
 import dev.bobbin.gateway.core.Upkeep;
@@ -56,6 +56,10 @@ public final class Manager implements AutoCloseable {
     ports.openForAdministrators();
     // No submission may meet the queues of the last run.
     applyQueues(services.cluster, services.admin, services.queues);
+    chores.every(
+        Admin.WATCH_INTERVAL,
+        "follow the queue file",
+        services.admin.queueWatch(services.cluster::isOldest));
     ports.openForClients();
   }
 

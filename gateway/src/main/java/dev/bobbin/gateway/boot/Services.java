@@ -5,7 +5,7 @@ import dev.bobbin.cluster.ActorCluster;
 import dev.bobbin.cluster.ClusterCertificate;
 import dev.bobbin.cluster.Databases;
 import dev.bobbin.cluster.ManagerSettings;
-import dev.bobbin.cluster.QueueFile;
+import dev.bobbin.cluster.queues.QueueFile;
 import dev.bobbin.entity.SteadyClock;
 import dev.bobbin.gateway.auth.AuditLog;
 import dev.bobbin.gateway.auth.rights.Authorizer;

@@ -99,6 +99,16 @@ public final class SchedulerClient {
     return view.queues.get(hold, left -> waitingAtMost(left).ask(new GetQueues(), Queues.class));
   }
 
+  /** With the queues that were made on demand, and that have these loads. */
+  public Queues queues(List<ClusterView.QueueLoad> loads) throws YarnException, IOException {
+    return queues()
+        .grown(
+            loads.stream()
+                .filter(ClusterView.QueueLoad::leaf)
+                .map(ClusterView.QueueLoad::path)
+                .toList());
+  }
+
   public void setQueues(Queues queues) throws YarnException, IOException {
     ask(new SetQueues(queues), Done.class);
     view.forget();

@@ -110,8 +110,9 @@ public record ClusterCalls(
   private GetQueueInfoResponse getQueueInfo(GetQueueInfoRequest request)
       throws YarnException, IOException {
     GetQueueInfoResponse response = Records.newRecord(GetQueueInfoResponse.class);
-    List<Queue> found = scheduler.queues().named(requireNonNullElse(request.getQueueName(), ""));
-    Map<String, ClusterView.QueueLoad> loads = ClusterReports.loads(scheduler.queueLoads());
+    List<ClusterView.QueueLoad> all = scheduler.queueLoads();
+    List<Queue> found = scheduler.queues(all).named(requireNonNullElse(request.getQueueName(), ""));
+    Map<String, ClusterView.QueueLoad> loads = ClusterReports.loads(all);
     if (found.size() == 1 && loads.containsKey(found.get(0).path())) {
       QueueInfo info =
           ClusterReports.queue(
@@ -138,7 +139,7 @@ public record ClusterCalls(
 
   private GetQueueUserAclsInfoResponse getQueueUserAcls(GetQueueUserAclsInfoRequest request)
       throws YarnException, IOException {
-    Queues queues = scheduler.queues();
+    Queues queues = scheduler.queues(scheduler.queueLoads());
     Caller caller = authorizer.caller(RpcUsers.name());
     return GetQueueUserAclsInfoResponse.newInstance(
         queues

@@ -4,6 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.bobbin.gateway.core.SchedulerClient;
 import dev.bobbin.gateway.http.Parameters;
 import dev.bobbin.gateway.service.apps.AppCounts;
+import dev.bobbin.placement.explain.ClusterView;
+import dev.bobbin.queue.Queues;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.NotFoundResponse;
@@ -48,16 +50,19 @@ public final class ClusterRest implements Consumer<RoutesConfig> {
                 ClusterJson.metrics(scheduler.describe(true, true), counts.byState())));
     routes.get(
         "/scheduler",
-        context ->
-            Shapes.wrapped(
-                "scheduler",
-                Shapes.wrapped(
-                    "schedulerInfo",
-                    new SchedulerJson(scheduler.describe(false, true)).root(scheduler.queues()))));
+        context -> Shapes.wrapped("scheduler", Shapes.wrapped("schedulerInfo", queues())));
     // Hadoop's clients open with this, for the cookie that authentication sets.
     config.options(YarnRoutes.ROOT + "/*", context -> {});
     routes.get("/nodes", this::nodes);
     routes.get("/nodes/{node}", this::node);
+  }
+
+  private JsonNode queues() throws YarnException, IOException {
+    ClusterView cluster = scheduler.describe(false, true);
+    Queues queues = scheduler.queues(cluster.queues());
+    return queues.fairForm()
+        ? new FairJson(cluster).root(queues)
+        : new SchedulerJson(cluster, scheduler.queues()).root(queues);
   }
 
   private JsonNode nodes(Context context) throws YarnException, IOException {

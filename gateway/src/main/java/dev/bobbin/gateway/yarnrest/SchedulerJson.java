@@ -15,20 +15,24 @@ import dev.bobbin.queue.Share;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.apache.hadoop.yarn.api.records.QueueInfo;
 
-/** The queue tree in the form of YARN's CapacityScheduler, whose configuration Bobbin reads. */
+/** The queue tree in the form of YARN's CapacityScheduler. */
 final class SchedulerJson {
   private final ClusterView cluster;
 
   /** By path, then partition. */
   private final Map<String, SortedMap<String, QueueLoad>> loads = new HashMap<>();
 
-  SchedulerJson(ClusterView cluster) {
+  private final Set<String> configured;
+
+  SchedulerJson(ClusterView cluster, Queues asConfigured) {
+    configured = asConfigured.root().andDescendants().map(Queue::path).collect(Collectors.toSet());
     this.cluster = cluster;
     cluster
         .queues()
@@ -63,19 +67,19 @@ final class SchedulerJson {
             .put("isAbsoluteResource", kind == Share.Kind.ABSOLUTE)
             .put(
                 "mode",
-                kind == Share.Kind.PERCENT ? "percentage" : kind.name().toLowerCase(Locale.ROOT))
+                switch (kind) {
+                  case WEIGHT -> "weight";
+                  case ABSOLUTE -> "absolute";
+                  case VECTOR -> "mixed";
+                  case PERCENT, OF_CLUSTER -> "percentage";
+                })
             .put(
                 "orderingPolicyInfo",
                 !queue.isLeaf() ? "utilization" : queue.limits().fair() ? "fair" : "fifo")
-            .put("creationMethod", "static");
+            .put("queuePriority", queue.policy().priority())
+            .put("creationMethod", configured.contains(queue.path()) ? "static" : "dynamic");
     json.set(
-        "maximumAllocation",
-        Shapes.resource(
-            cluster
-                .maxContainer()
-                .combine(
-                    queue.limits().maxContainer(),
-                    (all, own) -> own == 0 ? all : Math.min(all, own))));
+        "maximumAllocation", Shapes.resource(queue.limits().largestWithin(cluster.maxContainer())));
     ArrayNode partitions = json.putObject("capacities").putArray("queueCapacitiesByPartition");
     partitionsOf(queue)
         .forEach(

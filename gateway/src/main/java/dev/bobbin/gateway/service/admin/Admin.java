@@ -3,7 +3,7 @@ package dev.bobbin.gateway.service.admin;
 import static dev.bobbin.protocol.Address.to;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.bobbin.cluster.QueueFile;
+import dev.bobbin.cluster.queues.QueueFile;
 import dev.bobbin.gateway.auth.AuditLog;
 import dev.bobbin.gateway.core.Actors;
 import dev.bobbin.gateway.core.SchedulerClient;
@@ -14,12 +14,17 @@ import dev.bobbin.protocol.NodeCommand;
 import dev.bobbin.protocol.NodeCommand.CancelDrain;
 import dev.bobbin.protocol.NodeCommand.Drain;
 import dev.bobbin.protocol.Restored;
+import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +33,8 @@ import org.slf4j.LoggerFactory;
 
 /** What administrators do to queues and nodes. */
 public final class Admin {
+  public static final Duration WATCH_INTERVAL = Duration.ofSeconds(1);
+
   private static final Logger LOG = LoggerFactory.getLogger(Admin.class);
 
   private final Settings settings;
@@ -79,8 +86,35 @@ public final class Admin {
       apply(file);
     } else if (!scheduler.queues().equals(file.queues())) {
       LOG.warn(
-          "This manager's capacity-scheduler.xml differs from the cluster's queues, which stay. \"bobbin queues reload\" applies a file.");
+          "This manager's queue file differs from the cluster's queues, which stay. \"bobbin queues reload\" applies a file.");
     }
+  }
+
+  /** Applies the Fair Scheduler's file whenever it has changed, as that scheduler does. */
+  public Runnable queueWatch(BooleanSupplier inCharge) {
+    Optional<Path> file = QueueFile.watched(settings);
+    AtomicLong seen = new AtomicLong(file.map(path -> path.toFile().lastModified()).orElse(0L));
+    return () -> {
+      long modified = file.map(path -> path.toFile().lastModified()).orElse(0L);
+      // A file that has only just changed may be half written.
+      if (modified == seen.get()
+          || modified == 0
+          || Math.abs(System.currentTimeMillis() - modified) < WATCH_INTERVAL.toMillis()) {
+        return;
+      }
+      try {
+        if (inCharge.getAsBoolean()) {
+          apply(QueueFile.load(settings));
+          LOG.info("Applied the changed {}.", file.orElseThrow());
+        }
+        seen.set(modified);
+      } catch (SetupException e) {
+        seen.set(modified);
+        LOG.warn("{} The queues are unchanged.", e.getMessage());
+      } catch (YarnException | IOException e) {
+        LOG.warn("Cannot apply the changed queues yet: {}", Causes.describe(e));
+      }
+    };
   }
 
   private List<String> apply(QueueFile file) throws YarnException, IOException {

@@ -12,6 +12,7 @@ import dev.bobbin.gateway.core.Refusals;
 import dev.bobbin.gateway.core.SchedulerClient;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.Caller;
 import dev.bobbin.model.Diagnostics;
 import dev.bobbin.model.NodeId;
 import dev.bobbin.model.Resources;
@@ -139,7 +140,7 @@ public final class Apps {
   public Set<String> queuePaths(Set<String> names) throws YarnException, IOException {
     Set<String> paths = new HashSet<>(names);
     if (!names.isEmpty()) {
-      Queues all = scheduler.queues();
+      Queues all = scheduler.queues(scheduler.queueLoads());
       names.stream()
           .flatMap(name -> all.named(name).stream())
           .flatMap(Queue::andDescendants)
@@ -236,7 +237,14 @@ public final class Apps {
         "set-priority",
         id,
         allowed,
-        () -> actors.ask(to(id), new SetPriority(allowed), Done.class));
+        () -> {
+          Queue queue = queueOf(find(id));
+          Caller caller = authorizer.caller(user);
+          if (!queue.policy().allows(caller, allowed)) {
+            throw Refusals.toException(queue.refusalOfPriority(caller, allowed));
+          }
+          actors.ask(to(id), new SetPriority(allowed), Done.class);
+        });
     return allowed;
   }
 
@@ -249,8 +257,7 @@ public final class Apps {
         Instant.ofEpochMilli(deadline),
         () -> {
           AppView app = find(id);
-          List<Queue> lineage = scheduler.queues().lineage(app.placement().queue());
-          long maxMs = lineage.get(lineage.size() - 1).limits().maxLifetimeMs();
+          long maxMs = queueOf(app).limits().maxLifetimeMs();
           long allowed = maxMs > 0 ? Math.min(deadline, app.submittedAt() + maxMs) : deadline;
           actors.ask(to(id), new SetDeadline(allowed), Done.class);
           return allowed;
@@ -284,6 +291,12 @@ public final class Apps {
     } catch (URISyntaxException none) {
       return Optional.empty();
     }
+  }
+
+  /** Or, if that is gone, the nearest above it. */
+  private Queue queueOf(AppView app) throws YarnException, IOException {
+    List<Queue> lineage = scheduler.queues().lineage(app.placement().queue());
+    return lineage.get(lineage.size() - 1);
   }
 
   /** A database that takes no writes can still be listed. */

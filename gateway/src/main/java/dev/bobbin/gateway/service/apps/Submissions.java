@@ -180,6 +180,7 @@ public final class Submissions {
             new PlaceApp(
                 authorizer.caller(user),
                 text("queue", proto.getQueue().strip(), Queues.DEFAULT_QUEUE),
+                text("name", proto.getApplicationName(), "N/A"),
                 priority,
                 masterAsks(proto),
                 label,

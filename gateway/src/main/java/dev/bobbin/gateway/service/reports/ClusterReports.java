@@ -82,7 +82,7 @@ public final class ClusterReports {
             statistics(load),
             !queue.limits().preemptable(),
             capacity.kind() == Share.Kind.WEIGHT ? (float) capacity.value() : -1,
-            Integer.MAX_VALUE);
+            queue.policy().maxRunning());
     info.setSchedulerType("CapacityScheduler");
     return info;
   }

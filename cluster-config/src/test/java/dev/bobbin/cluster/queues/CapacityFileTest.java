@@ -1,14 +1,18 @@
-package dev.bobbin.cluster;
+package dev.bobbin.cluster.queues;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.bobbin.model.Caller;
 import dev.bobbin.model.Resources;
+import dev.bobbin.queue.Mapping;
 import dev.bobbin.queue.Queue;
 import dev.bobbin.queue.QueueLimits;
+import dev.bobbin.queue.QueuePolicy;
 import dev.bobbin.queue.Queues;
 import dev.bobbin.queue.Share;
+import dev.bobbin.queue.UserCaps;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import java.io.IOException;
@@ -17,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -26,7 +31,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Reading {@code capacity-scheduler.xml}. */
-class QueueFileTest {
+class CapacityFileTest {
   private static final String PREFIX = "yarn.scheduler.capacity.";
 
   /** The keys that a Hadoop installation starts with. */
@@ -78,8 +83,6 @@ class QueueFileTest {
             "node-locality-delay",
             "per-node-heartbeat.maximum-offswitch-assignments",
             "rack-locality-additional-delay",
-            "resource-calculator",
-            "root.default.acl_application_max_priority",
             "workflow-priority-mappings-override.enable");
   }
 
@@ -159,20 +162,110 @@ class QueueFileTest {
 
   @Test
   void mappingsChooseByUserAndGroupInOrder() throws IOException {
-    String mapped =
-        TWO + "queue-mappings=u:ann:b,g:staff:a,u:%user:%user,u:%user:%secondary_group\n";
+    String mapped = TWO + "queue-mappings=u:ann:b,g:staff:a,u:eve:%secondary_group,u:%user:%user\n";
     Queues queues = load(mapped).queues();
-    assertThat(queues.choose(caller("ann", "staff"), "default")).isEqualTo("b");
-    assertThat(queues.choose(caller("bob", "staff"), "default")).isEqualTo("a");
-    assertThat(queues.choose(caller("b"), "default")).isEqualTo("b");
-    assertThat(queues.choose(caller("eve", "b", "other", "a"), "default")).isEqualTo("a");
-    assertThat(queues.choose(caller("eve"), "default")).isEqualTo("default");
-    assertThat(queues.choose(caller("ann"), "a")).isEqualTo("a");
+
+    assertThat(choose(queues, caller("ann", "staff"), "default")).contains("root.b");
+    assertThat(choose(queues, caller("bob", "staff"), "default")).contains("root.a");
+    assertThat(choose(queues, caller("b"), "default")).contains("root.b");
+    assertThat(choose(queues, caller("eve", "b", "other", "a"), "default")).contains("root.a");
+    assertThat(choose(queues, caller("zoe"), "default")).contains("root.default");
+    assertThat(choose(queues, caller("ann"), "a")).contains("a");
     assertThat(
-            load(mapped + "queue-mappings-override.enable=true")
-                .queues()
-                .choose(caller("ann"), "a"))
-        .isEqualTo("b");
+            choose(
+                load(mapped + "queue-mappings-override.enable=true").queues(), caller("ann"), "a"))
+        .contains("root.b");
+  }
+
+  @Test
+  void jsonRulesPlaceRefuseAndFallBack() throws IOException {
+    Queues queues =
+        load(TWO
+                + """
+        root.b.auto-queue-creation-v2.enabled=true
+        mapping-rule-format=json
+        mapping-rule-json={"rules": [\
+        {"type": "user", "matches": "mal", "policy": "reject"},\
+        {"type": "user", "matches": "*", "policy": "setDefaultQueue", "value": "root.a"},\
+        {"type": "application", "matches": "job", "policy": "user", "parentQueue": "root.b", "create": false},\
+        {"type": "group", "matches": "staff", "policy": "primaryGroupUser", "parentQueue": "root.b"},\
+        {"type": "user", "matches": "eve", "policy": "user", "fallbackResult": "reject"},\
+        {"type": "user", "matches": "*", "policy": "custom", "customPlacement": "%default"}]}""")
+            .queues();
+
+    assertThat(choose(queues, caller("mal", "staff"), "default")).isEmpty();
+    assertThat(choose(queues, caller("a.b", "staff"), "default")).contains("root.b.staff.a_dot_b");
+    assertThat(choose(queues, caller("eve"), "default")).isEmpty();
+    assertThat(choose(queues, caller("zoe"), "default")).contains("root.a");
+  }
+
+  @Test
+  void templatesShapeTheQueuesThatAreMadeOnDemand() throws IOException {
+    QueueFile file =
+        load(
+            TWO
+                + """
+        root.a.auto-create-child-queue.enabled=true
+        root.a.leaf-queue-template.capacity=10
+        root.b.auto-queue-creation-v2.enabled=true
+        root.b.auto-queue-creation-v2.template.capacity=3w
+        root.b.auto-queue-creation-v2.leaf-template.capacity=2w
+        root.b.*.auto-queue-creation-v2.template.max-parallel-apps=4""");
+    Queues queues = file.queues();
+
+    assertThat(file.unsupported()).isEmpty();
+    assertThat(queues.leaf("a.x", 1).orElseThrow().capacities())
+        .containsEntry("", Share.percent(10));
+    assertThat(queues.leaf("root.a.x.y", 2)).isEmpty();
+    assertThat(queues.leaf("root.b.x", 1).orElseThrow().capacities())
+        .containsEntry("", Share.weight(2));
+    assertThat(queues.lineage("root.b.x.y").subList(2, 4))
+        .extracting(queue -> queue.capacities().get(""), queue -> queue.policy().maxRunning())
+        .containsExactly(tuple(Share.weight(3), Integer.MAX_VALUE), tuple(Share.weight(1), 4));
+    assertThat(queues.leaf("root.b.x.y.z", 3)).isEmpty();
+    assertThat(queues.leaf("root.b.no good", 1)).isEmpty();
+  }
+
+  @Test
+  void eachResourceCanHaveAShareOfItsOwn() throws IOException {
+    Queue root =
+        load(TWO
+                + "root.a.capacity=[memory=50%,vcores=2w]\nroot.b.capacity=[memory=1024,vcores=6w]")
+            .queues()
+            .root();
+
+    assertThat(Share.divide(Resources.of(8192, 16), Queue.sharesOf(root.children(), "")))
+        .containsExactly(Resources.of(4096, 4), Resources.of(1024, 12));
+  }
+
+  @Test
+  void weightsPrioritiesAndCapsAreRead() throws IOException {
+    QueueFile file =
+        load(
+            TWO
+                + """
+        root.ordering-policy=priority-utilization
+        root.a.priority=3
+        root.user-settings.a.b.weight=2
+        root.a.acl_application_max_priority=[user=ann, bob max_priority=5 default_priority=2] [group=staff max_priority=1]
+        user.max-parallel-apps=4
+        user.ann.max-parallel-apps=1""");
+    QueuePolicy policy = queue(file, "a").policy();
+
+    assertThat(file.unsupported()).isEmpty();
+    assertThat(policy.priority()).isEqualTo(3);
+    assertThat(policy.weightOf("a.b")).isEqualTo(2);
+    assertThat(policy.usualPriority(caller("bob"))).contains(2);
+    assertThat(policy.allows(caller("bob"), 5)).isTrue();
+    assertThat(policy.allows(caller("eve", "staff"), 1)).isTrue();
+    assertThat(policy.allows(caller("eve", "staff"), 2)).isFalse();
+    assertThat(file.queues().userCaps()).isEqualTo(new UserCaps(4, Map.of("ann", 1)));
+  }
+
+  @Test
+  void onlyAnExplicitDefaultCalculatorSchedulesByMemoryAlone() throws IOException {
+    assertThat(load(INSTALLED).queues().memoryOnly()).isTrue();
+    assertThat(load(TWO).queues().memoryOnly()).isFalse();
   }
 
   @Test
@@ -200,15 +293,17 @@ class QueueFileTest {
       root.a.capacity=[memory=1.5]            | must be whole amounts
       root.a.capacity=[memory=999999999999Ti] | root.a.capacity is "[memory=999999999999Ti]"
       root.a.capacity=[vcores=4g]             | root.a.capacity is "[vcores=4g]"
-      root.a.maximum-capacity=20              | must be at least the queue's capacity
       root.a.maximum-capacity=2w              | must be a percentage or an amount
-      root.queues=a,b,c                       | queue root.c has no share
       root.queues=a,a,b                       | must be distinct names
       root.queues=a,b.c                       | must be distinct names
       root.a.state=PAUSED                     | must be STOPPED or RUNNING
       root.a.ordering-policy=random           | must be fifo or fair
       root.a.user-limit-factor=NaN            | must be a number
-      maximum-am-resource-percent=10          | must be a number from 0 to 1
+      maximum-am-resource-percent=101 | must be a number from 0 to 100
+          resource-calculator=Own | must be the DefaultResourceCalculator or
+          queue-mappings=u:ann:%usr | has an unknown variable
+          root.a.acl_application_max_priority=[user=ann] | must be * or like
+          mapping-rule-format=yaml | must be json or legacy
       queue-mappings=u:ann:c                  | sends ann to "c", which does not name one leaf queue
       queue-mappings=ann:a                    | must be u:USER:QUEUE or g:GROUP:QUEUE
       root.a.capacity=${yarn.scheduler.capacity.root.a.capacity} | root.a.capacity
@@ -241,6 +336,10 @@ class QueueFileTest {
         + names.stream()
             .map(name -> "\nroot." + name + ".capacity=1w")
             .collect(Collectors.joining());
+  }
+
+  private static Optional<String> choose(Queues queues, Caller caller, String asked) {
+    return new Mapping(queues, caller, asked, "job").choose();
   }
 
   private static Caller caller(String user, String... groups) {

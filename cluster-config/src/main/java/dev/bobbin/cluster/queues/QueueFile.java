@@ -1,0 +1,57 @@
+package dev.bobbin.cluster.queues;
+
+import dev.bobbin.queue.Queues;
+import dev.bobbin.settings.ManagerKeys;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.settings.SetupException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * A site's queues.
+ *
+ * @param unsupported the keys or elements in its file that have no effect
+ */
+public record QueueFile(Queues queues, List<String> unsupported) {
+  static final int MAX_DEPTH = 20;
+  static final int MAX_QUEUES = 5000;
+
+  /** Reads anew the file of the scheduler that the site names. */
+  public static QueueFile load(Settings settings) {
+    String scheduler = settings.get(ManagerKeys.SCHEDULER);
+    if (!scheduler.matches("|.*\\.(Capacity|Fair|Fifo)Scheduler")) {
+      throw settings.invalid(ManagerKeys.SCHEDULER, "one of YARN's own schedulers");
+    }
+    return isFair(settings)
+        ? new FairFile(settings, fairFile(settings)).read()
+        : new CapacityFile(QueueKeys.load(settings)).read();
+  }
+
+  /** The file whose changes apply by themselves, if the site has one. */
+  public static Optional<Path> watched(Settings settings) {
+    return isFair(settings) ? fairFile(settings) : Optional.empty();
+  }
+
+  static void requireRoom(int count, String path, Function<String, SetupException> refuse) {
+    if (count > MAX_QUEUES || path.chars().filter(c -> c == '.').count() > MAX_DEPTH) {
+      throw refuse.apply("the limit is %d queues, nested %d deep".formatted(MAX_QUEUES, MAX_DEPTH));
+    }
+  }
+
+  static SetupException refuse(Object source, String cause) {
+    return new SetupException("Cannot use the queues in %s: %s.".formatted(source, cause));
+  }
+
+  private static boolean isFair(Settings settings) {
+    return settings.get(ManagerKeys.SCHEDULER).endsWith(".FairScheduler");
+  }
+
+  private static Optional<Path> fairFile(Settings settings) {
+    Path named = Path.of(settings.get(ManagerKeys.FAIR_FILE));
+    return named.isAbsolute()
+        ? Optional.of(named)
+        : settings.directory().map(directory -> directory.resolve(named));
+  }
+}
