@@ -7,6 +7,7 @@ import dev.bobbin.cli.text.Json;
 import dev.bobbin.cli.text.Screen;
 import dev.bobbin.cli.text.Table;
 import dev.bobbin.cli.text.Units;
+import dev.bobbin.gateway.core.Convert;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.List;
@@ -14,6 +15,10 @@ import java.util.concurrent.Callable;
 import org.apache.hadoop.yarn.api.records.NodeReport;
 import org.apache.hadoop.yarn.api.records.NodeState;
 import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.api.records.ResourceInformation;
+import org.apache.hadoop.yarn.api.records.impl.pb.NodeReportPBImpl;
+import org.apache.hadoop.yarn.proto.YarnProtos.NodeReportProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.ResourceProto;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -39,9 +44,12 @@ final class NodesCommand implements Callable<Integer> {
       long memoryMb,
       int usedVcores,
       int vcores,
-      String health) {
-
+      String health,
+      String label,
+      long usedGpus,
+      long gpus) {
     static NodeView of(NodeReport node) {
+      NodeReportProto wire = ((NodeReportPBImpl) node).getProto();
       Resource used = requireNonNullElse(node.getUsed(), Resource.newInstance(0, 0));
       return new NodeView(
           node.getNodeId().toString(),
@@ -53,7 +61,17 @@ final class NodesCommand implements Callable<Integer> {
           node.getCapability().getMemorySize(),
           used.getVirtualCores(),
           node.getCapability().getVirtualCores(),
-          requireNonNullElse(node.getHealthReport(), ""));
+          requireNonNullElse(node.getHealthReport(), ""),
+          String.join(",", node.getNodeLabels()),
+          gpus(wire.getUsed()),
+          gpus(wire.getCapability()));
+    }
+
+    /**
+     * From the wire form, since Hadoop's record drops the types that this process does not know.
+     */
+    private static long gpus(ResourceProto amount) {
+      return Convert.resources(amount).amountOf(ResourceInformation.GPU_URI);
     }
   }
 
@@ -72,7 +90,7 @@ final class NodesCommand implements Callable<Integer> {
 
   private static String table(List<NodeView> nodes) {
     Table table = new Table();
-    table.row("ID", "STATE", "RACK", "CONTAINERS", "MEMORY", "VCORES", "HEALTH");
+    table.row("ID", "STATE", "RACK", "CONTAINERS", "MEMORY", "VCORES", "GPUS", "LABEL", "HEALTH");
     for (NodeView node : nodes) {
       table.row(
           node.id(),
@@ -81,6 +99,8 @@ final class NodesCommand implements Callable<Integer> {
           String.valueOf(node.containers()),
           Units.memory(node.usedMemoryMb()) + " of " + Units.memory(node.memoryMb()),
           node.usedVcores() + " of " + node.vcores(),
+          node.gpus() == 0 ? "" : node.usedGpus() + " of " + node.gpus(),
+          node.label(),
           node.health());
     }
     return table.format();

@@ -189,7 +189,11 @@ class AccessTest {
             "GET /apps/{app}/logs",
             "GET /cluster/app/{app}",
             "GET /ws/v1/cluster/apps/{app}",
-            "GET /ws/v1/cluster/apps/{app}/state");
+            "GET /ws/v1/cluster/apps/{app}/priority",
+            "GET /ws/v1/cluster/apps/{app}/queue",
+            "GET /ws/v1/cluster/apps/{app}/state",
+            "GET /ws/v1/cluster/apps/{app}/timeouts",
+            "GET /ws/v1/cluster/apps/{app}/timeouts/{type}");
   }
 
   @Test

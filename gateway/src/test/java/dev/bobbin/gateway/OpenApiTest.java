@@ -20,6 +20,7 @@ import dev.bobbin.gateway.api.TokenReplies.NewToken;
 import dev.bobbin.gateway.api.TokenReplies.NewWorkerToken;
 import dev.bobbin.gateway.api.TokenReplies.SignInCode;
 import dev.bobbin.gateway.api.TokenReplies.TokenList;
+import dev.bobbin.gateway.service.admin.Admin;
 import dev.bobbin.wire.logs.ContainerLogs;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -110,6 +111,7 @@ class OpenApiTest {
     await().until(() -> !api.call("GET /api/v1/overview").get("history").isEmpty());
     api.read(Checkup.class, "GET /api/v1/checkup");
     api.read(QueuesReloaded.class, "POST /api/v1/queues/reload");
+    api.read(Admin.Preview.class, "GET /api/v1/queues/reload");
   }
 
   private static void callAboutAnApplication(DescribedApi api, ApplicationId app) throws Exception {

@@ -321,4 +321,16 @@ class QueuesAndUsageTest {
         .allMatch(percent -> Float.isFinite(percent) && percent >= 0);
     return usage;
   }
+
+  @Test
+  void anAdministratorCanAskWhoMayUseAQueue() throws Exception {
+    String etl = "/ws/v1/cluster/queues/etl/access?user=";
+
+    assertThat(
+            manager.json(etl + "lead&queue-acl-type=ADMINISTER_QUEUE").get("allowed").asBoolean())
+        .isTrue();
+    assertThat(manager.json(etl + "lead").get("allowed").asBoolean()).isTrue();
+    assertThat(manager.json(etl + "stranger").toString())
+        .contains("\"allowed\":false", "User stranger lacks SUBMIT_APPLICATIONS on queue etl.");
+  }
 }

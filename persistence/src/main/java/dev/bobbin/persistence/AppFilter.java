@@ -49,6 +49,20 @@ public record AppFilter(
         Long.MAX_VALUE);
   }
 
+  public static AppFilter ofType(String type) {
+    return new AppFilter(
+        Set.of(),
+        Set.of(),
+        Set.of(),
+        Set.of(type),
+        Set.of(),
+        null,
+        0,
+        Long.MAX_VALUE,
+        0,
+        Long.MAX_VALUE);
+  }
+
   /** Whether it matches no application that has ended. */
   boolean isOnlyLive() {
     return !states.isEmpty()

@@ -99,15 +99,20 @@ public final class AppTable {
   }
 
   /** Has every state. */
-  public Map<AppPhase, Long> countByState() {
+  public Map<AppPhase, Long> countByState(AppFilter filter) {
+    List<Object> values = new ArrayList<>();
+    String condition = filter.condition(values);
     Map<AppPhase, Long> counts = new EnumMap<>(AppPhase.class);
     Arrays.stream(AppPhase.values()).forEach(phase -> counts.put(phase, 0L));
     database
         .read(
             sql ->
                 sql.query(
-                    "SELECT state, COUNT(*) FROM applications GROUP BY state",
-                    row -> Map.entry(AppPhase.valueOf(row.getString(1)), row.getLong(2))))
+                    "SELECT state, COUNT(*) FROM applications WHERE "
+                        + condition
+                        + " GROUP BY state",
+                    row -> Map.entry(AppPhase.valueOf(row.getString(1)), row.getLong(2)),
+                    values.toArray()))
         .forEach(count -> counts.put(count.getKey(), count.getValue()));
     return counts;
   }

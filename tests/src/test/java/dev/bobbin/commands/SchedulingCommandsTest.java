@@ -54,6 +54,9 @@ class SchedulingCommandsTest {
           .bobbin("queues", "reload")
           .assertFailure("capacity-scheduler.xml", "add up to 110.0%", "unchanged");
       writeQueues(conf, "10", "100");
+      assertThat(cluster.bobbin("queues", "reload", "--dry-run").assertSuccess().out())
+          .isEqualTo("Changes root.etl: maximum.\n");
+      assertThat(cluster.yarn().getQueueInfo("etl").getMaximumCapacity()).isLessThan(1);
       Result reload = cluster.bobbin("queues", "reload").assertSuccess();
       assertThat(reload.out()).containsPattern("\n  etl +RUNNING .* 16 GB, 16 vcores");
       assertThat(reload.err())

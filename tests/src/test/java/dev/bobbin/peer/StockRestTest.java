@@ -117,6 +117,19 @@ class StockRestTest {
       for (String reply : List.of("info", "metrics", "scheduler", "nodes", "apps")) {
         call(reply, "GET", "/" + reply, null);
       }
+      call(
+          "statistics", "GET", "/appstatistics?states=accepted,killed&applicationTypes=yarn", null);
+
+      for (String part : List.of("queue", "priority", "timeouts", "timeouts/LIFETIME")) {
+        call(part, "GET", app + "/" + part, null);
+      }
+      call("queue", "PUT", app + "/queue", "{\"queue\": \"root.default\"}");
+      call("priority", "PUT", app + "/priority", "{\"priority\": 0}");
+      call(
+          "timeout",
+          "PUT",
+          app + "/timeout",
+          "{\"timeout\": {\"type\": \"LIFETIME\", \"expiryTime\": \"2099-01-01T00:00:00.000+0000\"}}");
       call("state", "PUT", app + "/state", "{\"state\": \"KILLED\"}");
       Cluster.patiently()
           .until(() -> call("state", "GET", app + "/state", null).toString().contains("KILLED"));

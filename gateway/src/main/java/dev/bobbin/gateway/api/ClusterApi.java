@@ -36,6 +36,7 @@ public record ClusterApi(SchedulerClient scheduler, Admin admin, UseHistory hist
     routes.delete("/api/v1/nodes/{node}/drain", this::cancelDrain);
     routes.get("/api/v1/queues", this::queues);
     routes.post("/api/v1/queues/reload", this::reloadQueues);
+    routes.get("/api/v1/queues/reload", context -> context.json(admin.previewReload()));
   }
 
   private void overview(Context context) throws YarnException, IOException {

@@ -28,6 +28,7 @@ import dev.bobbin.gateway.rpc.workers.WorkerCalls;
 import dev.bobbin.gateway.service.apps.AppCounts;
 import dev.bobbin.gateway.ui.Pages;
 import dev.bobbin.gateway.ui.UiProxy;
+import dev.bobbin.gateway.yarnrest.AppSettingsRest;
 import dev.bobbin.gateway.yarnrest.AppsRest;
 import dev.bobbin.gateway.yarnrest.ClusterRest;
 import dev.bobbin.settings.Endpoint;
@@ -85,7 +86,8 @@ final class Ports {
                 logs,
                 metrics,
                 new OpenApi(),
-                new ClusterRest(s.firstEpoch, s.cluster::isUp, s.scheduler, counts),
+                new ClusterRest(s.firstEpoch, s.cluster::isUp, s.scheduler, counts, s.authorizer),
+                new AppSettingsRest(s.apps, s.reports),
                 new AppsRest(s.scheduler, s.apps, s.submissions, s.reports),
                 s.timeline.api()));
     parts.register(web::stop);

@@ -16,8 +16,6 @@ import dev.bobbin.persistence.AppFilter;
 import dev.bobbin.protocol.AppView;
 import dev.bobbin.wire.RpcMethods;
 import java.io.IOException;
-import java.text.ParseException;
-import java.time.DateTimeException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -193,23 +191,14 @@ public record AppCalls(
       UpdateApplicationTimeoutsRequest request) throws YarnException, IOException {
     String given =
         request.getApplicationTimeouts().getOrDefault(ApplicationTimeoutType.LIFETIME, "");
-    long deadline;
-    try {
-      deadline = Times.parseISO8601ToLocalTimeInMillis(given);
-    } catch (ParseException | DateTimeException e) {
-      throw new YarnException(
-          "\"%s\" is not a time such as 2030-01-31T12:00:00.000+0000.".formatted(given));
-    }
-    if (deadline < System.currentTimeMillis()) {
-      throw new YarnException("The new end of the lifetime, %s, is in the past.".formatted(given));
-    }
+
     UpdateApplicationTimeoutsResponse response = UpdateApplicationTimeoutsResponse.newInstance();
     response.setApplicationTimeouts(
         Map.of(
             ApplicationTimeoutType.LIFETIME,
             Times.formatISO8601(
                 apps.setDeadline(
-                    RpcUsers.name(), Convert.knownApp(request.getApplicationId()), deadline))));
+                    RpcUsers.name(), Convert.knownApp(request.getApplicationId()), given))));
     return response;
   }
 

@@ -11,6 +11,7 @@ import java.util.TreeSet;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ApplicationReport;
 import org.apache.hadoop.yarn.api.records.ApplicationResourceUsageReport;
+import org.apache.hadoop.yarn.api.records.ApplicationTimeout;
 import org.apache.hadoop.yarn.api.records.NodeLabel;
 import org.apache.hadoop.yarn.api.records.YarnApplicationState;
 
@@ -84,15 +85,15 @@ final class AppJson {
         "timeouts",
         Shapes.list(
             "timeout",
-            report.getApplicationTimeouts().values().stream()
-                .map(
-                    timeout ->
-                        Shapes.object()
-                            .put("type", timeout.getTimeoutType().name())
-                            .put("expiryTime", timeout.getExpiryTime())
-                            .put("remainingTimeInSeconds", timeout.getRemainingTime()))
-                .toList()));
+            report.getApplicationTimeouts().values().stream().map(AppJson::timeout).toList()));
     return json;
+  }
+
+  static ObjectNode timeout(ApplicationTimeout timeout) {
+    return Shapes.object()
+        .put("type", timeout.getTimeoutType().name())
+        .put("expiryTime", timeout.getExpiryTime())
+        .put("remainingTimeInSeconds", timeout.getRemainingTime());
   }
 
   static ObjectNode attempt(AppReports reports, AttemptReport attempt, String user) {

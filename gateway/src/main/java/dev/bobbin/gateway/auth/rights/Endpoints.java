@@ -114,7 +114,7 @@ public final class Endpoints {
     add(BE_A_WORKER, Door.WORKER_TOKEN, get, "apps/{app}/viewers/{user}");
     // A node's history names every user's applications, so for a node these need ADMINISTER.
     add(VIEW, get, "replay/{subject} replay/{subject}/steps replay/{subject}/state");
-    add(ADMINISTER, get, "checkup");
+    add(ADMINISTER, get, "checkup queues/reload");
     change(MODIFY, "POST /api/v1/apps/{app}/kill", "kill");
     change(ADMINISTER, "POST /api/v1/queues/reload", "reload-queues");
     change(ADMINISTER, "POST /api/v1/nodes/{node}/drain", "drain");
@@ -135,6 +135,14 @@ public final class Endpoints {
         "/info /metrics /scheduler /nodes /nodes/{node} /apps /apps/{app} /apps/{app}/state");
     add(USE, "OPTIONS" + root, "/*");
     add(USE, "POST" + root, "/apps /apps/new-application");
+    add(
+        USE,
+        "GET" + root,
+        "/appstatistics /apps/{app}/queue /apps/{app}/priority /apps/{app}/timeouts /apps/{app}/timeouts/{type}");
+    add(ADMINISTER, "GET" + root, "/queues/{queue}/access");
+    change(MODIFY, "PUT" + root + "/apps/{app}/queue", "move");
+    change(MODIFY, "PUT" + root + "/apps/{app}/priority", "set-priority");
+    change(MODIFY, "PUT" + root + "/apps/{app}/timeout", "set-lifetime");
     add(VIEW, "GET" + root, "/apps/{app}/appattempts");
     change(MODIFY, "PUT" + root + "/apps/{app}/state", "kill");
   }

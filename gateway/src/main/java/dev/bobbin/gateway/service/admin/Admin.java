@@ -14,6 +14,7 @@ import dev.bobbin.protocol.NodeCommand;
 import dev.bobbin.protocol.NodeCommand.CancelDrain;
 import dev.bobbin.protocol.NodeCommand.Drain;
 import dev.bobbin.protocol.Restored;
+import dev.bobbin.queue.QueueChanges;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
@@ -76,6 +77,19 @@ public final class Admin {
             throw new YarnException(e.getMessage() + " The queues are unchanged.");
           }
         });
+  }
+
+  /** What a reload would do, and what in the file would have no effect. */
+  public record Preview(List<String> changes, List<String> unsupported) {}
+
+  public Preview previewReload() throws YarnException, IOException {
+    try {
+      QueueFile file = QueueFile.load(settings);
+      return new Preview(
+          QueueChanges.between(scheduler.queues(), file.queues()), file.unsupported());
+    } catch (SetupException e) {
+      throw new YarnException(e.getMessage());
+    }
   }
 
   /**

@@ -1,6 +1,7 @@
 package dev.bobbin.gateway.service.apps;
 
 import com.google.common.base.Suppliers;
+import dev.bobbin.persistence.AppFilter;
 import dev.bobbin.persistence.AppTable;
 import dev.bobbin.protocol.AppPhase;
 import java.time.Duration;
@@ -14,13 +15,17 @@ import java.util.stream.Stream;
  * second, however many monitors ask.
  */
 public final class AppCounts {
+  private final AppTable table;
   private final Supplier<Map<AppPhase, Long>> counts;
 
   private final Supplier<List<AppTable.QueueCount>> byQueue;
 
   public AppCounts(AppTable table) {
+    this.table = table;
     byQueue = Suppliers.memoizeWithExpiration(table::countByQueue, Duration.ofSeconds(3));
-    counts = Suppliers.memoizeWithExpiration(table::countByState, Duration.ofSeconds(1));
+    counts =
+        Suppliers.memoizeWithExpiration(
+            () -> table.countByState(AppFilter.ALL), Duration.ofSeconds(1));
   }
 
   /** In a queue and those below it. No index serves this, so it may be three seconds old. */
@@ -47,5 +52,10 @@ public final class AppCounts {
   /** Has every state. */
   public Map<AppPhase, Long> byState() {
     return counts.get();
+  }
+
+  /** Counted afresh. Has every state. */
+  public Map<AppPhase, Long> ofType(String type) {
+    return table.countByState(AppFilter.ofType(type));
   }
 }

@@ -39,6 +39,8 @@ import dev.bobbin.queue.Queues;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.text.ParseException;
+import java.time.DateTimeException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -52,6 +54,7 @@ import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.exceptions.ApplicationAttemptNotFoundException;
 import org.apache.hadoop.yarn.exceptions.ContainerNotFoundException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.util.Times;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and changes applications on behalf of a user. */
@@ -249,7 +252,17 @@ public final class Apps {
   }
 
   /** Gives the deadline that now applies: the queue's maximum lifetime caps it. */
-  public long setDeadline(String user, AppId id, long deadline) throws YarnException, IOException {
+  public long setDeadline(String user, AppId id, String time) throws YarnException, IOException {
+    long deadline;
+    try {
+      deadline = Times.parseISO8601ToLocalTimeInMillis(time);
+    } catch (ParseException | DateTimeException e) {
+      throw new YarnException(
+          "\"%s\" is not a time such as 2030-01-31T12:00:00.000+0000.".formatted(time));
+    }
+    if (deadline < System.currentTimeMillis()) {
+      throw new YarnException("The new end of the lifetime, %s, is in the past.".formatted(time));
+    }
     return audit.call(
         user,
         "set-lifetime",
