@@ -44,6 +44,9 @@ final class DoctorCommand implements Callable<Integer> {
       return 1;
     }
     Optional<Settings> settings = conf.flatMap(doctor::checkConfiguration);
+    if (!generated) {
+      settings.ifPresent(site -> doctor.checkStart(site, conf.orElseThrow()));
+    }
     if (!offline && (conf.isEmpty() || settings.isPresent())) {
       settings.ifPresent(doctor::checkDatabase);
       try (Connection connection = cluster.connect(new Screen())) {

@@ -1,8 +1,11 @@
 package dev.bobbin.commands;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.bobbin.cli.doctor.Fates;
+import dev.bobbin.cli.server.Setup;
 import dev.bobbin.gateway.boot.Manager;
 import dev.bobbin.harness.Cluster;
 import dev.bobbin.harness.Host;
@@ -21,8 +24,11 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class DoctorTest {
   private static void write(Path file, String... pairs) throws IOException {
@@ -70,8 +76,34 @@ class DoctorTest {
           .anyMatch(line -> line.matches("lost: .*Docker.*allowed-runtimes"))
           .anyMatch(line -> line.matches("ignored: .*other scheduler the file fair-scheduler.xml"))
           .anyMatch(line -> line.matches("FAIL .*memory-mb is \"lots\".*"))
+          .anyMatch(
+              line ->
+                  line.matches("differs: .*scheduler.monitor.enable: containers are preempted.*"))
           .noneMatch(line -> line.contains("hush"));
       assertThat(cluster.data().root()).doesNotExist();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          NM.aux-services=shuffle;NM.aux-services.shuffle.class=a.Missing | a.Missing
+          NM.aux-services=timeline_collector;yarn.resourcemanager.hostname=192.0.2.1 |
+          yarn.http.policy=HTTP_ONLY;yarn.resourcemanager.bind-host=0.0.0.0 | must be HTTPS_ONLY or unset
+          yarn.log-aggregation-enable=true;yarn.log-aggregation.file-formats=IFile | includes TFile
+          yarn.acl.enable=0;yarn.resourcemanager.address=hdfs://localhost:8032 |
+          """)
+  void theCheckOfAStartFailsOnlyWhereTheStartWould(String site, String cause, @TempDir Path root)
+      throws IOException {
+    write(root.resolve("yarn-site.xml"), site.replace("NM", "yarn.nodemanager").split(";", -1));
+    ThrowingCallable check = () -> new Setup(root.toString(), Map.of()).checkUp(new DataDir(root));
+
+    if (cause == null) {
+      assertThatCode(check).doesNotThrowAnyException();
+    } else {
+      assertThatThrownBy(check).hasMessageContaining(cause);
     }
   }
 

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.yarn.client.api.YarnClient;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -52,6 +53,33 @@ class SiteConfigurationTest {
           .assertFailure("is not running", "bobbin up");
       // The embedded cluster looks where the last server put the logs.
       assertThat(cluster.bobbin("logs", app).assertSuccess().out()).contains("io.file.buffer.size");
+    }
+  }
+
+  @Test
+  void aFairSiteStartsHereAndFollowsItsFile(@TempDir Path directory) throws Exception {
+    try (Cluster cluster = new Cluster(directory)) {
+      Path site = Files.createDirectory(cluster.root().resolve("site"));
+      write(
+          site.resolve("yarn-site.xml"),
+          Map.of(
+              "yarn.resourcemanager.scheduler.class",
+                  "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler",
+              "yarn.resourcemanager.ha.enabled", "true",
+              "yarn.resourcemanager.ha.rm-ids", "rm1,rm2",
+              "yarn.nodemanager.aux-services", "mapreduce_shuffle,timeline_collector",
+              "yarn.nodemanager.admin-env", "SITE=here"));
+      Path queues = Files.writeString(site.resolve("fair-scheduler.xml"), "<allocations/>");
+
+      assertThat(cluster.up("--conf", "site").err())
+          .contains("does not use the addresses of rm1 and rm2");
+      assertThat(cluster.bobbin("run", "printenv", "SITE").assertSuccess().out()).contains("here");
+      assertThat(cluster.yarn().getApplications().get(0).getQueue())
+          .isEqualTo("root." + System.getProperty("user.name").replace(".", "_dot_"));
+
+      Files.writeString(queues, "<allocations><queue name=\"etl\"/></allocations>");
+      YarnClient yarn = cluster.yarn();
+      Cluster.patiently().until(() -> yarn.getQueueInfo("etl") != null);
     }
   }
 

@@ -89,7 +89,7 @@ abstract class StorageContract {
     new ClusterTable(database, CLUSTER);
     AppTable apps = new AppTable(database, CLUSTER);
     apps.publish(List.of(app(1, 1, true), app(2, 1, true), app(3, 1, false)));
-    assertThat(apps.countByState())
+    assertThat(apps.countByState(AppFilter.ALL))
         .hasSize(AppPhase.values().length)
         .containsEntry(app(1, 1, true).phase(), 2L)
         .containsEntry(app(3, 1, false).phase(), 1L);

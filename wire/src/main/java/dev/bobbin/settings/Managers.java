@@ -82,7 +82,8 @@ public final class Managers {
     return settings.with(plain);
   }
 
-  private static boolean isLocal(String host) {
+  /** Whether a server here could listen on it. */
+  public static boolean isLocal(String host) {
     InetAddress address = new InetSocketAddress(host, 0).getAddress();
     return address != null && NetUtils.isLocalAddress(address);
   }

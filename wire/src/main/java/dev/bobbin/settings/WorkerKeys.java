@@ -41,6 +41,14 @@ public interface WorkerKeys {
   Setting<String> LABEL =
       setting(NM + "node-labels.provider.configured-node-partition", TEXT, "The worker's label");
 
+  Setting<String> ADMIN_ENV =
+      setting(
+          NM + "admin-env",
+          TEXT,
+          "MALLOC_ARENA_MAX=$MALLOC_ARENA_MAX",
+          "Variables that every container gets");
+  Setting<String> ADMIN_VARIABLE =
+      setting(NM + "admin-env.NAME", TEXT, "One more of them, which may hold commas");
   Setting<String> SHARED_ACCOUNT =
       setting(OWN + "shared-account", TEXT, "The account for every user's containers");
   Setting<String> UNVERIFIED_ACCOUNT =

@@ -10,6 +10,7 @@ import dev.bobbin.settings.WorkerKeys;
 import dev.bobbin.wire.Kerberos;
 import dev.bobbin.wire.RpcServers;
 import dev.bobbin.wire.Transport;
+import dev.bobbin.wire.logs.RemoteLogs;
 import dev.bobbin.worker.auxiliary.AuxServices;
 import dev.bobbin.worker.auxiliary.LocalPaths;
 import dev.bobbin.worker.cgroup.Cgroups;
@@ -24,6 +25,7 @@ import dev.bobbin.worker.logs.LogRetention;
 import dev.bobbin.worker.logs.LogServer;
 import dev.bobbin.worker.node.Chores;
 import dev.bobbin.worker.node.Disks;
+import dev.bobbin.worker.node.HealthScript;
 import dev.bobbin.worker.node.News;
 import dev.bobbin.worker.node.NodeHealth;
 import dev.bobbin.worker.node.NodeOffer;
@@ -45,6 +47,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.stream.Collectors;
@@ -83,6 +86,19 @@ public final class Worker implements AutoCloseable {
   public static Worker start(
       Settings settings, DataDir data, Path containerConfDir, Path hadoopLibDir) {
     return new Worker(settings, data, containerConfDir, hadoopLibDir);
+  }
+
+  /**
+   * Throws what a start with these settings would, as far as that shows without changing anything.
+   */
+  public static void check(Settings settings, DataDir data) {
+    Path home = data.worker();
+    new LaunchScript(settings, NodeOffer.of(settings), Map.of(), home, home);
+    new Disks(settings, home);
+    LimitPolicy.of(settings);
+    HealthScript.configured(settings);
+    AuxServices.check(settings);
+    RemoteLogs.of(settings);
   }
 
   /**

@@ -3,6 +3,8 @@ package dev.bobbin.cli.doctor;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.cli.client.Connection;
+import dev.bobbin.cli.server.Deployment;
+import dev.bobbin.cli.server.Setup;
 import dev.bobbin.cli.text.Json;
 import dev.bobbin.cluster.ManagerSettings;
 import dev.bobbin.cluster.queues.QueueFile;
@@ -13,11 +15,13 @@ import dev.bobbin.model.SetAside;
 import dev.bobbin.persistence.Database;
 import dev.bobbin.persistence.MemberTable;
 import dev.bobbin.settings.Causes;
+import dev.bobbin.settings.DataDir;
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.ManagerKeys;
 import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.Auth;
 import dev.bobbin.wire.HttpCall;
 import dev.bobbin.wire.Transport;
 import dev.bobbin.worker.container.LimitPolicy;
@@ -68,6 +72,7 @@ public final class Doctor {
           Settings settings = Settings.load(conf, Map.of());
           Managers.all(settings).forEach(ManagerSettings::from);
           new Racks(settings);
+          new Auth(settings);
           new HostLists(settings);
           QueueFile.load(settings);
           NodeOffer.of(settings);
@@ -76,6 +81,21 @@ public final class Doctor {
           return conf.toString();
         });
     return Optional.ofNullable(loaded.get());
+  }
+
+  /**
+   * For a site's own directory. A cluster on PostgreSQL has one for each role, and is not started
+   * so.
+   */
+  public void checkStart(Settings settings, Path conf) {
+    if (settings.find(ManagerKeys.DB_URL).isEmpty() && !Deployment.isWorkers(settings)) {
+      findings.check(
+          "start on this machine",
+          () -> {
+            new Setup(conf.toString(), Map.of()).checkUp(new DataDir(Path.of("/var/lib/bobbin")));
+            return "\"bobbin up\" takes these settings";
+          });
+    }
   }
 
   /** Only a manager's configuration has the means to look at the database itself. */

@@ -2,9 +2,12 @@ package dev.bobbin.cli.doctor;
 
 import dev.bobbin.cli.doctor.Fates.Fate;
 import dev.bobbin.cli.doctor.Fates.Kind;
+import dev.bobbin.cli.server.Deployment;
 import dev.bobbin.cli.text.Printable;
 import dev.bobbin.cluster.queues.QueueFile;
+import dev.bobbin.settings.CommonKeys;
 import dev.bobbin.settings.ManagerKeys;
+import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SiteFiles;
 import java.io.IOException;
@@ -15,6 +18,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -40,6 +44,7 @@ public final class SiteReport {
     QueueFile queues = QueueFile.load(settings);
     List<String> withoutEffect = queues.unsupported();
     keys.addAll(withoutEffect);
+    boolean fair = queues.queues().fairForm();
 
     Fates fates = new Fates();
     Map<Fate, List<String>> groups =
@@ -47,12 +52,9 @@ public final class SiteReport {
     for (String key : keys) {
       Fate fate =
           withoutEffect.contains(key)
-                  || key.startsWith(
-                      queues.queues().fairForm()
-                          ? "yarn.scheduler.capacity."
-                          : "yarn.scheduler.fair.")
+                  || key.startsWith(fair ? "yarn.scheduler.capacity." : "yarn.scheduler.fair.")
               ? new Fate(Kind.IGNORED, "it has no effect in Bobbin")
-              : fates.of(key);
+              : byValue(settings, key).orElseGet(() -> fates.of(key));
       groups.computeIfAbsent(fate, unused -> new ArrayList<>()).add(key);
     }
     FILES.forEach(
@@ -62,7 +64,7 @@ public final class SiteReport {
           }
         });
 
-    String unread = queues.queues().fairForm() ? "capacity-scheduler.xml" : "fair-scheduler.xml";
+    String unread = fair ? "capacity-scheduler.xml" : "fair-scheduler.xml";
     if (Files.exists(conf.resolve(unread))) {
       groups
           .computeIfAbsent(
@@ -77,6 +79,33 @@ public final class SiteReport {
           lines.add(fate.kind().name().toLowerCase(Locale.ROOT) + ": " + fate.explanation());
           members.forEach(key -> lines.add("      " + Printable.line(key)));
         });
+    Map<String, String> differing = Defaults.differing(keys, fair);
+    if (!differing.isEmpty()) {
+      lines.add("differs: it is not set, and Bobbin's default is not YARN's");
+      differing.forEach((key, effect) -> lines.add("      " + key + ": " + effect));
+    }
     return lines;
+  }
+
+  /** Where the key alone does not say. */
+  private static Optional<Fate> byValue(Settings settings, String key) {
+    if (key.equals(CommonKeys.LOG_FORMATS.key())
+        && !settings.get(CommonKeys.LOG_FORMATS).equals(List.of("TFile"))) {
+      return Optional.of(new Fate(Kind.LOST, "aggregated logs are written and read only as TFile"));
+    }
+    boolean ofOldManagers =
+        settings.find(ManagerKeys.DB_URL).isEmpty()
+            && !Deployment.isWorkers(settings)
+            && Managers.ids(settings).stream()
+                .anyMatch(
+                    id ->
+                        key.startsWith(ManagerKeys.RM)
+                            && (key.endsWith("." + id) || key.contains(".ha.")));
+    return ofOldManagers
+        ? Optional.of(
+            new Fate(
+                Kind.REPLACED,
+                "\"bobbin up\" is a cluster of one, and \"bobbin init --managers\" names the new managers"))
+        : Optional.empty();
   }
 }

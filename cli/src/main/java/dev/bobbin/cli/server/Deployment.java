@@ -20,6 +20,7 @@ import dev.bobbin.settings.ServerKeys;
 import dev.bobbin.settings.Setting;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.settings.WorkerKeys;
 import dev.bobbin.worker.Worker;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -195,5 +196,14 @@ public final class Deployment {
     ByteArrayOutputStream xml = new ByteArrayOutputStream();
     conf.writeXml(xml);
     PrivateFiles.write(directory.resolve("yarn-site.xml"), xml.toByteArray());
+  }
+
+  /** Whether the settings are those of a worker that joins a cluster elsewhere. */
+  public static boolean isWorkers(Settings settings) {
+    return settings.find(WorkerKeys.TOKEN_FILE).isPresent()
+        || settings
+            .directory()
+            .filter(conf -> Files.exists(conf.resolve(Worker.TOKEN_FILE_NAME)))
+            .isPresent();
   }
 }

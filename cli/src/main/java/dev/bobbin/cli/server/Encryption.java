@@ -46,22 +46,26 @@ final class Encryption {
     return settings.with(CommonKeys.HTTP_POLICY, "HTTPS_ONLY");
   }
 
-  /** A manager that was given no key makes the cluster's certificates in its data directory. */
-  static Settings forServer(Settings configured, DataDir data, Mode mode) throws IOException {
-    // A worker follows its managers, wherever it listens itself.
-    boolean beyond =
+  /** A worker follows its managers, wherever it listens itself. */
+  static Settings decide(Settings settings, Mode mode) {
+    return decide(
+        settings,
         Managers.ENDPOINTS.stream()
                 .anyMatch(
                     port ->
                         mode.hasManager()
-                            ? isRemote(port.bindAddress(configured))
-                            : Managers.addresses(configured, port).stream()
+                            ? isRemote(port.bindAddress(settings))
+                            : Managers.addresses(settings, port).stream()
                                 .map(NetUtils::createSocketAddr)
                                 .anyMatch(Encryption::isRemote))
             || (mode.hasWorker()
                 && Addresses.OF_WORKER.stream()
-                    .anyMatch(port -> isRemote(port.bindAddress(configured))));
-    Settings settings = decide(configured, beyond);
+                    .anyMatch(port -> isRemote(port.bindAddress(settings)))));
+  }
+
+  /** A manager that was given no key makes the cluster's certificates in its data directory. */
+  static Settings forServer(Settings configured, DataDir data, Mode mode) throws IOException {
+    Settings settings = decide(configured, mode);
     if (!settings.isEncrypted() || Tls.keyStore(settings).isPresent()) {
       return settings;
     }

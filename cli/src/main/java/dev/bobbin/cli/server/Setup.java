@@ -9,6 +9,7 @@ import dev.bobbin.settings.ServerKeys;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import dev.bobbin.wire.Auth;
+import dev.bobbin.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -51,17 +52,18 @@ public record Setup(@Nullable String conf, Map<String, String> overrides) {
       throw new SetupException(
           "This data directory belongs to a manager of a cluster on PostgreSQL. Name that cluster with --conf, or `bobbin env --conf`.");
     }
-    if (mode.hasManager()
-        && mode.hasWorker()
-        && settings.find(ManagerKeys.DB_URL).isEmpty()
-        && !Managers.ids(settings).isEmpty()) {
-      // A cluster of one has no use for a site's pair of ResourceManagers.
-      settings = settings.with(CommonKeys.HA_ENABLED, "false");
+    if (mode.hasManager() && mode.hasWorker() && settings.find(ManagerKeys.DB_URL).isEmpty()) {
+      settings = OldManagers.leave(settings, overrides.keySet());
     }
     if (mode.hasWorker() && host.isPresent()) {
       settings = settings.with(Endpoint.WORKER.own(ServerKeys.HOSTNAME), host.get());
     }
     return mode.hasManager() ? Managers.own(settings, host.orElse(null)) : settings;
+  }
+
+  /** Throws what {@code bobbin up} would find wrong with its worker's settings or its ports. */
+  public void checkUp(DataDir data) {
+    Worker.check(Encryption.decide(load(Mode.UP), Mode.UP), data);
   }
 
   void store(DataDir data) throws IOException {

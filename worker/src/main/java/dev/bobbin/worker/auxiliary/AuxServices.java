@@ -52,23 +52,54 @@ public final class AuxServices implements AutoCloseable {
       List<StoredApp> running,
       Optional<SSLContext> shuffleTls) {
     this.shuffleTls = shuffleTls;
-    for (String name : new LinkedHashSet<>(settings.get(WorkerKeys.AUX_SERVICES))) {
+    for (String name : names(settings)) {
       try {
         start(name, settings, disks, recoveryRoot.resolve(name), running);
       } catch (IOException | ReflectiveOperationException | RuntimeException | LinkageError e) {
         close();
-        throw e instanceof SetupException setup
-            ? setup
-            : new SetupException(
-                "Cannot start the auxiliary service %s: %s. Check %s.%s.class and .classpath."
-                    .formatted(
-                        name,
-                        e instanceof ClassNotFoundException ? e : Causes.describe(e),
-                        WorkerKeys.AUX_SERVICES,
-                        name),
-                e);
+        throw failure(name, e);
       }
     }
+  }
+
+  /** Throws unless the class of every service can be loaded. None is started. */
+  public static void check(Settings settings) {
+    for (String name : names(settings)) {
+      try {
+        classOf(name, settings);
+      } catch (IOException | ReflectiveOperationException | RuntimeException | LinkageError e) {
+        throw failure(name, e);
+      }
+    }
+  }
+
+  /** Without the timeline's collector, whose work the managers do. */
+  private static Set<String> names(Settings settings) {
+    Set<String> names = new LinkedHashSet<>(settings.get(WorkerKeys.AUX_SERVICES));
+    if (!names.stream().allMatch(name -> name.matches("[A-Za-z_]\\w*"))) {
+      throw settings.invalid(
+          WorkerKeys.AUX_SERVICES, "a list of names made of letters, digits and _");
+    }
+    names.removeIf(
+        name ->
+            settings
+                .find(WorkerKeys.AUX_CLASS.named(name))
+                .orElse(name)
+                .matches("timeline_collector|.*\\.PerNodeTimelineCollectorsAuxService"));
+    return names;
+  }
+
+  private static SetupException failure(String name, Throwable e) {
+    return e instanceof SetupException setup
+        ? setup
+        : new SetupException(
+            "Cannot start the auxiliary service %s: %s. Check %s.%s.class and .classpath."
+                .formatted(
+                    name,
+                    e instanceof ClassNotFoundException ? e : Causes.describe(e),
+                    WorkerKeys.AUX_SERVICES,
+                    name),
+            e);
   }
 
   public Set<String> names() {
@@ -140,11 +171,11 @@ public final class AuxServices implements AutoCloseable {
   private void start(
       String name, Settings settings, Disks disks, Path recoveryDir, List<StoredApp> running)
       throws IOException, ReflectiveOperationException {
-    if (!name.matches("[A-Za-z_]\\w*")) {
-      throw settings.invalid(
-          WorkerKeys.AUX_SERVICES, "a list of names made of letters, digits and _");
-    }
-    AuxiliaryService service = create(name, settings);
+    Class<? extends AuxiliaryService> type = classOf(name, settings);
+    AuxiliaryService service =
+        type == ShuffleService.class
+            ? new ShuffleService(settings, shuffleTls)
+            : type.getConstructor().newInstance();
     services.put(name, service);
     Configuration conf = settings.hadoop();
     conf.setClassLoader(service.getClass().getClassLoader());
@@ -171,7 +202,7 @@ public final class AuxServices implements AutoCloseable {
     }
   }
 
-  private AuxiliaryService create(String name, Settings settings)
+  private static Class<? extends AuxiliaryService> classOf(String name, Settings settings)
       throws IOException, ReflectiveOperationException {
     Setting<String> classKey = WorkerKeys.AUX_CLASS.named(name);
     String shuffle = ShuffleHandler.class.getName();
@@ -183,7 +214,7 @@ public final class AuxServices implements AutoCloseable {
       throw settings.invalid(classKey, "the class of the auxiliary service " + name);
     }
     if (className.equals(shuffle)) {
-      return new ShuffleService(settings, shuffleTls);
+      return ShuffleService.class;
     }
     ClassLoader loader = AuxServices.class.getClassLoader();
     Optional<String> classPath = settings.find(WorkerKeys.AUX_CLASS_PATH.named(name));
@@ -192,10 +223,7 @@ public final class AuxServices implements AutoCloseable {
           new ApplicationClassLoader(
               classPath.get(), loader, settings.get(WorkerKeys.AUX_SYSTEM_CLASSES.named(name)));
     }
-    return Class.forName(className, true, loader)
-        .asSubclass(AuxiliaryService.class)
-        .getConstructor()
-        .newInstance();
+    return Class.forName(className, false, loader).asSubclass(AuxiliaryService.class);
   }
 
   private static void remind(String name, AuxiliaryService service, List<StoredApp> running) {

@@ -37,6 +37,8 @@ public final class LaunchScript {
   /** Variables that it may not. */
   private final Map<String, String> fixed = new LinkedHashMap<>();
 
+  private final AdminEnv admin;
+
   public LaunchScript(
       Settings settings,
       NodeOffer node,
@@ -48,6 +50,7 @@ public final class LaunchScript {
           WorkerKeys.RUNTIME,
           "default or unset, since Bobbin runs containers only as processes on the host");
     }
+    admin = new AdminEnv(settings, workerEnvironment);
     inherited.put("JAVA_HOME", System.getProperty("java.home"));
     Stream.concat(settings.get(WorkerKeys.ENV_WHITELIST).stream(), Stream.of("BOBBIN_HOME"))
         .filter(
@@ -86,7 +89,9 @@ public final class LaunchScript {
     owned.put("PRELAUNCH_OUT", logDir.resolve("prelaunch.out").toString());
     owned.put("PRELAUNCH_ERR", logDir.resolve(STDERR).toString());
     Map<String, String> own = new LinkedHashMap<>();
-    launch.environment().forEach((name, value) -> own.put(name, expand(value, logDir)));
+    admin
+        .addTo(launch.environment())
+        .forEach((name, value) -> own.put(name, expand(value, logDir)));
     own.keySet().removeAll(owned.keySet());
     own.remove("JVM_PID");
 

@@ -21,11 +21,11 @@ import java.util.concurrent.TimeoutException;
 import org.apache.commons.lang3.StringUtils;
 
 /** An operator's script. As in YARN, only a line starting ERROR or a time-out means ill health. */
-record HealthScript(List<String> command, Duration interval, Duration timeout) {
+public record HealthScript(List<String> command, Duration interval, Duration timeout) {
   private static final int MAX_OUTPUT_BYTES = 1 << 20;
   private static final int MAX_REPORT_CHARS = 1000;
 
-  static List<HealthScript> configured(Settings settings) {
+  public static List<HealthScript> configured(Settings settings) {
     Duration interval = settings.get(WorkerKeys.SCRIPTS_INTERVAL);
     Duration timeout = settings.get(WorkerKeys.SCRIPTS_TIMEOUT);
     List<HealthScript> scripts = new ArrayList<>();
