@@ -122,6 +122,10 @@ final class QueueAdmission {
         move.caller(),
         move.queue(),
         queue -> {
+          // Only a submission makes a queue, since the placement rules may forbid this one.
+          if (ledger.partition("").find(queue.path()).isEmpty()) {
+            return Refusal.invalid("Queue \"%s\" does not exist. %s".formatted(move.queue(), openTo(move.caller())));
+          }
           Tenant tenant = ledger.tenants.get(move.attempt());
           for (Seat seat : tenant == null ? List.<Seat>of() : tenant.seats.values()) {
             Optional<Refusal> refusal = ledger.allowance(queue).checkLabel(seat.partition.label);

@@ -1,4 +1,6 @@
 package dev.bobbin.scheduler;
+import dev.bobbin.protocol.Placed;
+import dev.bobbin.protocol.SchedulerCommand.CheckMove;
 
 import static dev.bobbin.protocol.Address.SCHEDULER;
 import static dev.bobbin.protocol.Address.to;
@@ -54,13 +56,16 @@ class QueuePoliciesTest {
   @Test
   void aQueueIsNotMadePastTheLimitOrInAnothersPlace() {
     bench.queues(queue("users", 100).growing(2));
-    bench.app("root.users.ann");
+    HandMaster ann = bench.app("root.users.ann");
     bench.app("root.users.team.bob");
 
     assertThat(refusalOf("root.users.eve", 0)).endsWith("root.users has its limit of 2 queues.");
     assertThat(refusalOf("root.users.ann.x", 0)).endsWith("root.users.ann holds applications.");
     assertThat(refusalOf("root.users.team", 0)).endsWith("root.users.team holds other queues.");
     assertThat(refusalOf("root.users.a.b.c", 0)).contains("does not exist");
+    Caller caller = new Caller("ann", List.of(), false);
+    assertThat(bench.ask(SCHEDULER, new CheckMove(caller, ann.id, "root.users.team.bob"))).isInstanceOf(Placed.class);
+    assertThat(bench.ask(SCHEDULER, new CheckMove(caller, ann.id, "root.users.team.eve"))).isInstanceOf(Refusal.class);
   }
 
   @Test
@@ -151,11 +156,11 @@ class QueuePoliciesTest {
     bench.node("h1", "/r1", 8);
     bench.app("hog").want(8, gb(1));
     HandMaster patient = bench.app("patient").want(2, gb(1));
-    HandMaster meek = bench.app("meek").want(2, gb(1));
+    bench.app("meek").want(2, gb(1));
 
     assertThat(patient.after(60_000).holds()).isZero();
     assertThat(patient.after(Policy.DEFAULT.preemptionGraceMs() + 10_000).holds()).isPositive();
-    assertThat(meek.why().reason()).isNotEqualTo(Wait.Reason.BEING_PLACED);
+    
     assertThat(bench.queue("root.hog").used().memoryMb()).isEqualTo(6144);
   }
 

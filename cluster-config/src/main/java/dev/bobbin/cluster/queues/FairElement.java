@@ -1,4 +1,6 @@
 package dev.bobbin.cluster.queues;
+import java.util.Map;
+import java.util.HashMap;
 
 import com.google.common.collect.Sets;
 import com.google.common.collect.Streams;
@@ -28,6 +30,7 @@ final class FairElement {
   private final Object source;
   private final Element element;
   private final Set<Node> used;
+ private final Map<List<String>, List<FairElement>> byTags = new HashMap<>();
 
   private FairElement(Object source, Element element, Set<Node> used) {
     this.source = source;
@@ -70,10 +73,11 @@ final class FairElement {
   }
 
   List<FairElement> all(String... tags) {
-    List<FairElement> found =
-        children().filter(child -> List.of(tags).contains(child.element.getTagName())).toList();
-    found.forEach(child -> used.add(child.element));
-    return found;
+    return byTags.computeIfAbsent(List.of(tags), wanted -> {
+      List<FairElement> found = children().filter(child -> wanted.contains(child.element.getTagName())).toList();
+      found.forEach(child -> used.add(child.element));
+      return found;
+    });
   }
 
   /** The text of the last such child, with its spaces, which matter in an access list. */

@@ -1,4 +1,5 @@
 package dev.bobbin.gateway.boot;
+import dev.bobbin.gateway.service.admin.QueueWatch;
 
 import com.google.common.io.Closer;
 import dev.bobbin.cluster.ActorCluster;
@@ -57,9 +58,9 @@ public final class Manager implements AutoCloseable {
     // No submission may meet the queues of the last run.
     applyQueues(services.cluster, services.admin, services.queues);
     chores.every(
-        Admin.WATCH_INTERVAL,
+        QueueWatch.INTERVAL,
         "follow the queue file",
-        services.admin.queueWatch(services.cluster::isOldest));
+        () -> services.queueWatch.follow(services.admin, services.cluster.isOldest()));
     ports.openForClients();
   }
 

@@ -1,4 +1,5 @@
 package dev.bobbin.gateway.boot;
+import dev.bobbin.gateway.service.admin.QueueWatch;
 
 import com.google.common.io.Closer;
 import dev.bobbin.cluster.ActorCluster;
@@ -55,7 +56,8 @@ final class Services {
   final Settings settings;
   final ManagerSettings own;
 
-  final QueueFile queues;
+  final QueueWatch queueWatch;
+ final QueueFile queues;
   final Racks racks;
   final HostLists hosts;
   final LongSupplier clock = new SteadyClock();
@@ -90,7 +92,8 @@ final class Services {
     this.settings = settings;
     own = ManagerSettings.from(settings);
 
-    queues = QueueFile.load(settings);
+    queueWatch = new QueueWatch(settings);
+ queues = QueueFile.load(settings);
     racks = new Racks(settings);
     hosts = new HostLists(settings);
     ResourceKinds.register(settings);

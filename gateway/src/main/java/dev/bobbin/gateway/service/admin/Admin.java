@@ -15,17 +15,12 @@ import dev.bobbin.protocol.NodeCommand.CancelDrain;
 import dev.bobbin.protocol.NodeCommand.Drain;
 import dev.bobbin.protocol.Restored;
 import dev.bobbin.queue.QueueChanges;
-import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +29,7 @@ import org.slf4j.LoggerFactory;
 
 /** What administrators do to queues and nodes. */
 public final class Admin {
-  public static final Duration WATCH_INTERVAL = Duration.ofSeconds(1);
+  
 
   private static final Logger LOG = LoggerFactory.getLogger(Admin.class);
 
@@ -104,34 +99,9 @@ public final class Admin {
     }
   }
 
-  /** Applies the Fair Scheduler's file whenever it has changed, as that scheduler does. */
-  public Runnable queueWatch(BooleanSupplier inCharge) {
-    Optional<Path> file = QueueFile.watched(settings);
-    AtomicLong seen = new AtomicLong(file.map(path -> path.toFile().lastModified()).orElse(0L));
-    return () -> {
-      long modified = file.map(path -> path.toFile().lastModified()).orElse(0L);
-      // A file that has only just changed may be half written.
-      if (modified == seen.get()
-          || modified == 0
-          || Math.abs(System.currentTimeMillis() - modified) < WATCH_INTERVAL.toMillis()) {
-        return;
-      }
-      try {
-        if (inCharge.getAsBoolean()) {
-          apply(QueueFile.load(settings));
-          LOG.info("Applied the changed {}.", file.orElseThrow());
-        }
-        seen.set(modified);
-      } catch (SetupException e) {
-        seen.set(modified);
-        LOG.warn("{} The queues are unchanged.", e.getMessage());
-      } catch (YarnException | IOException e) {
-        LOG.warn("Cannot apply the changed queues yet: {}", Causes.describe(e));
-      }
-    };
-  }
+  
 
-  private List<String> apply(QueueFile file) throws YarnException, IOException {
+  List<String> apply(QueueFile file) throws YarnException, IOException {
     scheduler.setQueues(file.queues());
     if (!file.unsupported().isEmpty()) {
       LOG.warn(
