@@ -13,6 +13,7 @@ import java.util.StringJoiner;
  *     containers to it again
  * @param silentSince when its worker last called, if it has missed many heartbeats; otherwise 0
  * @param onTrial as {@code setAside}, but it may have one container, to show that it works again
+ * @param resized an administrator has set its capacity, so it may hold more than that
  */
 public record NodeView(
     long version,
@@ -25,7 +26,8 @@ public record NodeView(
     long drainDeadline,
     long silentSince,
     List<SetAside> setAside,
-    List<SetAside> onTrial) {
+    List<SetAside> onTrial,
+    boolean resized) {
 
   /** The state that operators see. Masters get {@link #phase}, since its containers run on. */
   public NodePhase shownPhase() {

@@ -3,6 +3,7 @@ package dev.bobbin.node;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.NodeInfo;
 import dev.bobbin.model.NodePhase;
+import dev.bobbin.model.Resources;
 import dev.bobbin.model.SetAside;
 import dev.bobbin.protocol.CollectorCommand.StartCollector;
 import dev.bobbin.protocol.CollectorData;
@@ -22,6 +23,10 @@ public sealed interface NodeEvent {
   record KeptOut() implements NodeEvent {}
 
   record DrainCancelled() implements NodeEvent {}
+
+  record Relabelled(String label) implements NodeEvent {}
+
+  record CapacitySet(Resources capacity) implements NodeEvent {}
 
   record PutAside(SetAside entry) implements NodeEvent {}
 

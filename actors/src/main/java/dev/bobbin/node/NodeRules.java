@@ -19,12 +19,14 @@ import dev.bobbin.model.Policy;
 import dev.bobbin.model.Refusal;
 import dev.bobbin.model.SetAside;
 import dev.bobbin.model.Time;
+import dev.bobbin.node.NodeEvent.CapacitySet;
 import dev.bobbin.node.NodeEvent.DrainCancelled;
 import dev.bobbin.node.NodeEvent.DrainStarted;
 import dev.bobbin.node.NodeEvent.HealthChanged;
 import dev.bobbin.node.NodeEvent.KeptOut;
 import dev.bobbin.node.NodeEvent.NodeLeft;
 import dev.bobbin.node.NodeEvent.NodeRegistered;
+import dev.bobbin.node.NodeEvent.Relabelled;
 import dev.bobbin.node.NodeEvent.StraysStopped;
 import dev.bobbin.protocol.AttemptCommand.Observed;
 import dev.bobbin.protocol.Done;
@@ -38,6 +40,8 @@ import dev.bobbin.protocol.NodeCommand.Heartbeat;
 import dev.bobbin.protocol.NodeCommand.NodeTick;
 import dev.bobbin.protocol.NodeCommand.Probed;
 import dev.bobbin.protocol.NodeCommand.RegisterNode;
+import dev.bobbin.protocol.NodeCommand.Relabel;
+import dev.bobbin.protocol.NodeCommand.SetCapacity;
 import dev.bobbin.protocol.NodeCommand.Settled;
 import dev.bobbin.protocol.NodeCommand.StartFailed;
 import dev.bobbin.protocol.NodeCommand.StartWorked;
@@ -144,6 +148,12 @@ final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState> {
     if (command instanceof CancelDrain) {
       return cancelDrain(state);
     }
+    if (command instanceof Relabel relabel) {
+      return adjust(state, new Relabelled(relabel.label()));
+    }
+    if (command instanceof SetCapacity set) {
+      return adjust(state, new CapacitySet(set.capacity()));
+    }
     if (command instanceof StartFailed failure) {
       return starts.failed(state, failure, now);
     }
@@ -211,7 +221,7 @@ final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState> {
     if (views.isFresh(now) && applied.isEmpty() && aboutContainers) {
       return agenda;
     }
-    views.followUp(view(state, state.info, now), now, agenda);
+    views.followUp(view(state, state.adjusted(state.info), now), now, agenda);
     if (state.isPresent()) {
       agenda.wakeAt(expiry.deadline());
       agenda.wakeAt(silent ? Time.NEVER : silence.deadline());
@@ -239,7 +249,8 @@ final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState> {
             : List.of(),
         doubted
             ? state.setAside.values().stream().filter(entry -> entry.isOnTrial(now)).toList()
-            : List.of());
+            : List.of(),
+        state.capacity != null);
   }
 
   private Decision<NodeEvent> register(NodeState state, RegisterNode register, long now) {
@@ -376,6 +387,10 @@ final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState> {
     return state.drainDeadline != 0 || state.keptOut
         ? decision.persist(new DrainCancelled())
         : decision;
+  }
+
+  private Decision<NodeEvent> adjust(NodeState state, NodeEvent event) {
+    return state.info == null ? notInCluster() : Decision.of(event).reply(new Done());
   }
 
   private Decision<NodeEvent> notInCluster() {

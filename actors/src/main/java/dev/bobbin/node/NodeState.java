@@ -1,11 +1,15 @@
 package dev.bobbin.node;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.bobbin.engine.State;
 import dev.bobbin.engine.Unhandled;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.NodeInfo;
 import dev.bobbin.model.NodePhase;
+import dev.bobbin.model.Resources;
 import dev.bobbin.model.SetAside;
+import dev.bobbin.node.NodeEvent.CapacitySet;
 import dev.bobbin.node.NodeEvent.CollectorAnswered;
 import dev.bobbin.node.NodeEvent.CollectorForgotten;
 import dev.bobbin.node.NodeEvent.CollectorLearned;
@@ -19,6 +23,7 @@ import dev.bobbin.node.NodeEvent.KeptOut;
 import dev.bobbin.node.NodeEvent.NodeLeft;
 import dev.bobbin.node.NodeEvent.NodeRegistered;
 import dev.bobbin.node.NodeEvent.PutAside;
+import dev.bobbin.node.NodeEvent.Relabelled;
 import dev.bobbin.node.NodeEvent.StraysStopped;
 import dev.bobbin.node.NodeEvent.TakenBack;
 import java.util.NavigableMap;
@@ -35,6 +40,11 @@ public final class NodeState implements State<NodeEvent> {
   long drainDeadline;
   boolean keptOut;
   long changedAt;
+
+  /** What an administrator has put in place of the worker's own word. */
+  @Nullable String label;
+
+  @Nullable Resources capacity;
 
   /** By user. */
   final NavigableMap<String, SetAside> setAside = new TreeMap<>();
@@ -70,6 +80,10 @@ public final class NodeState implements State<NodeEvent> {
     } else if (event instanceof DrainCancelled) {
       drainDeadline = 0;
       keptOut = false;
+    } else if (event instanceof Relabelled relabelled) {
+      label = relabelled.label();
+    } else if (event instanceof CapacitySet set) {
+      capacity = set.capacity();
     } else if (event instanceof KeptOut) {
       keptOut = true;
     } else if (event instanceof PutAside put) {
@@ -122,6 +136,18 @@ public final class NodeState implements State<NodeEvent> {
       return NodePhase.DECOMMISSIONING;
     }
     return keptOut ? NodePhase.DECOMMISSIONED : healthy ? NodePhase.RUNNING : NodePhase.UNHEALTHY;
+  }
+
+  NodeInfo adjusted(NodeInfo own) {
+    return label == null && capacity == null
+        ? own
+        : new NodeInfo(
+            own.id(),
+            own.httpPort(),
+            own.rack(),
+            requireNonNullElse(capacity, own.capacity()),
+            requireNonNullElse(label, own.label()),
+            own.version());
   }
 
   boolean isPresent() {

@@ -7,6 +7,7 @@ import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Exit;
 import dev.bobbin.model.NodeInfo;
 import dev.bobbin.model.NodeView;
+import dev.bobbin.model.Resources;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +51,12 @@ public sealed interface NodeCommand extends Command {
 
   /** Puts the node back in service, also if it is set aside. Answered with {@link Restored}. */
   record CancelDrain() implements NodeCommand {}
+
+  /** Replaces the worker's own label from now on; empty for none. Answered with {@link Done}. */
+  record Relabel(String label) implements NodeCommand {}
+
+  /** Replaces what the worker offers from now on. Answered with {@link Done}. */
+  record SetCapacity(Resources capacity) implements NodeCommand {}
 
   /** From an attempt: the worker could not start a container of this user, or of anybody. */
   record StartFailed(String user, String cause) implements NodeCommand {}

@@ -102,6 +102,9 @@ public sealed interface SchedulerCommand extends Command {
 
   record SetQueues(Queues queues) implements SchedulerCommand {}
 
+  /** Changes the labels that administrators have declared. Answered with {@link Done}. */
+  record ChangeLabels(List<String> added, List<String> removed) implements SchedulerCommand {}
+
   /**
    * Checks a submission against the queues and the nodes. Answered with {@link Placed}.
    *

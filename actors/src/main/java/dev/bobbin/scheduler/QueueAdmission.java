@@ -124,7 +124,8 @@ final class QueueAdmission {
         queue -> {
           // Only a submission makes a queue, since the placement rules may forbid this one.
           if (ledger.partition("").find(queue.path()).isEmpty()) {
-            return Refusal.invalid("Queue \"%s\" does not exist. %s".formatted(move.queue(), openTo(move.caller())));
+            return Refusal.invalid(
+                "Queue \"%s\" does not exist. %s".formatted(move.queue(), openTo(move.caller())));
           }
           Tenant tenant = ledger.tenants.get(move.attempt());
           for (Seat seat : tenant == null ? List.<Seat>of() : tenant.seats.values()) {

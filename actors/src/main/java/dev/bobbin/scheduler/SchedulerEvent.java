@@ -3,12 +3,15 @@ package dev.bobbin.scheduler;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Resources;
 import dev.bobbin.queue.Queues;
+import java.util.List;
 
 /** The stored history of the scheduler. */
 public sealed interface SchedulerEvent {
   record EpochStarted(long epoch) implements SchedulerEvent {}
 
   record QueuesChanged(Queues queues) implements SchedulerEvent {}
+
+  record LabelsChanged(List<String> labels) implements SchedulerEvent {}
 
   /** The most of each resource that any node has. */
   record LargestNodeChanged(Resources size) implements SchedulerEvent {}

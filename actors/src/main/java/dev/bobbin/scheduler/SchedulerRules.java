@@ -34,6 +34,7 @@ import dev.bobbin.protocol.Done;
 import dev.bobbin.protocol.NodeCommand.ViewNoted;
 import dev.bobbin.protocol.ReportParts;
 import dev.bobbin.protocol.SchedulerCommand;
+import dev.bobbin.protocol.SchedulerCommand.ChangeLabels;
 import dev.bobbin.protocol.SchedulerCommand.CheckInvariants;
 import dev.bobbin.protocol.SchedulerCommand.CheckMove;
 import dev.bobbin.protocol.SchedulerCommand.DescribeCluster;
@@ -51,11 +52,13 @@ import dev.bobbin.protocol.SchedulerCommand.UpdateAttempt;
 import dev.bobbin.protocol.SchedulerCommand.UpdateNode;
 import dev.bobbin.queue.Queues;
 import dev.bobbin.scheduler.SchedulerEvent.EpochStarted;
+import dev.bobbin.scheduler.SchedulerEvent.LabelsChanged;
 import dev.bobbin.scheduler.SchedulerEvent.LargestNodeChanged;
 import dev.bobbin.scheduler.SchedulerEvent.QueuesChanged;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeSet;
 
 /** The scheduler's conversation with attempts and nodes. {@link Round} does the placing. */
 final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, SchedulerState> {
@@ -161,8 +164,13 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
         roundAt = 0;
       }
       decision.reply(new Done());
+    } else if (command instanceof ChangeLabels change) {
+      Set<String> labels = new TreeSet<>(state.labels);
+      labels.addAll(change.added());
+      change.removed().forEach(labels::remove);
+      decision.persist(new LabelsChanged(List.copyOf(labels))).reply(new Done());
     } else {
-      decision.reply(answer(command, now));
+      decision.reply(answer(state, command, now));
     }
     if (!ledger.largestNode().equals(state.largestNode)) {
       decision.persist(new LargestNodeChanged(ledger.largestNode()));
@@ -202,7 +210,7 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
     state.admitted.forEach(id -> ledger.tenants.put(id, new Tenant(id)));
   }
 
-  private Reply answer(SchedulerCommand question, long now) {
+  private Reply answer(SchedulerState state, SchedulerCommand question, long now) {
     ledger.resize();
     if (question instanceof Explain explain) {
       return Views.standings(
@@ -227,6 +235,7 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
       return Views.cluster(
           ledger,
           epoch,
+          state.labels,
           query.withNodes(),
           query.withQueues(),
           muster.unknown(),

@@ -8,8 +8,10 @@ import dev.bobbin.queue.Queues;
 import dev.bobbin.scheduler.SchedulerEvent.Admitted;
 import dev.bobbin.scheduler.SchedulerEvent.Dismissed;
 import dev.bobbin.scheduler.SchedulerEvent.EpochStarted;
+import dev.bobbin.scheduler.SchedulerEvent.LabelsChanged;
 import dev.bobbin.scheduler.SchedulerEvent.LargestNodeChanged;
 import dev.bobbin.scheduler.SchedulerEvent.QueuesChanged;
+import java.util.List;
 import java.util.SortedSet;
 import java.util.TreeSet;
 
@@ -18,6 +20,7 @@ public final class SchedulerState implements State<SchedulerEvent> {
   long epoch;
   Queues queues = Queues.DEFAULT;
   Resources largestNode = Resources.NONE;
+  List<String> labels = List.of();
 
   /** The attempts that may hold containers. */
   final SortedSet<AttemptId> admitted = new TreeSet<>();
@@ -35,6 +38,8 @@ public final class SchedulerState implements State<SchedulerEvent> {
       queues = changed.queues();
     } else if (event instanceof LargestNodeChanged changed) {
       largestNode = changed.size();
+    } else if (event instanceof LabelsChanged changed) {
+      labels = changed.labels();
     } else if (event instanceof Admitted admission) {
       admitted.add(admission.attempt());
     } else if (event instanceof Dismissed dismissal) {

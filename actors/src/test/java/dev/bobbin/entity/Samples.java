@@ -38,7 +38,8 @@ public final class Samples {
           0,
           0,
           List.of(),
-          List.of());
+          List.of(),
+          false);
   public static final CollectorData COLLECTOR =
       new CollectorData("manager:1", null, null, 1, new Stamp(1, 1));
 

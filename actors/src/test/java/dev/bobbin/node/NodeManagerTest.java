@@ -32,6 +32,8 @@ import dev.bobbin.protocol.NodeCommand.MasterStarted;
 import dev.bobbin.protocol.NodeCommand.NodeTick;
 import dev.bobbin.protocol.NodeCommand.Probed;
 import dev.bobbin.protocol.NodeCommand.RegisterNode;
+import dev.bobbin.protocol.NodeCommand.Relabel;
+import dev.bobbin.protocol.NodeCommand.SetCapacity;
 import dev.bobbin.protocol.NodeCommand.Settled;
 import dev.bobbin.protocol.NodeCommand.StartFailed;
 import dev.bobbin.protocol.NodeCommand.StartWorked;
@@ -100,6 +102,8 @@ class NodeManagerTest {
                 new UnregisterNode(),
                 new Drain(60_000, true),
                 new CancelDrain(),
+                new Relabel("fast"),
+                new SetCapacity(INFO.capacity()),
                 new StartFailed("", "no JDK"),
                 new StartWorked("ann"),
                 new Unstarted(ATTEMPT, ONE, false),
@@ -133,6 +137,10 @@ class NodeManagerTest {
         CancelDrain       | DRAINING DRAINED           | DrainCancelled > Restored
         CancelDrain       | NEW                        | > INVALID
         CancelDrain       | *                          | > Restored
+        Relabel           | NEW                        | > INVALID
+        Relabel           | *                          | Relabelled > Done
+        SetCapacity       | NEW                        | > INVALID
+        SetCapacity       | *                          | CapacitySet > Done
         StartFailed       | RUNNING UNHEALTHY DRAINING | PutAside
         MasterStarted     | *                          | CollectorWanted
         CollectorReported | *                          | CollectorRegistering

@@ -17,6 +17,8 @@ import dev.bobbin.protocol.AppCommand.Kill;
 import dev.bobbin.protocol.AttemptCommand.Allocate;
 import dev.bobbin.protocol.NodeCommand.CancelDrain;
 import dev.bobbin.protocol.NodeCommand.Drain;
+import dev.bobbin.protocol.NodeCommand.Relabel;
+import dev.bobbin.protocol.NodeCommand.SetCapacity;
 import dev.bobbin.simulation.Bench;
 import dev.bobbin.simulation.HandMaster;
 import dev.bobbin.simulation.SimWorker;
@@ -128,5 +130,32 @@ class NodesTest {
     bench.reboot(h1);
 
     assertThat(master.after(5000).ended).hasSize(4).allMatch(exit -> exit.status() == Exit.ABORTED);
+  }
+
+  @Test
+  void whatAnAdministratorSetsOutlastsRestartsAndSparesRunningContainers() {
+    HandMaster master = bench.app("default").want(9, gb(1));
+    bench.ask(to(h1.info.id()), new SetCapacity(Resources.of(2048, 8)));
+    assertThat(master.finish(1).holds()).isEqualTo(3);
+    bench.ask(to(h1.info.id()), new SetCapacity(Resources.of(6144, 8)));
+    assertThat(master.holds()).isEqualTo(6);
+
+    bench.ask(to(h1.info.id()), new Relabel("fast"));
+    bench.restart();
+
+    assertThat(master.finish(2).holds()).isEqualTo(4);
+    assertThat(bench.app("default").ask(labelled("fast", 9)).holds()).isEqualTo(2);
+  }
+
+  @Test
+  void aQueueKnowsSinceWhenItsOldestRequestHasWaited() {
+    assertThat(bench.queue("root").waitingSince()).isZero();
+    bench.app("default").want(5, gb(1));
+    long since = bench.queue("root").waitingSince();
+
+    bench.pass(90_000);
+    bench.app("default").want(1, gb(1));
+
+    assertThat(bench.queue("root.default").waitingSince()).isPositive().isEqualTo(since);
   }
 }

@@ -1,6 +1,4 @@
 package dev.bobbin.scheduler;
-import dev.bobbin.protocol.Placed;
-import dev.bobbin.protocol.SchedulerCommand.CheckMove;
 
 import static dev.bobbin.protocol.Address.SCHEDULER;
 import static dev.bobbin.protocol.Address.to;
@@ -16,6 +14,8 @@ import dev.bobbin.model.Resources;
 import dev.bobbin.model.Time;
 import dev.bobbin.placement.plan.Wait;
 import dev.bobbin.protocol.AppCommand.Kill;
+import dev.bobbin.protocol.Placed;
+import dev.bobbin.protocol.SchedulerCommand.CheckMove;
 import dev.bobbin.protocol.SchedulerCommand.PlaceApp;
 import dev.bobbin.protocol.SchedulerCommand.SetQueues;
 import dev.bobbin.queue.Queue;
@@ -64,8 +64,10 @@ class QueuePoliciesTest {
     assertThat(refusalOf("root.users.team", 0)).endsWith("root.users.team holds other queues.");
     assertThat(refusalOf("root.users.a.b.c", 0)).contains("does not exist");
     Caller caller = new Caller("ann", List.of(), false);
-    assertThat(bench.ask(SCHEDULER, new CheckMove(caller, ann.id, "root.users.team.bob"))).isInstanceOf(Placed.class);
-    assertThat(bench.ask(SCHEDULER, new CheckMove(caller, ann.id, "root.users.team.eve"))).isInstanceOf(Refusal.class);
+    assertThat(bench.ask(SCHEDULER, new CheckMove(caller, ann.id, "root.users.team.bob")))
+        .isInstanceOf(Placed.class);
+    assertThat(bench.ask(SCHEDULER, new CheckMove(caller, ann.id, "root.users.team.eve")))
+        .isInstanceOf(Refusal.class);
   }
 
   @Test
@@ -160,7 +162,7 @@ class QueuePoliciesTest {
 
     assertThat(patient.after(60_000).holds()).isZero();
     assertThat(patient.after(Policy.DEFAULT.preemptionGraceMs() + 10_000).holds()).isPositive();
-    
+
     assertThat(bench.queue("root.hog").used().memoryMb()).isEqualTo(6144);
   }
 

@@ -40,6 +40,7 @@ import dev.bobbin.protocol.AttemptCommand.Offer;
 import dev.bobbin.protocol.AttemptSpec;
 import dev.bobbin.protocol.Kind;
 import dev.bobbin.protocol.Placed;
+import dev.bobbin.protocol.SchedulerCommand.ChangeLabels;
 import dev.bobbin.protocol.SchedulerCommand.CheckInvariants;
 import dev.bobbin.protocol.SchedulerCommand.CheckMove;
 import dev.bobbin.protocol.SchedulerCommand.DescribeCluster;
@@ -106,6 +107,7 @@ class SchedulerTest {
                 new SetQueues(QueueSpec.tree(QueueSpec.queue("a", 100))),
                 new PlaceApp(ANN, "default", "job", null, List.of(MASTER_ASK), null, 0),
                 new CheckMove(ANN, ATTEMPT, "default"),
+                new ChangeLabels(List.of("fast"), List.of()),
                 new GetQueues(),
                 new DescribeCluster(true, true),
                 new Explain(List.of(ATTEMPT), 1),
@@ -121,6 +123,7 @@ class SchedulerTest {
         UpdateNode      | STARTING        | LargestNodeChanged
         SetQueues       | *               | QueuesChanged > Done
         same queues     | *               | > Done
+        ChangeLabels    | *               | LabelsChanged > Done
         PlaceApp        | STARTING        | > Busy
         PlaceApp        | *               | > Placed
         CheckMove       | STARTING        | > Busy
@@ -233,7 +236,8 @@ class SchedulerTest {
                     0,
                     0,
                     List.of(),
-                    List.of())),
+                    List.of(),
+                    false)),
             Duration.ofSeconds(5)));
     assertThat(
             kit.ask(

@@ -138,7 +138,8 @@ class SimulationTest {
                     view.drainDeadline(),
                     0,
                     view.setAside(),
-                    view.onTrial()));
+                    view.onTrial(),
+                    false));
           }
           return command;
         },

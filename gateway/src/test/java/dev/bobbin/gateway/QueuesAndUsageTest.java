@@ -21,6 +21,8 @@ import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
 import org.apache.hadoop.yarn.api.records.ApplicationTimeoutType;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
+import org.apache.hadoop.yarn.api.records.NodeLabel;
+import org.apache.hadoop.yarn.api.records.NodeReport;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.QueueInfo;
 import org.apache.hadoop.yarn.api.records.Resource;
@@ -332,5 +334,34 @@ class QueuesAndUsageTest {
     assertThat(manager.json(etl + "lead").get("allowed").asBoolean()).isTrue();
     assertThat(manager.json(etl + "stranger").toString())
         .contains("\"allowed\":false", "User stranger lacks SUBMIT_APPLICATIONS on queue etl.");
+  }
+
+  @Test
+  void rmadminSetsLabelsAndCapacities() throws Exception {
+    String owner = TestManager.OWNER;
+    NodeReport before = report("h1");
+    String node = before.getNodeId().toString();
+    assertThat(cluster.rmadmin(owner, "-replaceLabelsOnNode", "h1=ssd")).isNotZero();
+    assertThat(cluster.rmadmin(owner, "-addToClusterNodeLabels", "ssd(exclusive=false)"))
+        .isNotZero();
+
+    assertThat(cluster.rmadmin(owner, "-addToClusterNodeLabels", "ssd")).isZero();
+    assertThat(ann.getClusterNodeLabels()).extracting(NodeLabel::getName).contains("ssd");
+    assertThat(cluster.rmadmin(owner, "-replaceLabelsOnNode", "h1=ssd")).isZero();
+    assertThat(cluster.rmadmin(owner, "-updateNodeResource", node, "3072", "5")).isZero();
+    await().until(() -> report("h1").getCapability().equals(Resource.newInstance(3072, 5)));
+    assertThat(report("h1").getNodeLabels()).containsExactly("ssd");
+
+    assertThat(cluster.rmadmin(owner, "-removeFromClusterNodeLabels", "ssd")).isZero();
+    assertThat(cluster.rmadmin(owner, "-updateNodeResource", node, "2048", "64")).isZero();
+    await().until(() -> report("h1").getCapability().equals(before.getCapability()));
+    assertThat(ann.getClusterNodeLabels()).extracting(NodeLabel::getName).doesNotContain("ssd");
+  }
+
+  private static NodeReport report(String host) throws Exception {
+    return ann.getNodeReports().stream()
+        .filter(node -> node.getNodeId().getHost().equals(host))
+        .findFirst()
+        .orElseThrow();
   }
 }

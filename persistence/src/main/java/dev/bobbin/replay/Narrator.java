@@ -42,6 +42,7 @@ import dev.bobbin.engine.Unhandled;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.QueuePosition;
 import dev.bobbin.node.NodeEvent;
+import dev.bobbin.node.NodeEvent.CapacitySet;
 import dev.bobbin.node.NodeEvent.CollectorAnswered;
 import dev.bobbin.node.NodeEvent.CollectorForgotten;
 import dev.bobbin.node.NodeEvent.CollectorLearned;
@@ -55,6 +56,7 @@ import dev.bobbin.node.NodeEvent.KeptOut;
 import dev.bobbin.node.NodeEvent.NodeLeft;
 import dev.bobbin.node.NodeEvent.NodeRegistered;
 import dev.bobbin.node.NodeEvent.PutAside;
+import dev.bobbin.node.NodeEvent.Relabelled;
 import dev.bobbin.node.NodeEvent.StraysStopped;
 import dev.bobbin.node.NodeEvent.TakenBack;
 import dev.bobbin.protocol.AppPhase;
@@ -256,6 +258,14 @@ final class Narrator {
     }
     if (event instanceof DrainStarted drain) {
       return "It drains until %s at the latest.".formatted(time(drain.deadline()));
+    }
+    if (event instanceof Relabelled relabelled) {
+      return relabelled.label().isEmpty()
+          ? "An administrator took its label away."
+          : "An administrator gave it the label %s.".formatted(relabelled.label());
+    }
+    if (event instanceof CapacitySet set) {
+      return "An administrator set its capacity to %s.".formatted(set.capacity());
     }
     if (event instanceof DrainCancelled) {
       return "It is back in service.";

@@ -57,6 +57,7 @@ import dev.bobbin.model.Secret;
 import dev.bobbin.model.SetAside;
 import dev.bobbin.model.Usage;
 import dev.bobbin.node.NodeEvent;
+import dev.bobbin.node.NodeEvent.CapacitySet;
 import dev.bobbin.node.NodeEvent.CollectorAnswered;
 import dev.bobbin.node.NodeEvent.CollectorForgotten;
 import dev.bobbin.node.NodeEvent.CollectorLearned;
@@ -70,6 +71,7 @@ import dev.bobbin.node.NodeEvent.KeptOut;
 import dev.bobbin.node.NodeEvent.NodeLeft;
 import dev.bobbin.node.NodeEvent.NodeRegistered;
 import dev.bobbin.node.NodeEvent.PutAside;
+import dev.bobbin.node.NodeEvent.Relabelled;
 import dev.bobbin.node.NodeEvent.StraysStopped;
 import dev.bobbin.node.NodeEvent.TakenBack;
 import dev.bobbin.protocol.AttemptPhase;
@@ -94,6 +96,7 @@ import dev.bobbin.scheduler.SchedulerEvent;
 import dev.bobbin.scheduler.SchedulerEvent.Admitted;
 import dev.bobbin.scheduler.SchedulerEvent.Dismissed;
 import dev.bobbin.scheduler.SchedulerEvent.EpochStarted;
+import dev.bobbin.scheduler.SchedulerEvent.LabelsChanged;
 import dev.bobbin.scheduler.SchedulerEvent.LargestNodeChanged;
 import dev.bobbin.scheduler.SchedulerEvent.QueuesChanged;
 import dev.bobbin.scheduler.SchedulerState;
@@ -245,6 +248,8 @@ public final class Histories {
             new DrainStarted(AT + 1),
             new KeptOut(),
             new DrainCancelled(),
+            new Relabelled("fast"),
+            new CapacitySet(SIZE),
             new PutAside(new SetAside("ann", SetAside.Kind.USER, "no account", AT + 1, 1)),
             new PutAside(new SetAside("", SetAside.Kind.UNREACHABLE, "refused", 0, 1)),
             new TakenBack(""),
@@ -315,6 +320,7 @@ public final class Histories {
                     new UserCaps(3, Map.of("ann", 1)),
                     true,
                     false)),
+            new LabelsChanged(List.of("fast")),
             new LargestNodeChanged(SIZE),
             new Admitted(ATTEMPT),
             new Dismissed(ATTEMPT)));

@@ -9,6 +9,7 @@ import java.util.List;
 /**
  * The cluster at one moment. {@code nodes} and {@code queues} are empty unless asked for.
  *
+ * @param labels those that administrators have declared
  * @param awaited some of the attempts that hold up every grant, since what they hold is unknown
  * @param unheard some of those that have not reported, and hold up only themselves
  * @param lifeMs for how long this may be given to other readers too
@@ -21,6 +22,7 @@ public record ClusterView(
     int usableNodes,
     List<NodeLoad> nodes,
     List<QueueLoad> queues,
+    List<String> labels,
     List<AttemptId> awaited,
     List<AttemptId> unheard,
     long lifeMs)
@@ -33,6 +35,8 @@ public record ClusterView(
    *
    * @param removed it is gone from the configuration, and only finishes its work
    * @param apps those that have not ended, and whose masters are in this partition
+   * @param waitingSince since when its oldest unmet request has wanted containers; 0 if there is
+   *     none
    */
   public record QueueLoad(
       String path,
@@ -49,7 +53,8 @@ public record ClusterView(
       int waitingApps,
       int containers,
       long pendingContainers,
-      int reservations) {
+      int reservations,
+      long waitingSince) {
     public QueueLoad plusAppsOf(QueueLoad other) {
       return new QueueLoad(
           path,
@@ -66,7 +71,8 @@ public record ClusterView(
           waitingApps + other.waitingApps,
           containers,
           pendingContainers,
-          reservations);
+          reservations,
+          waitingSince);
     }
   }
 }

@@ -49,7 +49,7 @@ public final class Invariants {
                 .filter(holding -> ledger.heirOf(holding.tenant) == null)
                 .map(Holding::size));
     require(
-        node.partition == null || held.fitsIn(node.capacity),
+        node.partition == null || requireNonNull(node.view).resized() || held.fitsIn(node.capacity),
         "node %s holds %s but has only %s",
         node.id,
         held,

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.bobbin.demand.Request;
 import dev.bobbin.demand.RequestKey;
 import dev.bobbin.model.Resources;
+import dev.bobbin.model.Time;
 import dev.bobbin.placement.ledger.Ledger;
 import dev.bobbin.placement.ledger.Partition;
 import dev.bobbin.placement.ledger.QueueAccount;
@@ -22,6 +23,7 @@ final class QueueLoads {
   private int containers;
   private long pendingContainers;
   private int reservations;
+  private long waitingSince = Time.NEVER;
 
   private QueueLoads() {}
 
@@ -50,6 +52,7 @@ final class QueueLoads {
       int demand = request.demand();
       pending = pending.plus(request.leadingRow().size().times(demand));
       pendingContainers += demand;
+      waitingSince = Math.min(waitingSince, request.leadingRow().since());
     }
     if (ledger.isCounted(tenant) && tenant.home.equals(seat.partition.label)) {
       apps++;
@@ -65,6 +68,7 @@ final class QueueLoads {
     containers += below.containers;
     pendingContainers += below.pendingContainers;
     reservations += below.reservations;
+    waitingSince = Math.min(waitingSince, below.waitingSince);
   }
 
   private ClusterView.QueueLoad load(Ledger ledger, Partition partition, QueueAccount queue) {
@@ -83,6 +87,7 @@ final class QueueLoads {
         waitingApps,
         containers,
         pendingContainers,
-        reservations);
+        reservations,
+        waitingSince == Time.NEVER ? 0 : waitingSince);
   }
 }

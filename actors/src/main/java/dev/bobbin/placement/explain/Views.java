@@ -32,6 +32,7 @@ public final class Views {
   public static ClusterView cluster(
       Ledger ledger,
       long epoch,
+      List<String> labels,
       boolean withNodes,
       boolean withQueues,
       Collection<AttemptId> awaited,
@@ -61,6 +62,7 @@ public final class Views {
         ledger.usableNodes(),
         nodes,
         queues,
+        labels,
         awaited.stream().limit(MAX_NAMED).toList(),
         unheard.stream().limit(MAX_NAMED).toList(),
         Survey.lifeMs(ledger));

@@ -1,13 +1,13 @@
 package dev.bobbin.cluster.queues;
-import java.util.Map;
-import java.util.HashMap;
 
 import com.google.common.collect.Sets;
 import com.google.common.collect.Streams;
 import com.google.common.primitives.Doubles;
 import dev.bobbin.settings.SetupException;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -30,7 +30,7 @@ final class FairElement {
   private final Object source;
   private final Element element;
   private final Set<Node> used;
- private final Map<List<String>, List<FairElement>> byTags = new HashMap<>();
+  private final Map<List<String>, List<FairElement>> byTags = new HashMap<>();
 
   private FairElement(Object source, Element element, Set<Node> used) {
     this.source = source;
@@ -73,11 +73,14 @@ final class FairElement {
   }
 
   List<FairElement> all(String... tags) {
-    return byTags.computeIfAbsent(List.of(tags), wanted -> {
-      List<FairElement> found = children().filter(child -> wanted.contains(child.element.getTagName())).toList();
-      found.forEach(child -> used.add(child.element));
-      return found;
-    });
+    return byTags.computeIfAbsent(
+        List.of(tags),
+        wanted -> {
+          List<FairElement> found =
+              children().filter(child -> wanted.contains(child.element.getTagName())).toList();
+          found.forEach(child -> used.add(child.element));
+          return found;
+        });
   }
 
   /** The text of the last such child, with its spaces, which matter in an access list. */

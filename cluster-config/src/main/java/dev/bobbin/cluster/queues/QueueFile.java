@@ -29,9 +29,14 @@ public record QueueFile(Queues queues, List<String> unsupported) {
         : new CapacityFile(QueueKeys.load(settings)).read();
   }
 
-  /** When the file was last written, if it is one whose changes apply by themselves. Otherwise 0. */
+  /**
+   * When the file was last written, if it is one whose changes apply by themselves. Otherwise 0.
+   */
   public static long changedAt(Settings settings) {
-    return fairFile(settings).filter(file -> isFair(settings)).map(file -> file.toFile().lastModified()).orElse(0L);
+    return fairFile(settings)
+        .filter(file -> isFair(settings))
+        .map(file -> file.toFile().lastModified())
+        .orElse(0L);
   }
 
   static void requireRoom(int count, String path, Function<String, SetupException> refuse) {

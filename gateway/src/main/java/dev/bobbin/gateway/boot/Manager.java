@@ -1,5 +1,4 @@
 package dev.bobbin.gateway.boot;
-import dev.bobbin.gateway.service.admin.QueueWatch;
 
 import com.google.common.io.Closer;
 import dev.bobbin.cluster.ActorCluster;
@@ -10,6 +9,7 @@ import dev.bobbin.gateway.core.Upkeep;
 import dev.bobbin.gateway.core.Waker;
 import dev.bobbin.gateway.service.admin.AccessRefresh;
 import dev.bobbin.gateway.service.admin.Admin;
+import dev.bobbin.gateway.service.admin.QueueWatch;
 import dev.bobbin.gateway.service.apps.Renewals;
 import dev.bobbin.gateway.service.history.UseHistory;
 import dev.bobbin.model.NodePhase;

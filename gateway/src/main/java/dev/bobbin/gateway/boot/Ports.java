@@ -20,11 +20,13 @@ import dev.bobbin.gateway.rpc.ClusterCalls;
 import dev.bobbin.gateway.rpc.DelegationCalls;
 import dev.bobbin.gateway.rpc.HaService;
 import dev.bobbin.gateway.rpc.MasterService;
+import dev.bobbin.gateway.rpc.NodeSettingCalls;
 import dev.bobbin.gateway.rpc.RpcGuard;
 import dev.bobbin.gateway.rpc.RpcUsers;
 import dev.bobbin.gateway.rpc.SignalCalls;
 import dev.bobbin.gateway.rpc.TrackerService;
 import dev.bobbin.gateway.rpc.workers.WorkerCalls;
+import dev.bobbin.gateway.service.admin.NodeSettings;
 import dev.bobbin.gateway.service.apps.AppCounts;
 import dev.bobbin.gateway.ui.Pages;
 import dev.bobbin.gateway.ui.UiProxy;
@@ -123,7 +125,10 @@ final class Ports {
     Server server =
         open(
             Endpoint.ADMIN,
-            new AdminService(s.admin, s.scheduler, s.authorizer, s.accessRefresh).methods(),
+            new NodeSettingCalls(new NodeSettings(s.actors, s.scheduler, s.audit))
+                .addTo(
+                    new AdminService(s.admin, s.scheduler, s.authorizer, s.accessRefresh)
+                        .methods()),
             s.tokens.users(),
             callers::user);
     RpcMethods<HAServiceProtocol> ha = new HaService(s.cluster::isUp).methods();

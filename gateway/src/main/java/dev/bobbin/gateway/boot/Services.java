@@ -1,5 +1,4 @@
 package dev.bobbin.gateway.boot;
-import dev.bobbin.gateway.service.admin.QueueWatch;
 
 import com.google.common.io.Closer;
 import dev.bobbin.cluster.ActorCluster;
@@ -25,6 +24,7 @@ import dev.bobbin.gateway.rpc.workers.MasterLauncher;
 import dev.bobbin.gateway.service.admin.AccessRefresh;
 import dev.bobbin.gateway.service.admin.Admin;
 import dev.bobbin.gateway.service.admin.HostLists;
+import dev.bobbin.gateway.service.admin.QueueWatch;
 import dev.bobbin.gateway.service.apps.Apps;
 import dev.bobbin.gateway.service.apps.Renewals;
 import dev.bobbin.gateway.service.apps.Submissions;
@@ -57,7 +57,7 @@ final class Services {
   final ManagerSettings own;
 
   final QueueWatch queueWatch;
- final QueueFile queues;
+  final QueueFile queues;
   final Racks racks;
   final HostLists hosts;
   final LongSupplier clock = new SteadyClock();
@@ -93,7 +93,7 @@ final class Services {
     own = ManagerSettings.from(settings);
 
     queueWatch = new QueueWatch(settings);
- queues = QueueFile.load(settings);
+    queues = QueueFile.load(settings);
     racks = new Racks(settings);
     hosts = new HostLists(settings);
     ResourceKinds.register(settings);

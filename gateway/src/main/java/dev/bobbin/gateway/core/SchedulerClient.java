@@ -13,6 +13,7 @@ import dev.bobbin.protocol.Address;
 import dev.bobbin.protocol.Done;
 import dev.bobbin.protocol.Placed;
 import dev.bobbin.protocol.SchedulerCommand;
+import dev.bobbin.protocol.SchedulerCommand.ChangeLabels;
 import dev.bobbin.protocol.SchedulerCommand.CheckInvariants;
 import dev.bobbin.protocol.SchedulerCommand.CheckMove;
 import dev.bobbin.protocol.SchedulerCommand.DescribeCluster;
@@ -26,6 +27,8 @@ import dev.bobbin.queue.Queues;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.apache.hadoop.ipc.StandbyException;
@@ -112,6 +115,24 @@ public final class SchedulerClient {
   public void setQueues(Queues queues) throws YarnException, IOException {
     ask(new SetQueues(queues), Done.class);
     view.forget();
+  }
+
+  public void changeLabels(List<String> added, List<String> removed)
+      throws YarnException, IOException {
+    ask(new ChangeLabels(added, removed), Done.class);
+    view.forget();
+  }
+
+  /** Those that are declared, and those that nodes have. */
+  public SortedSet<String> labels() throws YarnException, IOException {
+    ClusterView cluster = describe(true, false);
+    SortedSet<String> labels = new TreeSet<>(cluster.labels());
+    for (ClusterView.NodeLoad node : cluster.nodes()) {
+      if (!node.view().info().label().isEmpty() && !node.view().phase().isGone()) {
+        labels.add(node.view().info().label());
+      }
+    }
+    return labels;
   }
 
   public Placed place(PlaceApp application) throws YarnException, IOException {

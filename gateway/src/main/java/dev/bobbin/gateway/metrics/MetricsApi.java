@@ -166,6 +166,12 @@ public final class MetricsApi implements Consumer<RoutesConfig>, AutoCloseable {
           tags.and("state", "active"),
           queue.apps() - queue.waitingApps());
       add("bobbin.queue.applications", tags.and("state", "waiting"), queue.waitingApps());
+      add(
+          "bobbin.queue.oldest.wait.seconds",
+          tags,
+          queue.waitingSince() == 0
+              ? 0
+              : Math.max(0, System.currentTimeMillis() - queue.waitingSince()) / 1000);
       add("bobbin.queue.containers", tags.and("state", "allocated"), queue.containers());
       add("bobbin.queue.containers", tags.and("state", "reserved"), queue.reservations());
       add("bobbin.queue.containers", tags.and("state", "pending"), queue.pendingContainers());

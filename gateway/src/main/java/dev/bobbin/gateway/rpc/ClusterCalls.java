@@ -180,7 +180,7 @@ public record ClusterCalls(
   private GetClusterNodeLabelsResponse getClusterNodeLabels(GetClusterNodeLabelsRequest request)
       throws YarnException, IOException {
     return GetClusterNodeLabelsResponse.newInstance(
-        labelled().map(NodeInfo::label).distinct().sorted().map(NodeLabel::newInstance).toList());
+        scheduler.labels().stream().map(NodeLabel::newInstance).toList());
   }
 
   private GetAllResourceTypeInfoResponse getResourceTypeInfo(

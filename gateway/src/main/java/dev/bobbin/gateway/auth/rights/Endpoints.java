@@ -90,6 +90,10 @@ public final class Endpoints {
     change(ADMINISTER, admin + "refreshAdminAcls", "refresh-access");
     change(ADMINISTER, admin + "refreshUserToGroupsMappings", "refresh-access");
     change(ADMINISTER, admin + "refreshSuperUserGroupsConfiguration", "refresh-access");
+    change(ADMINISTER, admin + "addToClusterNodeLabels", "add-labels");
+    change(ADMINISTER, admin + "removeFromClusterNodeLabels", "remove-labels");
+    change(ADMINISTER, admin + "replaceLabelsOnNode", "relabel");
+    change(ADMINISTER, admin + "updateNodeResource", "resize-node");
     add(ADMINISTER, admin, "checkForDecommissioningNodes");
     add(USE, admin, "getGroupsForUser");
     add(USE, "HAServiceProtocol.", "getServiceStatus monitorHealth");

@@ -29,7 +29,6 @@ import org.slf4j.LoggerFactory;
 
 /** What administrators do to queues and nodes. */
 public final class Admin {
-  
 
   private static final Logger LOG = LoggerFactory.getLogger(Admin.class);
 
@@ -99,8 +98,6 @@ public final class Admin {
     }
   }
 
-  
-
   List<String> apply(QueueFile file) throws YarnException, IOException {
     scheduler.setQueues(file.queues());
     if (!file.unsupported().isEmpty()) {
@@ -163,8 +160,7 @@ public final class Admin {
     }
   }
 
-  private static List<NodeView> named(List<NodeView> among, String nodeOrHost)
-      throws YarnException {
+  static List<NodeView> named(List<NodeView> among, String nodeOrHost) throws YarnException {
     List<NodeView> nodes =
         among.stream()
             .filter(

@@ -1,13 +1,14 @@
 package dev.bobbin.gateway.service.admin;
-import org.apache.hadoop.yarn.exceptions.YarnException;
-import dev.bobbin.settings.SetupException;
-import dev.bobbin.settings.Settings;
+
 import dev.bobbin.cluster.queues.QueueFile;
-import org.slf4j.LoggerFactory;
-import org.slf4j.Logger;
+import dev.bobbin.settings.Causes;
+import dev.bobbin.settings.Settings;
+import dev.bobbin.settings.SetupException;
 import java.io.IOException;
 import java.time.Duration;
-import dev.bobbin.settings.Causes;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Applies the Fair Scheduler's file whenever it has changed, as that scheduler does. */
 public final class QueueWatch {
@@ -28,7 +29,9 @@ public final class QueueWatch {
   public synchronized void follow(Admin admin, boolean inCharge) {
     long changedAt = QueueFile.changedAt(settings);
     // A file that has only just changed may be half written.
-    if (changedAt == seen || changedAt == 0 || Math.abs(System.currentTimeMillis() - changedAt) < INTERVAL.toMillis()) {
+    if (changedAt == seen
+        || changedAt == 0
+        || Math.abs(System.currentTimeMillis() - changedAt) < INTERVAL.toMillis()) {
       return;
     }
     try {
