@@ -39,9 +39,13 @@ public final class Cluster implements AutoCloseable {
   /** The bound on every wait. Only a failing test reaches it. */
   public static final Duration PATIENCE = Duration.ofMinutes(3);
 
-  /** For JVMs that live for seconds, too short to repay the optimising compiler or the verifier. */
+  /**
+   * For JVMs that live for seconds, too short to repay the optimising compiler or the verifier.
+   * Huge pages save them page faults. A kernel without those would draw a warning into the output.
+   */
   public static final String QUICK_START =
-      "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
+      "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+          + " -XX:+UseTransparentHugePages -XX:-PrintWarnings";
 
   private static final Pattern EXPORT = Pattern.compile("export (\\w+)='(.*)'");
 
