@@ -9,6 +9,11 @@
   <artifactId>bobbin-tests</artifactId>
   <description>Whole-system tests against the built distribution.</description>
 
+  <properties>
+    <!-- With these, the suite would take more than 25 minutes on two cores. -->
+    <excludedGroups>long</excludedGroups>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.bobbin</groupId>
@@ -142,6 +147,12 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>long</id>
+      <properties>
+        <excludedGroups/>
+      </properties>
+    </profile>
     <!-- For the scripts that run a main class of this module. -->
     <profile>
       <id>trials</id>

@@ -30,10 +30,12 @@ import org.apache.hadoop.yarn.client.ClientRMProxy;
 import org.apache.hadoop.yarn.client.api.YarnClient;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.exceptions.InvalidResourceRequestException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The stated limits on masters, under a heap of 1 GB. */
+@Tag("long")
 class SmallHeapTest {
   private static final int MASTERS = 8;
   private static final int MOST_ROWS = 100_000;

@@ -16,6 +16,7 @@ import java.util.EnumSet;
 import java.util.List;
 import org.apache.hadoop.yarn.api.records.NodeState;
 import org.apache.hadoop.yarn.api.records.YarnApplicationState;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -60,6 +61,7 @@ class BadWorkersTest {
   }
 
   @Test
+  @Tag("long")
   void aBlockedPortCostsOneRetryAndADrainedWorkerStaysOut(@TempDir Path root) throws Exception {
     try (Cluster cluster = new Cluster(root)) {
       cluster.manager();

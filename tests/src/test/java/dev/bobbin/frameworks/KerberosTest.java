@@ -31,10 +31,12 @@ import org.apache.hadoop.yarn.api.records.ApplicationReport;
 import org.apache.hadoop.yarn.api.records.LogAggregationStatus;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.ipc.YarnRPC;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A cluster from {@code init}, with Kerberos, TLS and SASL privacy, beside a secured HDFS. */
+@Tag("long")
 class KerberosTest {
   private static final String RENEWED = "Token renewal for identifier";
   private static final String CANCELLED = "Token cancellation requested";

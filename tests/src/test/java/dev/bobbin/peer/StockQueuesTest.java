@@ -19,10 +19,12 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.hadoop.conf.Configuration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Bobbin and a stock ResourceManager load the same queue files, and take the same submissions. */
+@Tag("long")
 class StockQueuesTest {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final String REFUSED = "refused";
