@@ -23,6 +23,7 @@
     <module>application-libs</module>
     <module>cli</module>
     <module>tests/spark</module>
+    <module>tests/shuffle</module>
     <module>tests/tez</module>
     <module>tests/flink</module>
     <module>tests/hadoop33</module>
@@ -151,6 +152,14 @@
   </build>
 
   <profiles>
+    <!-- What only the tests that are tagged "long" need. -->
+    <profile>
+      <id>long</id>
+      <modules>
+        <module>tests/hive</module>
+        <module>tests/livy</module>
+      </modules>
+    </profile>
     <!-- scripts/test turns this on. The launcher's build leaves it off, to start sooner. -->
     <profile>
       <id>checks</id>

@@ -20,6 +20,21 @@ install_programs() {
   fi
 }
 
+# Installing Debian's package would also start a server on every address, so it is only unpacked.
+install_promtool() {
+  PATH=$PATH:$PWD/.tools/usr/bin
+  ! command -v promtool >/dev/null || return 0
+  if ! command -v apt-get >/dev/null; then
+    echo "The tests need Prometheus's promtool on the PATH." >&2
+    exit 1
+  fi
+  ((EUID != 0)) || apt-get update -qq
+  local package=prometheus
+  ! apt-cache show promtool &>/dev/null || package=promtool
+  mkdir -p .tools
+  (cd .tools && apt-get download -qq "$package" && dpkg-deb --extract "$package"_*.deb . && rm "$package"_*.deb)
+}
+
 build_trials() {
   install_programs
   mvn -B -q --no-transfer-progress -Ptrials -DskipTests package

@@ -34,6 +34,16 @@
     </dependency>
     <dependency>
       <groupId>dev.bobbin</groupId>
+      <artifactId>bobbin-tests-shuffle</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>dev.bobbin</groupId>
       <artifactId>bobbin-tests-tez</artifactId>
       <version>${project.version}</version>
       <type>pom</type>
@@ -152,6 +162,28 @@
       <properties>
         <excludedGroups/>
       </properties>
+      <dependencies>
+        <dependency>
+          <groupId>dev.bobbin</groupId>
+          <artifactId>bobbin-tests-hive</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>dev.bobbin</groupId>
+          <artifactId>bobbin-tests-livy</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
     </profile>
     <!-- For the scripts that run a main class of this module. -->
     <profile>

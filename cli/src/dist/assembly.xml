@@ -17,6 +17,10 @@
       <outputDirectory>completion</outputDirectory>
     </fileSet>
     <fileSet>
+      <directory>src/dist/monitoring</directory>
+      <outputDirectory>monitoring</outputDirectory>
+    </fileSet>
+    <fileSet>
       <directory>src/dist/conf</directory>
       <outputDirectory>conf</outputDirectory>
     </fileSet>

@@ -39,7 +39,7 @@ function heading(app) {
   const kill = () => confirm(`Kill ${app.name} (${app.id})?`) && call(`/api/v1/apps/${app.id}/kill`, 'POST').catch(error => report('kill', error));
   return h('div', {},
     h('div', {class: 'row'}, h('h1', {}, app.name), badge(outcome(app)), app.tags.map(tag => h('span', {class: 'badge'}, tag)), h('span', {class: 'grow'}),
-      app.detail.hasUi && h('a', {class: 'button', href: `/proxy/${app.id}/`, target: '_blank', rel: 'noopener'}, 'Its own pages'),
+      (app.detail.hasUi || app.detail.hasHistory) && h('a', {class: 'button', href: `/proxy/${app.id}/`, target: '_blank', rel: 'noopener'}, app.detail.hasUi ? 'Its own pages' : 'Its history server'),
       !app.endedAt && h('button', {class: 'danger', onclick: kill}, 'Kill')),
     soft(h('span', {class: 'id'}, app.id), ` · ${app.type} · ${app.user} · submitted ${dateTime(app.submittedAt)}`));
 }

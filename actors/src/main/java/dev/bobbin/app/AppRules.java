@@ -264,7 +264,8 @@ final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
                 submission.viewAcl(),
                 submission.modifyAcl(),
                 state.inherited,
-                Retries.nodesToAvoid(state));
+                Retries.nodesToAvoid(state),
+                submission.logPatterns());
     return new Direct(
         spec,
         requireNonNull(state.placement),

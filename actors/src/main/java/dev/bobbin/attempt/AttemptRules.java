@@ -221,7 +221,8 @@ final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, AttemptS
               false,
               now);
       Decision<AttemptEvent> decision = Decision.answer(new Busy());
-      if (!call.trackingUrl().isEmpty()) {
+      // Without a history server, it is empty: the master's own pages are gone.
+      if (!call.trackingUrl().equals(state.address.trackingUrl())) {
         decision.persist(new TrackingUrlChanged(call.trackingUrl()));
       }
       return Endings.end(state, finished, Set.of(), decision);

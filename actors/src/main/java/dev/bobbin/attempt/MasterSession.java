@@ -281,7 +281,8 @@ final class MasterSession {
             outlook.headroom(),
             scheduler.clusterNodes(),
             warned,
-            state.collector);
+            state.collector,
+            state.spec.logPatterns());
     changedNodes.clear();
     return lastDelivery;
   }

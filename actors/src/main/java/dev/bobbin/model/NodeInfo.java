@@ -18,4 +18,9 @@ public record NodeInfo(
   public String httpAddress() {
     return id.host() + ":" + httpPort;
   }
+
+  /** Whether an operator's word is its id or its host. */
+  public boolean isNamed(String nodeOrHost) {
+    return id.toString().equalsIgnoreCase(nodeOrHost) || host().equalsIgnoreCase(nodeOrHost);
+  }
 }

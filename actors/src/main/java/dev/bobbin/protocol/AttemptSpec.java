@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
 import dev.bobbin.model.Acl;
+import dev.bobbin.model.LogPatterns;
 import dev.bobbin.model.NodeId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +23,8 @@ public record AttemptSpec(
     Acl viewAcl,
     Acl modifyAcl,
     List<Allocation> inherited,
-    List<NodeId> avoid) {
+    List<NodeId> avoid,
+    @Nullable LogPatterns logPatterns) {
   /** Format 1 has no {@code avoid}. */
   public AttemptSpec {
     avoid = requireNonNullElse(avoid, List.of());

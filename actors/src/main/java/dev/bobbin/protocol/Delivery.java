@@ -2,6 +2,7 @@ package dev.bobbin.protocol;
 
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.model.Exit;
+import dev.bobbin.model.LogPatterns;
 import dev.bobbin.model.NodeId;
 import dev.bobbin.model.NodeView;
 import dev.bobbin.model.Reply;
@@ -27,5 +28,6 @@ public record Delivery(
     Resources headroom,
     int clusterNodes,
     List<Allocation> warned,
-    @Nullable CollectorData collector)
+    @Nullable CollectorData collector,
+    @Nullable LogPatterns logPatterns)
     implements Reply {}

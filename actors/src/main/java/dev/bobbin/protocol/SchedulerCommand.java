@@ -102,6 +102,14 @@ public sealed interface SchedulerCommand extends Command {
 
   record SetQueues(Queues queues) implements SchedulerCommand {}
 
+  /**
+   * Sets the queues, and keeps what they were read from. Refused unless its version is the next.
+   */
+  record EditQueues(QueueSource source, Queues queues) implements SchedulerCommand {}
+
+  /** Answered with {@link QueueSource}. */
+  record GetQueueSource() implements SchedulerCommand {}
+
   /** Changes the labels that administrators have declared. Answered with {@link Done}. */
   record ChangeLabels(List<String> added, List<String> removed) implements SchedulerCommand {}
 

@@ -2,6 +2,7 @@ package dev.bobbin.protocol;
 
 import dev.bobbin.demand.Ask;
 import dev.bobbin.model.Acl;
+import dev.bobbin.model.LogPatterns;
 import dev.bobbin.model.QueuePosition;
 import dev.bobbin.model.Reply;
 import dev.bobbin.model.Secret;
@@ -31,7 +32,8 @@ public record Submission(
     long lifetimeMs,
     Acl viewAcl,
     Acl modifyAcl,
-    Secret context)
+    Secret context,
+    @Nullable LogPatterns logPatterns)
     implements Reply {
   public boolean unmanaged() {
     return masterAsks.isEmpty();
@@ -53,6 +55,7 @@ public record Submission(
         lifetimeMs,
         viewAcl,
         modifyAcl,
-        new Secret(""));
+        new Secret(""),
+        logPatterns);
   }
 }

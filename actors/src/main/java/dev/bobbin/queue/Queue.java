@@ -106,6 +106,23 @@ public record Queue(
   }
 
   public Queue copy(String to, List<Queue> below, @Nullable Growth grows) {
+    return changed(to, limits, below, policy, grows);
+  }
+
+  public Queue with(QueueLimits changed) {
+    return changed(path, changed, children, policy, growth);
+  }
+
+  public Queue with(QueuePolicy changed) {
+    return changed(path, limits, children, changed, growth);
+  }
+
+  private Queue changed(
+      String to,
+      QueueLimits within,
+      List<Queue> below,
+      QueuePolicy favours,
+      @Nullable Growth grows) {
     return new Queue(
         to,
         capacities,
@@ -115,25 +132,9 @@ public record Queue(
         administerAcl,
         labels,
         defaultLabel,
-        limits,
+        within,
         below,
-        policy,
+        favours,
         grows);
-  }
-
-  public Queue with(QueueLimits changed) {
-    return new Queue(
-        path,
-        capacities,
-        maximums,
-        stopped,
-        submitAcl,
-        administerAcl,
-        labels,
-        defaultLabel,
-        changed,
-        children,
-        policy,
-        growth);
   }
 }

@@ -17,15 +17,17 @@ import org.jspecify.annotations.Nullable;
  * @param userWeights multiply those users' limits
  * @param rights who may have which priority; empty if anybody may have any
  * @param starvation null if it preempts as soon as it is owed room
+ * @param rivalry null unless its applications preempt each other
  */
 public record QueuePolicy(
     int priority,
     int maxRunning,
     Map<String, Double> userWeights,
     List<PriorityRight> rights,
-    @Nullable Starvation starvation) {
+    @Nullable Starvation starvation,
+    @Nullable Rivalry rivalry) {
   public static final QueuePolicy DEFAULT =
-      new QueuePolicy(0, Integer.MAX_VALUE, Map.of(), List.of(), null);
+      new QueuePolicy(0, Integer.MAX_VALUE, Map.of(), List.of(), null, null);
 
   /** {@code usual} is for their submissions that give no priority. */
   public record PriorityRight(Acl who, int most, @Nullable Integer usual) {}
@@ -36,6 +38,14 @@ public record QueuePolicy(
    * @param threshold the fraction of its guarantee below which {@code belowShareMs} counts
    */
   public record Starvation(long belowLeastMs, long belowShareMs, double threshold) {}
+
+  /**
+   * How the applications of one queue take containers from each other.
+   *
+   * @param priorityFirst a higher priority takes them too, and not only a user who lacks their part
+   * @param threshold the fraction of its guarantee that the queue must be using
+   */
+  public record Rivalry(boolean priorityFirst, double threshold) {}
 
   public double weightOf(String user) {
     return userWeights.isEmpty() ? 1 : userWeights.getOrDefault(user, 1.0);

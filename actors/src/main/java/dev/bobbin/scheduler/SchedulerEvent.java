@@ -2,6 +2,7 @@ package dev.bobbin.scheduler;
 
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Resources;
+import dev.bobbin.protocol.QueueSource;
 import dev.bobbin.queue.Queues;
 import java.util.List;
 
@@ -10,6 +11,8 @@ public sealed interface SchedulerEvent {
   record EpochStarted(long epoch) implements SchedulerEvent {}
 
   record QueuesChanged(Queues queues) implements SchedulerEvent {}
+
+  record QueueSourceChanged(QueueSource source) implements SchedulerEvent {}
 
   record LabelsChanged(List<String> labels) implements SchedulerEvent {}
 

@@ -30,7 +30,6 @@ import dev.bobbin.protocol.AttemptCommand.Offer;
 import dev.bobbin.protocol.AttemptCommand.Outlook;
 import dev.bobbin.protocol.AttemptCommand.RowsAllowed;
 import dev.bobbin.protocol.Busy;
-import dev.bobbin.protocol.Done;
 import dev.bobbin.protocol.NodeCommand.ViewNoted;
 import dev.bobbin.protocol.ReportParts;
 import dev.bobbin.protocol.SchedulerCommand;
@@ -38,8 +37,10 @@ import dev.bobbin.protocol.SchedulerCommand.ChangeLabels;
 import dev.bobbin.protocol.SchedulerCommand.CheckInvariants;
 import dev.bobbin.protocol.SchedulerCommand.CheckMove;
 import dev.bobbin.protocol.SchedulerCommand.DescribeCluster;
+import dev.bobbin.protocol.SchedulerCommand.EditQueues;
 import dev.bobbin.protocol.SchedulerCommand.Explain;
 import dev.bobbin.protocol.SchedulerCommand.GetEpoch;
+import dev.bobbin.protocol.SchedulerCommand.GetQueueSource;
 import dev.bobbin.protocol.SchedulerCommand.GetQueues;
 import dev.bobbin.protocol.SchedulerCommand.NodesCalled;
 import dev.bobbin.protocol.SchedulerCommand.PlaceApp;
@@ -52,13 +53,10 @@ import dev.bobbin.protocol.SchedulerCommand.UpdateAttempt;
 import dev.bobbin.protocol.SchedulerCommand.UpdateNode;
 import dev.bobbin.queue.Queues;
 import dev.bobbin.scheduler.SchedulerEvent.EpochStarted;
-import dev.bobbin.scheduler.SchedulerEvent.LabelsChanged;
 import dev.bobbin.scheduler.SchedulerEvent.LargestNodeChanged;
-import dev.bobbin.scheduler.SchedulerEvent.QueuesChanged;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.TreeSet;
 
 /** The scheduler's conversation with attempts and nodes. {@link Round} does the placing. */
 final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, SchedulerState> {
@@ -158,17 +156,13 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
     } else if (command instanceof GetEpoch ask) {
       decision.send(to(ask.app()), new AppCommand.EpochIs(epoch));
     } else if (command instanceof SetQueues set) {
-      if (!set.queues().equals(state.queues)) {
-        decision.persist(new QueuesChanged(set.queues()));
-        ledger.setQueues(set.queues());
-        roundAt = 0;
-      }
-      decision.reply(new Done());
+      Reconfiguration.setQueues(state, set.queues(), ledger, decision);
+      roundAt = 0;
+    } else if (command instanceof EditQueues edit) {
+      Reconfiguration.edit(state, edit, ledger, decision);
+      roundAt = 0;
     } else if (command instanceof ChangeLabels change) {
-      Set<String> labels = new TreeSet<>(state.labels);
-      labels.addAll(change.added());
-      change.removed().forEach(labels::remove);
-      decision.persist(new LabelsChanged(List.copyOf(labels))).reply(new Done());
+      Reconfiguration.changeLabels(state, change, decision);
     } else {
       decision.reply(answer(state, command, now));
     }
@@ -218,6 +212,9 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
     }
     if (question instanceof GetQueues) {
       return ledger.queues();
+    }
+    if (question instanceof GetQueueSource) {
+      return state.queueSource;
     }
     if (question instanceof CheckInvariants) {
       return Invariants.check(ledger);

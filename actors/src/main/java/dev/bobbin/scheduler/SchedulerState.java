@@ -4,12 +4,14 @@ import dev.bobbin.engine.State;
 import dev.bobbin.engine.Unhandled;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Resources;
+import dev.bobbin.protocol.QueueSource;
 import dev.bobbin.queue.Queues;
 import dev.bobbin.scheduler.SchedulerEvent.Admitted;
 import dev.bobbin.scheduler.SchedulerEvent.Dismissed;
 import dev.bobbin.scheduler.SchedulerEvent.EpochStarted;
 import dev.bobbin.scheduler.SchedulerEvent.LabelsChanged;
 import dev.bobbin.scheduler.SchedulerEvent.LargestNodeChanged;
+import dev.bobbin.scheduler.SchedulerEvent.QueueSourceChanged;
 import dev.bobbin.scheduler.SchedulerEvent.QueuesChanged;
 import java.util.List;
 import java.util.SortedSet;
@@ -19,6 +21,7 @@ import java.util.TreeSet;
 public final class SchedulerState implements State<SchedulerEvent> {
   long epoch;
   Queues queues = Queues.DEFAULT;
+  QueueSource queueSource = QueueSource.NONE;
   Resources largestNode = Resources.NONE;
   List<String> labels = List.of();
 
@@ -38,6 +41,8 @@ public final class SchedulerState implements State<SchedulerEvent> {
       queues = changed.queues();
     } else if (event instanceof LargestNodeChanged changed) {
       largestNode = changed.size();
+    } else if (event instanceof QueueSourceChanged changed) {
+      queueSource = changed.source();
     } else if (event instanceof LabelsChanged changed) {
       labels = changed.labels();
     } else if (event instanceof Admitted admission) {

@@ -104,7 +104,8 @@ final class SimManager {
                   placed.lifetimeMs(),
                   Acl.NOBODY,
                   Acl.NOBODY,
-                  new Secret(""));
+                  new Secret(""),
+                  null);
           world.call(
               to(id),
               new Submit(submission, placed.epoch()),

@@ -201,7 +201,8 @@ class RMAppTest {
             3_600_000,
             Acl.NOBODY,
             Acl.NOBODY,
-            new Secret("")),
+            new Secret(""),
+            null),
         0);
   }
 

@@ -105,7 +105,8 @@ class StockNodeUpdatesTest {
                 0,
                 Acl.NOBODY,
                 Acl.NOBODY,
-                new Secret("")),
+                new Secret(""),
+                null),
             0));
 
     note(1, nodes.get(0), null);

@@ -74,7 +74,7 @@ class QueuePoliciesTest {
   void aParentRunsNoMoreApplicationsThanItsCap() {
     bench.queues(
         queue("p", 100)
-            .policy(new QueuePolicy(0, 1, Map.of(), List.of(), null))
+            .policy(new QueuePolicy(0, 1, Map.of(), List.of(), null, null))
             .with(queue("a", 50), queue("b", 50)));
     bench.node("h1", "/r1", 16);
     HandMaster first = bench.managed("a", 1);
@@ -111,7 +111,8 @@ class QueuePoliciesTest {
         queue("a", 100)
             .fifo(true)
             .userLimit(-1, 1)
-            .policy(new QueuePolicy(0, Integer.MAX_VALUE, Map.of("bob", 3.0), List.of(), null)));
+            .policy(
+                new QueuePolicy(0, Integer.MAX_VALUE, Map.of("bob", 3.0), List.of(), null, null)));
     HandMaster ann = bench.app("a", "ann", 0).want(99, gb(1));
     HandMaster bob = bench.app("a", "bob", 0).want(99, gb(1));
     bench.node("h1", "/r1", 16);
@@ -123,7 +124,8 @@ class QueuePoliciesTest {
   void theQueueWithPriorityGetsWhatIsLeftOnceBothHaveTheirGuarantees() {
     bench.queues(
         queue("a", 25),
-        queue("b", 25).policy(new QueuePolicy(1, Integer.MAX_VALUE, Map.of(), List.of(), null)),
+        queue("b", 25)
+            .policy(new QueuePolicy(1, Integer.MAX_VALUE, Map.of(), List.of(), null, null)),
         queue("idle", 50));
     HandMaster a = bench.app("a").want(99, gb(1));
     HandMaster b = bench.app("b").want(99, gb(1));
@@ -142,6 +144,7 @@ class QueuePoliciesTest {
                     Integer.MAX_VALUE,
                     Map.of(),
                     List.of(new QueuePolicy.PriorityRight(Acl.EVERYONE, 2, null)),
+                    null,
                     null)));
 
     assertThat(bench.app("a", "ann", 2).app().placement().priority()).isEqualTo(2);
@@ -189,7 +192,8 @@ class QueuePoliciesTest {
         Integer.MAX_VALUE,
         Map.of(),
         List.of(),
-        new QueuePolicy.Starvation(Time.NEVER, timeoutMs, 1));
+        new QueuePolicy.Starvation(Time.NEVER, timeoutMs, 1),
+        null);
   }
 
   private String refusalOf(String queue, int priority) {

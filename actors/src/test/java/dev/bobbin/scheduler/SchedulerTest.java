@@ -40,12 +40,15 @@ import dev.bobbin.protocol.AttemptCommand.Offer;
 import dev.bobbin.protocol.AttemptSpec;
 import dev.bobbin.protocol.Kind;
 import dev.bobbin.protocol.Placed;
+import dev.bobbin.protocol.QueueSource;
 import dev.bobbin.protocol.SchedulerCommand.ChangeLabels;
 import dev.bobbin.protocol.SchedulerCommand.CheckInvariants;
 import dev.bobbin.protocol.SchedulerCommand.CheckMove;
 import dev.bobbin.protocol.SchedulerCommand.DescribeCluster;
+import dev.bobbin.protocol.SchedulerCommand.EditQueues;
 import dev.bobbin.protocol.SchedulerCommand.Explain;
 import dev.bobbin.protocol.SchedulerCommand.GetEpoch;
+import dev.bobbin.protocol.SchedulerCommand.GetQueueSource;
 import dev.bobbin.protocol.SchedulerCommand.GetQueues;
 import dev.bobbin.protocol.SchedulerCommand.NodesCalled;
 import dev.bobbin.protocol.SchedulerCommand.PlaceApp;
@@ -108,6 +111,10 @@ class SchedulerTest {
                 new PlaceApp(ANN, "default", "job", null, List.of(MASTER_ASK), null, 0),
                 new CheckMove(ANN, ATTEMPT, "default"),
                 new ChangeLabels(List.of("fast"), List.of()),
+                new EditQueues(
+                    new QueueSource(1, Map.of("key", "value")),
+                    QueueSpec.tree(QueueSpec.queue("a", 100))),
+                new GetQueueSource(),
                 new GetQueues(),
                 new DescribeCluster(true, true),
                 new Explain(List.of(ATTEMPT), 1),
@@ -124,6 +131,8 @@ class SchedulerTest {
         SetQueues       | *               | QueuesChanged > Done
         same queues     | *               | > Done
         ChangeLabels    | *               | LabelsChanged > Done
+        EditQueues      | *               | QueueSourceChanged QueuesChanged > Done
+        GetQueueSource  | *               | > QueueSource
         PlaceApp        | STARTING        | > Busy
         PlaceApp        | *               | > Placed
         CheckMove       | STARTING        | > Busy
@@ -181,7 +190,8 @@ class SchedulerTest {
                 Acl.NOBODY,
                 Acl.NOBODY,
                 List.of(),
-                List.of()),
+                List.of(),
+                null),
             PLACEMENT,
             0),
         new Synced(START),

@@ -26,11 +26,13 @@ record AppSummary(
     long memoryMb,
     int vcores,
     String trackingUrl,
+    String historyUrl,
     String diagnostics) {
 
   static AppSummary of(ApplicationReport report) {
     ApplicationResourceUsageReport usage = report.getApplicationResourceUsageReport();
     ApplicationAttemptId attempt = report.getCurrentApplicationAttemptId();
+    String original = requireNonNullElse(report.getOriginalTrackingUrl(), "");
     return new AppSummary(
         report.getApplicationId().toString(),
         requireNonNullElse(report.getName(), ""),
@@ -47,6 +49,9 @@ record AppSummary(
         usage.getUsedResources().getMemorySize(),
         usage.getUsedResources().getVirtualCores(),
         requireNonNullElse(report.getTrackingUrl(), ""),
+        report.getYarnApplicationState() == YarnApplicationState.FINISHED && !original.equals("N/A")
+            ? original
+            : "",
         requireNonNullElse(report.getDiagnostics(), "").strip());
   }
 

@@ -57,6 +57,9 @@ final class StatusCommand implements Callable<Integer> {
     if (!app.trackingUrl().isEmpty() && !app.trackingUrl().equals("N/A")) {
       table.row("Tracking URL", app.trackingUrl());
     }
+    if (!app.historyUrl().isEmpty()) {
+      table.row("History", app.historyUrl());
+    }
     String label = "Diagnostics";
     for (String line : app.diagnostics().replace("\t", "    ").lines().toList()) {
       table.row(label, line);

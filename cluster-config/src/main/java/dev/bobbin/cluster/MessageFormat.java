@@ -27,6 +27,7 @@ import dev.bobbin.protocol.Draining;
 import dev.bobbin.protocol.Kind;
 import dev.bobbin.protocol.NodeOrders;
 import dev.bobbin.protocol.Placed;
+import dev.bobbin.protocol.QueueSource;
 import dev.bobbin.protocol.Registration;
 import dev.bobbin.protocol.Restored;
 import dev.bobbin.protocol.Submission;
@@ -62,6 +63,7 @@ public final class MessageFormat extends SerializerWithStringManifest {
           .put("violations", Invariants.Violations.class)
           .put("placed", Placed.class)
           .put("queues", Queues.class)
+          .put("queue-source", QueueSource.class)
           .put("standings", Standings.class)
           .build();
 

@@ -322,6 +322,7 @@ class AccessTest {
               .substring(route.indexOf(' ') + 1)
               .replace("{ticket}", ticket)
               .replaceAll("\\{(app|subject)}", app)
+              .replace("{container}/signal", ContainerId.newContainerId(attempt, 1) + "/signal")
               .replace("{uid}", uid)
               .replace("{cluster}", "yarn_cluster")
               .replaceAll("\\{\\w+}|\\*", "999");

@@ -3,7 +3,10 @@ package dev.bobbin.persistence;
 import dev.bobbin.model.Secret;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** The delegation tokens that applications hold. Several applications may hold the same one. */
 public final class AppTokenTable {
@@ -47,6 +50,18 @@ public final class AppTokenTable {
                 AppTokenTable::read,
                 now,
                 limit));
+  }
+
+  /** Every token, by the number of each application that holds it. */
+  public Map<Integer, List<Held>> byApp() {
+    Map<Integer, List<Held>> all = new TreeMap<>();
+    database.read(
+        sql ->
+            sql.query(
+                "SELECT digest, token, renew_at, app FROM application_tokens ORDER BY digest",
+                row ->
+                    all.computeIfAbsent(row.getInt(4), app -> new ArrayList<>()).add(read(row))));
+    return all;
   }
 
   public void schedule(String digest, long renewAt) {

@@ -48,6 +48,7 @@ import dev.bobbin.model.Acl;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Exit;
+import dev.bobbin.model.LogPatterns;
 import dev.bobbin.model.NodeId;
 import dev.bobbin.model.NodeInfo;
 import dev.bobbin.model.NodePhase;
@@ -82,6 +83,7 @@ import dev.bobbin.protocol.CollectorData;
 import dev.bobbin.protocol.CollectorToken;
 import dev.bobbin.protocol.MasterAddress;
 import dev.bobbin.protocol.Outcome;
+import dev.bobbin.protocol.QueueSource;
 import dev.bobbin.protocol.Stamp;
 import dev.bobbin.protocol.Submission;
 import dev.bobbin.queue.Growth;
@@ -98,6 +100,7 @@ import dev.bobbin.scheduler.SchedulerEvent.Dismissed;
 import dev.bobbin.scheduler.SchedulerEvent.EpochStarted;
 import dev.bobbin.scheduler.SchedulerEvent.LabelsChanged;
 import dev.bobbin.scheduler.SchedulerEvent.LargestNodeChanged;
+import dev.bobbin.scheduler.SchedulerEvent.QueueSourceChanged;
 import dev.bobbin.scheduler.SchedulerEvent.QueuesChanged;
 import dev.bobbin.scheduler.SchedulerState;
 import java.util.List;
@@ -171,7 +174,8 @@ public final class Histories {
                     4,
                     ACL,
                     Acl.NOBODY,
-                    new Secret("AQ=="))),
+                    new Secret("AQ=="),
+                    new LogPatterns("out", "", ".*log", "gc"))),
             new AttemptCreated(1, List.of(container(2))),
             new AttemptChanged(
                 new AttemptReport(
@@ -203,7 +207,15 @@ public final class Histories {
         List.of(
             new AttemptStarted(
                 new AttemptSpec(
-                    "ann", MASTER_ASKS, null, true, ACL, Acl.NOBODY, List.of(), List.of(NODE)),
+                    "ann",
+                    MASTER_ASKS,
+                    null,
+                    true,
+                    ACL,
+                    Acl.NOBODY,
+                    List.of(),
+                    List.of(NODE),
+                    new LogPatterns("out", "", ".*log", "gc")),
                 PLACEMENT,
                 0),
             new AttemptMoved(PLACEMENT, 1),
@@ -285,7 +297,8 @@ public final class Histories {
             2,
             Map.of("ann", 2.0),
             List.of(new QueuePolicy.PriorityRight(Acl.EVERYONE, 2, 1)),
-            new QueuePolicy.Starvation(1, 2, 0.5));
+            new QueuePolicy.Starvation(1, 2, 0.5),
+            new QueuePolicy.Rivalry(true, 0.5));
     Queue root =
         new Queue(
             Queue.ROOT,
@@ -321,6 +334,8 @@ public final class Histories {
                     true,
                     false)),
             new LabelsChanged(List.of("fast")),
+            new QueueSourceChanged(
+                new QueueSource(1, Map.of("yarn.scheduler.capacity.root.queues", "a"))),
             new LargestNodeChanged(SIZE),
             new Admitted(ATTEMPT),
             new Dismissed(ATTEMPT)));

@@ -5,15 +5,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.bobbin.harness.Child;
 import dev.bobbin.harness.Cluster;
 import dev.bobbin.harness.Distribution;
+import dev.bobbin.settings.CommonKeys;
 import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.WorkerKeys;
 import dev.bobbin.wire.HttpCall;
 import dev.bobbin.worker.os.FileTrees;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
+import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
+import org.apache.hadoop.yarn.api.records.LogAggregationContext;
 import org.apache.hadoop.yarn.api.records.LogAggregationStatus;
+import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.client.api.YarnClient;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -43,7 +51,8 @@ class AggregatedLogsTest {
       Callable<LogAggregationStatus> status =
           () -> yarn.getApplicationReport(app).getLogAggregationStatus();
 
-      assertThat(yarnLogs(cluster, app)).contains("waiting ");
+      assertThat(yarnLogs(cluster, app))
+          .contains("waiting ", "LogAggregationType: LOCAL", "End of LogType:stdout.");
       assertThat(status.call()).isEqualTo(LogAggregationStatus.NOT_START);
 
       gate.open();
@@ -72,6 +81,60 @@ class AggregatedLogsTest {
       assertThat(get(cluster, files + "stdout?start=-14&size=6").text()).isEqualTo("299999");
       assertThat(get(cluster, files + "absent").text()).contains("has no log \"absent\". It has: ");
       assertThat(get(cluster, files.replace("000002", "000009") + "stdout").status).isEqualTo(404);
+    }
+  }
+
+  @Test
+  void rolledLogsAreReadTogetherWithWhatTheWorkerStillHas() throws Exception {
+    try (Cluster cluster = new Cluster(directory)) {
+      cluster
+          .set("yarn.log-aggregation-enable", "true")
+          .set("yarn.nodemanager.remote-app-log-dir", "file://" + directory + "/remote")
+          .set(CommonKeys.ROLLING.key(), "1")
+          .set(WorkerKeys.ANY_ROLLING.key(), "true")
+          .up();
+      YarnClient yarn = cluster.yarn();
+      ApplicationSubmissionContext context =
+          yarn.createApplication().getApplicationSubmissionContext();
+      context.setResource(Resource.newInstance(1024, 1));
+      context.setLogAggregationContext(LogAggregationContext.newInstance(null, null, "^old", null));
+      context.setAMContainerSpec(
+          ContainerLaunchContext.newInstance(
+              Map.of(),
+              Map.of(),
+              List.of(
+                  "echo current; echo earlier >draft; mv draft <LOG_DIR>/old.1; exec sleep 600"),
+              null,
+              null,
+              null));
+      ApplicationId app = yarn.submitApplication(context);
+      Path logs =
+          cluster
+              .data()
+              .worker()
+              .resolve(
+                  "logs/%s/%s_01_000001"
+                      .formatted(app, app.toString().replace("application", "container")));
+      String listing = "/api/v1/apps/" + app + "/log-files";
+      Cluster.patiently()
+          .until(
+              () ->
+                  get(cluster, listing).text().contains("old.1.rolled-")
+                      && FileTrees.list(logs).stream()
+                          .noneMatch(file -> file.toString().contains("/old.1")));
+      assertThat(cluster.bobbin("logs", app.toString()).assertSuccess().out())
+          .containsOnlyOnce("earlier\n")
+          .containsOnlyOnce("current\n");
+      yarn.killApplication(app);
+      Cluster.patiently()
+          .until(
+              () ->
+                  yarn.getApplicationReport(app).getLogAggregationStatus()
+                      == LogAggregationStatus.SUCCEEDED);
+      assertThat(yarnLogs(cluster, app))
+          .contains("LogType:old.1\n")
+          .containsOnlyOnce("earlier\n")
+          .containsOnlyOnce("current\n");
     }
   }
 

@@ -360,7 +360,8 @@ abstract class StorageContract {
             0,
             Acl.NOBODY,
             Acl.NOBODY,
-            new Secret(""));
+            new Secret(""),
+            null);
     return new AppView(
         new AppId(CLUSTER, number),
         version,

@@ -10,6 +10,7 @@ import dev.bobbin.harness.Distribution;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -28,7 +29,7 @@ public final class Jobs implements AutoCloseable {
   static final Path MODULES = Distribution.CHECKOUT.resolve("tests");
 
   public static final String JAR = MODULES.resolve("jobs/target/jobs.jar").toString();
-  private static final Path SPARK_HOME = MODULES.resolve("spark/target");
+  static final Path SPARK_HOME = MODULES.resolve("spark/target");
 
   /** Spares the zipping and unpacking of all of Spark's jars, which SparkTest covers. */
   public static final String SPARK_IN_PLACE = "spark.yarn.jars=local:" + SPARK_HOME + "/jars/*";
@@ -65,6 +66,8 @@ public final class Jobs implements AutoCloseable {
         "SPARK_SUBMIT_OPTS",
         "-Duser.home=%s -Djava.io.tmpdir=%s %s"
             .formatted(cluster.root(), cluster.root(), Cluster.QUICK_START));
+    // The client may run in another account.
+    Files.setPosixFilePermissions(properties, PosixFilePermissions.fromString("rw-r--r--"));
     String command =
         cluster
             .startJava(

@@ -13,6 +13,7 @@ import dev.bobbin.harness.Kdc;
 import dev.bobbin.harness.Postgres;
 import dev.bobbin.harness.Result;
 import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.ManagerKeys;
 import dev.bobbin.wire.HttpCall;
 import dev.bobbin.wire.Tls;
 import java.io.IOException;
@@ -29,6 +30,7 @@ import org.apache.hadoop.yarn.api.ApplicationClientProtocol;
 import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationsRequest;
 import org.apache.hadoop.yarn.api.records.ApplicationReport;
 import org.apache.hadoop.yarn.api.records.LogAggregationStatus;
+import org.apache.hadoop.yarn.client.api.YarnClient;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.ipc.YarnRPC;
 import org.junit.jupiter.api.Tag;
@@ -120,6 +122,38 @@ class KerberosTest {
       Result run = bobbin(alice, "run", "--file", "note", "cat", "note").assertSuccess();
       assertThat(run.out()).contains("uploaded");
       assertThat(run.err()).doesNotContain("Cannot delete");
+    }
+  }
+
+  @Test
+  void aJobThatOutlivesItsHdfsTokenStillHasItsLogsUploaded(@TempDir Path root) throws Exception {
+    try (Kdc kdc = new Kdc(root.resolve("kdc"));
+        Postgres postgres = new Postgres(Host.LOOPBACK);
+        Cluster started = new Cluster(root)) {
+      cluster = started.export("JAVA_TOOL_OPTIONS", kdc.javaOption());
+      Map<String, String> site = siteSettings(kdc);
+      site.putAll(
+          Map.of(
+              "dfs.namenode.delegation.token.max-lifetime",
+              "30000",
+              "hadoop.proxyuser.yarn.users",
+              "alice",
+              "hadoop.proxyuser.yarn.hosts",
+              "*",
+              ManagerKeys.REPLACES_TOKENS.key(),
+              "true",
+              ManagerKeys.REPLACEMENT_LEAD.key(),
+              "15000"));
+      deploy(new Hdfs(cluster, site), postgres);
+      String alice = kdc.ticket("alice");
+      bobbin(alice, "run", "sleep", "32").assertSuccess();
+      YarnClient yarn = cluster.yarn();
+      assertThat(
+              Cluster.patiently()
+                  .until(
+                      () -> yarn.getApplications().get(0).getLogAggregationStatus(),
+                      status -> status != LogAggregationStatus.RUNNING))
+          .isEqualTo(LogAggregationStatus.SUCCEEDED);
     }
   }
 

@@ -55,6 +55,7 @@ public final class Cluster implements AutoCloseable {
   private final List<Child> children = new ArrayList<>();
   private final List<YarnClient> clients = new ArrayList<>();
   private Map<String, String> exports = Map.of();
+  private final List<String> prefix = new ArrayList<>();
 
   /** Takes an empty directory, such as a {@code @TempDir}. */
   public Cluster(Path root) throws IOException {
@@ -96,6 +97,30 @@ public final class Cluster implements AutoCloseable {
     return this;
   }
 
+  /**
+   * Gives every later process a network of its own with only loopback, for programs that listen on
+   * all addresses. This JVM cannot reach them. False if this machine does not allow that.
+   */
+  public boolean enterOwnNetwork() throws IOException {
+    Child holder =
+        start(
+            List.of(
+                "unshare",
+                "--net",
+                "sh",
+                "-c",
+                "ip link set lo up && echo made && exec sleep 3600"),
+            Map.of());
+    patiently().until(() -> holder.out().contains("made") || !holder.isAlive());
+    through(List.of("nsenter", "--net", "--target", Long.toString(holder.pid())));
+    return holder.isAlive();
+  }
+
+  /** Starts every later process through this command too. */
+  public void through(List<String> command) {
+    prefix.addAll(command);
+  }
+
   /** Starts {@code bobbin up} and waits until it is ready. */
   public Child up(String... options) throws IOException {
     return startServer("up", options).awaitReady();
@@ -135,7 +160,9 @@ public final class Cluster implements AutoCloseable {
 
   /** Starts any program. Of Hadoop's and Bobbin's variables it inherits none. */
   public Child start(List<String> command, Map<String, String> environment) throws IOException {
-    ProcessBuilder builder = new ProcessBuilder(command).directory(root.toFile());
+    ProcessBuilder builder =
+        new ProcessBuilder(Stream.concat(prefix.stream(), command.stream()).toList())
+            .directory(root.toFile());
     builder.environment().keySet().removeIf(name -> name.matches("(HADOOP|YARN|BOBBIN|SPARK)_.*"));
     builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
     builder.environment().put("BOBBIN_DATA", data().root().toString());

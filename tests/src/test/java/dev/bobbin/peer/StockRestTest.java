@@ -1,10 +1,14 @@
 package dev.bobbin.peer;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.collect.Sets;
 import dev.bobbin.harness.Cluster;
+import dev.bobbin.harness.Host;
 import dev.bobbin.settings.Endpoint;
+import dev.bobbin.settings.ManagerKeys;
 import dev.bobbin.wire.HttpCall;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -20,7 +24,10 @@ import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Bobbin's {@code /ws/v1/cluster} against a stock ResourceManager's, after the same calls. */
+/**
+ * Bobbin's {@code /ws/v1} and {@code /jmx} against a stock ResourceManager's and NodeManager's,
+ * after the same calls.
+ */
 class StockRestTest {
   private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -28,13 +35,19 @@ class StockRestTest {
   private static final Map<String, String> LEFT_OUT =
       Map.of(
           "metrics",
-              "utilized.*|rmSchedulerBusyPercent|containerAssignedPerSecond|.*EventQueueSize",
-          "nodes", ".*Utilization|allocationTags|nodeAttributesInfo",
-          "apps", "preemptedResource.*|num.*Preempted|resourceInfo",
-          "attempts", ".*[bB]lacklisted.*|exportPorts",
+          "utilized.*|rmSchedulerBusyPercent|containerAssignedPerSecond|.*EventQueueSize",
+          "nodes",
+          ".*Utilization|allocationTags|nodeAttributesInfo",
+          "apps",
+          "preemptedResource.*|num.*Preempted|resourceInfo",
+          "attempts",
+          ".*[bB]lacklisted.*|exportPorts",
+          "worker's containers",
+          "containerLogFiles",
           "scheduler",
-              "health|users|queueAcls|normalizedWeight|queueCapacityVectorInfo|configuredM..Resource|auto.*|isAuto.*|leafQueueTemplate"
-                  + "|hideReservationQueues|intraQueuePreemptionDisabled|maxAMLimitPercentage|am(Used|Limit)|userAmLimit|usedAMResource|userAMResourceLimit");
+          "health|auto.*Properties|leafQueueTemplate|user/\\*/resources",
+          "scheduler-overview",
+          "schedulerBusy|.*EventQueueSize");
 
   @TempDir Path directory;
 
@@ -49,13 +62,24 @@ class StockRestTest {
                   "yarn.scheduler.capacity.root.queues",
                   "default",
                   "yarn.scheduler.capacity.root.default.capacity",
-                  "100"),
+                  "100",
+                  "yarn.node-labels.enabled",
+                  "true",
+                  "yarn.node-labels.fs-store.root-dir",
+                  "file://" + directory + "/labels",
+                  ManagerKeys.QUEUE_STORE.key(),
+                  "memory",
+                  "yarn.nodemanager.webapp.address",
+                  "127.0.0.1:" + Host.freePorts()),
               "resourcemanager.ResourceManager",
               "nodemanager.NodeManager");
-      cluster.up();
-      Map<String, Set<String>> bobbin =
-          new Visit(cluster.conf().get(Endpoint.WEB.key()), cluster.bearerToken()).run();
-      Map<String, Set<String>> stock = new Visit(stockAddress, null).run();
+      cluster.set(ManagerKeys.QUEUE_STORE.key(), "memory").up();
+      Visit own = new Visit(cluster.conf().get(Endpoint.WEB.key()), cluster.bearerToken());
+      Visit peer = new Visit(stockAddress, null);
+      Map<String, Set<String>> bobbin = own.run();
+      Map<String, Set<String>> stock = peer.run();
+      assertThat(own.beans).hasSizeGreaterThan(70).isSubsetOf(peer.beans);
+      assertThat(own.headings).contains("LogType:prelaunch.err").isEqualTo(peer.headings);
 
       SoftAssertions.assertSoftly(
           softly ->
@@ -86,6 +110,8 @@ class StockRestTest {
     private final String address;
     private final String token;
     private final Map<String, Set<String>> seen = new TreeMap<>();
+    private final Set<String> beans = new TreeSet<>();
+    private String headings;
 
     Visit(String address, String token) {
       this.address = address;
@@ -130,6 +156,7 @@ class StockRestTest {
           "PUT",
           app + "/timeout",
           "{\"timeout\": {\"type\": \"LIFETIME\", \"expiryTime\": \"2099-01-01T00:00:00.000+0000\"}}");
+      visitTheRest(id);
       call("state", "PUT", app + "/state", "{\"state\": \"KILLED\"}");
       Cluster.patiently()
           .until(() -> call("state", "GET", app + "/state", null).toString().contains("KILLED"));
@@ -139,12 +166,103 @@ class StockRestTest {
       return seen;
     }
 
+    private void visitTheRest(String app) throws IOException {
+      String container = app.replace("application", "container") + "_01_000001";
+      String containers =
+          "/apps/%s/appattempts/%s_000001/containers"
+              .formatted(app, app.replace("application", "appattempt"));
+      JsonNode first = call("nodes", "GET", "/nodes", null).at("/nodes/node/0");
+      String node = "/nodes/" + first.path("id").asText();
+      String worker = first.path("nodeHTTPAddress").asText();
+      Cluster.patiently()
+          .until(
+              () ->
+                  JSON.readTree(
+                          send(worker, "GET", "/ws/v1/node/containers/" + container, null).body)
+                      .at("/container/state")
+                      .asText()
+                      .equals("RUNNING"));
+      for (String path :
+          List.of(
+              "/info", "/apps", "/apps/" + app, "/apps?user=nobody", "/containers/" + container)) {
+        note("worker", send(worker, "GET", "/ws/v1/node" + path, null), "GET");
+      }
+      note("worker's containers", send(worker, "GET", "/ws/v1/node/containers", null), "GET");
+      call("containers", "GET", containers, null);
+      call("containers", "GET", containers + "/" + container, null);
+      call(
+          "edit",
+          "POST",
+          "/scheduler-conf/validate",
+          "{\"global-updates\": {\"entry\": [{\"key\": \"a\", \"value\": \"b\"}]}}");
+      call(
+          "resize",
+          "POST",
+          node + "/resource",
+          "{\"resource\": {\"memory\": 9000, \"vCores\": 9}, \"overCommitTimeout\": -1}");
+      call(
+          "label",
+          "POST",
+          "/add-node-labels",
+          "{\"nodeLabelInfo\": [{\"name\": \"big\", \"exclusivity\": true}]}");
+      call(
+          "label",
+          "POST",
+          "/replace-node-to-labels",
+          "{\"nodeToLabels\": [{\"nodeId\": \"%s\", \"labels\": [\"big\"]}]}"
+              .formatted(first.path("id").asText()));
+      Cluster.patiently().until(() -> call("label", "GET", "/get-node-to-labels", null).size() > 0);
+      for (String path :
+          List.of(
+              "/userinfo",
+              "/scheduler-overview",
+              "/scheduler-conf/version",
+              "/get-node-labels",
+              "/get-rm-node-labels",
+              "/label-mappings",
+              node + "/get-labels")) {
+        call(path.substring(path.lastIndexOf('/') + 1), "GET", path, null);
+      }
+      call("label", "POST", node + "/replace-labels", "");
+      call("label", "POST", "/remove-node-labels?labels=big", "");
+      for (String bean :
+          List.of("QueueMetrics,q0=root,q1=default", "ClusterMetrics", "RMNMInfo", "JvmMetrics")) {
+        noteBean(address, "ResourceManager,name=" + bean);
+      }
+      noteBean(worker, "NodeManager,name=NodeManagerMetrics");
+      headings =
+          send(worker, "GET", "/ws/v1/node/containers/" + container + "/logs/prelaunch.err", null)
+              .text()
+              .replace(container, "ID")
+              .replaceAll("(?m)( on |Time:).*|=+$", "");
+    }
+
+    private void noteBean(String server, String name) throws IOException {
+      JSON.readTree(send(server, "GET", "/jmx?qry=Hadoop:service=" + name, null).body)
+          .at("/beans/0")
+          .properties()
+          .forEach(
+              field ->
+                  beans.add(
+                      name
+                          + " "
+                          + field.getKey()
+                          + (field.getValue().isNumber() ? " number" : " text")));
+    }
+
     private JsonNode call(String reply, String method, String path, String body)
         throws IOException {
+      return note(reply, send(address, method, "/ws/v1/cluster" + path, body), method);
+    }
+
+    private HttpCall.Answer send(String server, String method, String path, String body)
+        throws IOException {
       Map<String, String> headers = new HashMap<>(HttpCall.of(method, path, token).headers());
-      headers.putAll(Map.of("Content-Type", "application/json", "Accept", "application/json"));
-      HttpCall.Answer answer =
-          new HttpCall(method, "/ws/v1/cluster" + path, headers, body).sendTo(address);
+      headers.putAll(Map.of("Content-Type", "application/json", "Accept", "application/json, */*"));
+      return new HttpCall(method, path, headers, body).sendTo(server);
+    }
+
+    private JsonNode note(String reply, HttpCall.Answer answer, String method) throws IOException {
       JsonNode json = JSON.readTree(answer.body);
       Set<String> fields = seen.computeIfAbsent(reply, unused -> new TreeSet<>());
       // A kill may be answered with 202 or 200, by how far it has come.

@@ -29,6 +29,8 @@ public interface CommonKeys {
   Setting<String> HADOOP_AUTH =
       setting("hadoop.security.authentication", TEXT, "simple", "With kerberos, tickets count");
 
+  Setting<Boolean> SERVICE_ACLS =
+      setting("hadoop.security.authorization", FLAG, false, "Whether hadoop-policy.xml applies");
   Setting<String> HTTP_PRINCIPAL = setting(SPNEGO + "principal", TEXT, "For SPNEGO on any server");
   Setting<String> HTTP_KEYTAB = setting(SPNEGO + "keytab", TEXT, "For SPNEGO on any server");
   Setting<String> HTTP_POLICY =
@@ -43,7 +45,20 @@ public interface CommonKeys {
   Setting<Boolean> AGGREGATION =
       setting("yarn.log-aggregation-enable", FLAG, false, "Whether workers upload logs");
   Setting<List<String>> LOG_FORMATS =
-      setting("yarn.log-aggregation.file-formats", LIST, List.of("TFile"), "Must include TFile");
+      setting(
+          "yarn.log-aggregation.file-formats",
+          LIST,
+          List.of("TFile"),
+          "Logs are written in the first");
+  Setting<String> LOG_FORMAT_CLASS =
+      setting(
+          "yarn.log-aggregation.file-controller.NAME.class", TEXT, "Hadoop's class for a format");
+  Setting<Duration> ROLLING =
+      setting(
+          "yarn.nodemanager.log-aggregation.roll-monitoring-interval-seconds",
+          Syntax.SECONDS_OR_NONE,
+          Duration.ZERO,
+          "Time between uploads of a running job's logs; -1 for none");
   Setting<String> REMOTE_LOG_DIR =
       setting("yarn.nodemanager.remote-app-log-dir", TEXT, "/tmp/logs", "Where logs are uploaded");
   Setting<String> REMOTE_LOG_SUFFIX =
@@ -52,11 +67,9 @@ public interface CommonKeys {
           TEXT,
           "logs",
           "Part of uploaded logs' path");
-  Setting<String> TFILE_LOG_DIR =
-      setting("yarn.log-aggregation.TFile.remote-app-log-dir", TEXT, "Wins over the general key");
-  Setting<String> TFILE_LOG_SUFFIX =
+  Setting<String> FORMAT_LOG_DIR =
+      setting("yarn.log-aggregation.NAME.remote-app-log-dir", TEXT, "Wins over the general key");
+  Setting<String> FORMAT_LOG_SUFFIX =
       setting(
-          "yarn.log-aggregation.TFile.remote-app-log-dir-suffix",
-          TEXT,
-          "Wins over the general key");
+          "yarn.log-aggregation.NAME.remote-app-log-dir-suffix", TEXT, "Wins over the general key");
 }

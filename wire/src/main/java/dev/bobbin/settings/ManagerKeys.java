@@ -22,6 +22,7 @@ import java.util.List;
 public interface ManagerKeys {
   String RM = "yarn.resourcemanager.";
   String TIMELINE = "yarn.timeline-service.";
+  String WITHIN_QUEUES = RM + "monitor.capacity.preemption.intra-queue-preemption.";
 
   Setting<String> DB_URL = setting("bobbin.db.url", TEXT, "PostgreSQL's URL, in place of SQLite");
   Setting<String> DB_PASSWORD = setting("bobbin.db.password", TEXT, "PostgreSQL's password");
@@ -36,8 +37,7 @@ public interface ManagerKeys {
       setting("yarn.acl.enable", FLAG.or("0", false), true, "If false, everyone administers");
   Setting<String> ADMINS =
       setting("yarn.admin.acl", TEXT, "Administrators; else the manager's account");
-  Setting<Boolean> SERVICE_ACLS =
-      setting("hadoop.security.authorization", FLAG, false, "Is not applied, and draws a warning");
+
   Setting<String> INCLUDE_FILE =
       setting(RM + "nodes.include-path", TEXT, "A file of hosts that may join");
   Setting<String> EXCLUDE_FILE =
@@ -51,6 +51,24 @@ public interface ManagerKeys {
           RM + "delegation.token.renew-interval", MILLIS, ofDays(1), "A token's life unrenewed");
   Setting<Duration> TOKEN_LIFETIME =
       setting(RM + "delegation.token.max-lifetime", MILLIS, ofDays(7), "A token's longest life");
+  Setting<Boolean> REPLACES_TOKENS =
+      setting(
+          RM + "proxy-user-privileges.enabled",
+          FLAG,
+          false,
+          "Whether HDFS tokens are replaced before they end");
+  Setting<Duration> REPLACEMENT_LEAD =
+      setting(
+          RM + "system-credentials.valid-time-remaining",
+          MILLIS,
+          ofHours(3),
+          "How long before their end");
+  Setting<String> TIMELINE_V1_HOST =
+      setting(TIMELINE + "hostname", TEXT, "localhost", "The site's timeline server of version 1");
+  Setting<String> TIMELINE_V1_HTTP =
+      setting(TIMELINE + "webapp.address", TEXT, "Where its tokens are renewed");
+  Setting<String> TIMELINE_V1_HTTPS =
+      setting(TIMELINE + "webapp.https.address", TEXT, "The same, under TLS");
   Setting<Duration> MASTER_KEY_ROLL =
       setting(
           RM + "am-rm-tokens.master-key-rolling-interval-secs",
@@ -115,6 +133,18 @@ public interface ManagerKeys {
           ofMinutes(10),
           "How long a worker's upload of logs is awaited");
 
+  Setting<Duration> AGGREGATE_RETENTION =
+      setting(
+          "yarn.log-aggregation.retain-seconds",
+          Syntax.SECONDS_OR_NONE,
+          Duration.ZERO,
+          "When aggregated logs are deleted; -1 for never");
+  Setting<Duration> AGGREGATE_CHECKS =
+      setting(
+          "yarn.log-aggregation.retain-check-interval-seconds",
+          Syntax.SECONDS_OR_NONE,
+          Duration.ZERO,
+          "Time between looks for them; -1 for a tenth of that");
   Setting<Integer> MIN_MB =
       setting(
           "yarn.scheduler.minimum-allocation-mb",
@@ -139,6 +169,12 @@ public interface ManagerKeys {
   Setting<String> SCHEDULER =
       setting(
           RM + "scheduler.class", TEXT, "", "If it is the Fair Scheduler, queues are in its file");
+  Setting<String> QUEUE_STORE =
+      setting(
+          "yarn.scheduler.configuration.store.class",
+          TEXT,
+          "file",
+          "Unless it is file, yarn schedulerconf changes the queues");
   Setting<String> FAIR_FILE =
       setting(
           "yarn.scheduler.fair.allocation.file",
@@ -171,6 +207,24 @@ public interface ManagerKeys {
           COUNT,
           15_000,
           "Time from the warning to the kill");
+  Setting<Boolean> RIVALRY =
+      setting(
+          WITHIN_QUEUES + "enabled",
+          FLAG,
+          false,
+          "Whether one queue's applications preempt each other");
+  Setting<String> RIVALRY_ORDER =
+      setting(
+          WITHIN_QUEUES + "preemption-order-policy",
+          TEXT,
+          "userlimit_first",
+          "With priority_first, priorities do too");
+  Setting<Double> RIVALRY_THRESHOLD =
+      setting(
+          WITHIN_QUEUES + "minimum-threshold",
+          Syntax.decimal(100),
+          0.5,
+          "How much of its guarantee such a queue must use");
   Setting<String> RACK_SCRIPT =
       setting("net.topology.script.file.name", TEXT, "Prints hosts' racks");
   Setting<String> RACK_TABLE = setting("net.topology.table.file.name", TEXT, "Lists hosts' racks");

@@ -36,7 +36,8 @@ public final class Settings {
           "resource-types.xml",
           "ssl-client.xml",
           "ssl-server.xml",
-          "yarn-site.xml");
+          "yarn-site.xml",
+          "hadoop-policy.xml");
   private static final String PROTECTION = "hadoop.rpc.protection";
   private static final Pattern HTTPS_ADDRESS =
       Pattern.compile("(yarn\\.(?:resource|node)manager\\.webapp)\\.https(\\.address.*)");

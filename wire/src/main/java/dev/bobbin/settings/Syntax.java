@@ -35,6 +35,12 @@ public record Syntax<T>(String expected, Function<String, Optional<T>> parser) {
   public static final Syntax<Duration> MILLIS = time(ChronoUnit.MILLIS);
   public static final Syntax<Duration> SECONDS = time(ChronoUnit.SECONDS);
 
+  /** Zero stands for none, which YARN's files write as -1 or 0. */
+  public static final Syntax<Duration> SECONDS_OR_NONE =
+      new Syntax<>(
+          "a number of seconds, or -1",
+          SECONDS.or("-1", Duration.ZERO).or("0", Duration.ZERO).parser());
+
   public static Syntax<Integer> integer(int min, int max) {
     return number(min, max).map(Long::intValue);
   }

@@ -129,6 +129,20 @@ public interface WorkerKeys {
       setting(
           NM + "log-aggregation.compression-type", TEXT, "none", "Of uploaded logs: none or gz");
 
+  Setting<Duration> LEAST_ROLLING =
+      setting(
+          NM + "log-aggregation.roll-monitoring-interval-seconds.min",
+          Syntax.SECONDS_OR_NONE,
+          Duration.ofHours(1),
+          "The least time between rolling uploads");
+  Setting<Boolean> ANY_ROLLING =
+      setting(NM + "log-aggregation.debug-enabled", FLAG, false, "Lifts that least time");
+  Setting<Integer> ROLLED_FILES =
+      setting(
+          NM + "log-aggregation.num-log-files-per-app",
+          POSITIVE.or("0", 30).or("-1", 30),
+          30,
+          "Rolling uploads that are kept, as TFile");
   Setting<Boolean> DISKS_CHECKED =
       setting(DISKS + "enable", FLAG, true, "Whether disks are checked");
   Setting<Duration> DISK_INTERVAL =
@@ -173,6 +187,12 @@ public interface WorkerKeys {
           LIST,
           List.of(),
           "The classes that one service takes from the worker");
+  Setting<Integer> SERVICE_UID =
+      setting(
+          OWN + "service-uid",
+          POSITIVE,
+          65_533,
+          "The user and group id of a root worker's other services");
   Setting<Integer> SHUFFLE_PORT =
       setting("mapreduce.shuffle.port", PORT, 13_562, "The shuffle's port");
   Setting<Boolean> SHUFFLE_TLS =

@@ -18,6 +18,7 @@ import org.apache.hadoop.ipc.Server;
 import org.apache.hadoop.ipc.StandbyException;
 import org.apache.hadoop.security.AccessControlException;
 import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.security.authorize.AuthorizationException;
 import org.apache.hadoop.security.token.SecretManager;
 import org.apache.hadoop.security.token.TokenIdentifier;
 import org.apache.hadoop.yarn.exceptions.YarnException;
@@ -99,7 +100,10 @@ public final class RpcServers {
       throw cannotListen(endpoint, address, e);
     }
     server.addTerseExceptions(
-        AccessControlException.class, StandbyException.class, SecretManager.InvalidToken.class);
+        AccessControlException.class,
+        AuthorizationException.class,
+        StandbyException.class,
+        SecretManager.InvalidToken.class);
     RpcConnections.install(server, endpoint, new Auth(settings));
     server.start();
     return server;

@@ -56,16 +56,21 @@ public final class Transport {
   HttpURLConnection open(String address, String target, boolean hasToken) throws IOException {
     URI uri = URI.create(url(address) + target);
     HttpURLConnection http = (HttpURLConnection) uri.toURL().openConnection(Proxy.NO_PROXY);
+    trust(http);
+    if (negotiates && !hasToken) {
+      http.setRequestProperty("Authorization", Spnego.header(uri.getHost()));
+    }
+    return http;
+  }
+
+  /** Has a connection that is not yet made accept the cluster's certificates. */
+  public void trust(HttpURLConnection http) {
     if (sockets != null && http instanceof HttpsURLConnection https) {
       https.setSSLSocketFactory(sockets.get());
       if (toWorkers) {
         https.setHostnameVerifier((host, session) -> isWorker(session));
       }
     }
-    if (negotiates && !hasToken) {
-      http.setRequestProperty("Authorization", Spnego.header(uri.getHost()));
-    }
-    return http;
   }
 
   /** Asked only once the chain is trusted, and the name has not matched. */

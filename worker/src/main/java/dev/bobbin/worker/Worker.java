@@ -9,8 +9,10 @@ import dev.bobbin.settings.SetupException;
 import dev.bobbin.settings.WorkerKeys;
 import dev.bobbin.wire.Kerberos;
 import dev.bobbin.wire.RpcServers;
+import dev.bobbin.wire.ServiceAcls;
 import dev.bobbin.wire.Transport;
 import dev.bobbin.wire.logs.RemoteLogs;
+import dev.bobbin.wire.monitor.Beans;
 import dev.bobbin.worker.auxiliary.AuxServices;
 import dev.bobbin.worker.auxiliary.LocalPaths;
 import dev.bobbin.worker.cgroup.Cgroups;
@@ -19,12 +21,14 @@ import dev.bobbin.worker.container.DiskLimits;
 import dev.bobbin.worker.container.LaunchScript;
 import dev.bobbin.worker.container.LimitPolicy;
 import dev.bobbin.worker.container.Machine;
+import dev.bobbin.worker.container.UsageSample;
 import dev.bobbin.worker.localize.ResourceCache;
+import dev.bobbin.worker.logs.LocalLogs;
 import dev.bobbin.worker.logs.LogAggregator;
 import dev.bobbin.worker.logs.LogRetention;
-import dev.bobbin.worker.logs.LogServer;
 import dev.bobbin.worker.node.Chores;
 import dev.bobbin.worker.node.Disks;
+import dev.bobbin.worker.node.FreshTokens;
 import dev.bobbin.worker.node.HealthScript;
 import dev.bobbin.worker.node.News;
 import dev.bobbin.worker.node.NodeHealth;
@@ -41,6 +45,10 @@ import dev.bobbin.worker.tls.ShuffleCertificate;
 import dev.bobbin.worker.tracker.ManagerConnection;
 import dev.bobbin.worker.tracker.Tracker;
 import dev.bobbin.worker.tracker.UsagePublisher;
+import dev.bobbin.worker.web.LogRoutes;
+import dev.bobbin.worker.web.NodeRest;
+import dev.bobbin.worker.web.WebPort;
+import dev.bobbin.worker.web.WorkerFigures;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -48,10 +56,13 @@ import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.stream.Collectors;
+import javax.net.ssl.SSLContext;
 import org.apache.hadoop.ipc.Server;
+import org.apache.hadoop.yarn.api.ContainerManagementProtocol;
 
 /** Runs containers for a manager. */
 public final class Worker implements AutoCloseable {
@@ -99,6 +110,7 @@ public final class Worker implements AutoCloseable {
     HealthScript.configured(settings);
     AuxServices.check(settings);
     RemoteLogs.of(settings);
+    new ServiceAcls(settings);
   }
 
   /**
@@ -135,23 +147,21 @@ public final class Worker implements AutoCloseable {
             supervisors.bootId(),
             apps.stream().map(StoredApp::id).collect(Collectors.toSet()));
     closers.push(cache::close);
-    AuxServices services =
-        new AuxServices(
-            settings,
-            disks,
-            home.resolve("services"),
-            apps,
-            ShuffleCertificate.issue(settings, node.id().getHost(), confDir));
-    closers.push(services::close);
 
+    Optional<SSLContext> shuffleTls =
+        ShuffleCertificate.issue(settings, node.id().getHost(), confDir);
     Accounts accounts =
         new Accounts(settings, Account.OWN, () -> disks.existing(List.of(confDir, hadoopLibDir)));
     if (accounts.switches()) {
       FileTrees.letPass(home);
       FileTrees.publish(FileTrees.passage(confDir));
     }
+    AuxServices services =
+        new AuxServices(settings, disks, home.resolve("services"), apps, shuffleTls, accounts);
+    closers.push(services::close);
     LaunchScript script = new LaunchScript(settings, node, System.getenv(), confDir, hadoopLibDir);
     News news = new News();
+    FreshTokens freshTokens = new FreshTokens();
     Containers containers =
         new Containers(
             new Machine(
@@ -164,23 +174,34 @@ public final class Worker implements AutoCloseable {
                 accounts,
                 Cgroups.find(settings, Path.of("/proc/self")),
                 node.gpus(),
-                LimitPolicy.of(settings)),
+                LimitPolicy.of(settings),
+                freshTokens),
             news::announce);
     closers.push(containers::close);
     containers.adopt(apps);
     Duration sampling = settings.get(WorkerKeys.SAMPLING);
 
     UsagePublisher usage = new UsagePublisher(Transport.of(settings));
-    chores.repeat("measure containers", sampling, () -> usage.add(containers.measure()));
+    WorkerFigures figures = new WorkerFigures(node, health, disks, containers);
+    closers.push(figures::close);
+    chores.repeat("register the beans", Beans.INTERVAL, Beans.INTERVAL, figures.beans()::register);
+    chores.repeat(
+        "measure containers",
+        sampling,
+        () -> {
+          List<UsageSample> samples = containers.measure();
+          usage.add(samples);
+          figures.add(samples);
+        });
     chores.repeat("publish containers' usage", sampling, usage::send);
     chores.repeat("trim the cache", disks.checkInterval(), cache::trim);
     chores.repeat(
         "free deleted map output", Duration.ofMinutes(1), new LocalPaths(disks)::unpinDeleted);
     chores.repeat("archive containers", disks.checkInterval(), containers::archiveOverdue);
     LogAggregator aggregator =
-        new LogAggregator(settings, store, containers, disks.calls(), news::announce);
+        new LogAggregator(settings, store, containers, disks.calls(), freshTokens, news::announce);
     closers.push(aggregator::close);
-    aggregator.start();
+    aggregator.start(chores);
     DiskLimits.schedule(settings, disks, containers, chores);
     LogRetention.schedule(settings, store, disks, chores);
 
@@ -191,12 +212,25 @@ public final class Worker implements AutoCloseable {
             Endpoint.WORKER,
             new ContainerService(node.id(), keys, containers, services, news).methods(),
             keys,
-            RpcServers.Gate.needingToken(ContainerService.NEEDS_A_TOKEN),
+            new ServiceAcls(settings)
+                .after(
+                    RpcServers.Gate.needingToken(ContainerService.NEEDS_A_TOKEN),
+                    ContainerManagementProtocol.class),
             RPC_THREADS);
     closers.push(rpc::stop);
     ManagerConnection manager = new ManagerConnection(settings, data);
-    closers.push(new LogServer(settings, containers, disks.calls(), manager::bearerToken)::close);
-    Tracker tracker = new Tracker(manager, node, health, keys, containers, usage, aggregator, news);
+    LocalLogs logs = new LocalLogs(disks.calls());
+    closers.push(
+        new WebPort(
+                settings,
+                manager::bearerToken,
+                List.of(
+                    new LogRoutes(containers, logs),
+                    new NodeRest(settings, node, health, containers, logs),
+                    figures))
+            ::close);
+    Tracker tracker =
+        new Tracker(manager, node, health, keys, containers, usage, aggregator, freshTokens, news);
     closers.push(tracker::close);
     tracker.start();
     return tracker;

@@ -128,7 +128,7 @@ public final class FakeManager implements AutoCloseable {
             Endpoint.WEB,
             routes ->
                 routes.get(
-                    "/api/v1/apps/{app}/logs",
+                    "/*",
                     context -> {
                       if (!HttpServers.bearerToken(context).orElse("").equals(USER_TOKEN)) {
                         throw new ForbiddenResponse("Not with that token.");

@@ -44,9 +44,16 @@ class LogsTest extends WorkerTestBase {
     String file = "/ws/v1/node/containers/" + id + "/logs/stdout";
     assertThat(get(file).headers().firstValue("Content-Type").orElseThrow())
         .startsWith("text/plain");
-    assertThat(get(file).body()).isEqualTo("<b>0123456");
+    assertThat(get(file).body())
+        .startsWith("Container: %s on %s\nLogAggregationType: LOCAL\n".formatted(id, rig.node()))
+        .contains("\nLogType:stdout\n")
+        .endsWith(
+            "\nLogLength:10\nLogContents:\n<b>0123456End of LogType:stdout.\n"
+                + "*".repeat(71)
+                + "\n\n");
+    assertThat(get(file + "?start=0").body()).isEqualTo("<b>0123456");
     assertThat(get(file + "?start=3&size=2").body()).isEqualTo("01");
-    assertThat(get(file + "?size=-2").body()).isEqualTo("56");
+    assertThat(get(file + "?size=-2").body()).contains("LogContents:\n56End");
     assertThat(get(file + "?start=99").body()).isEmpty();
     assertThat(get("/node/containerlogs/" + id + "/alice/stdout?start=-3").body()).isEqualTo("456");
     assertThat(get("/node/containerlogs/" + id + "/alice/stdout/?start=-4096").body())
@@ -91,12 +98,19 @@ class LogsTest extends WorkerTestBase {
   }
 
   @Test
-  void everyRouteIsForViewersAlone() throws Exception {
+  void everyRouteAsksTheManagerAboutItsCaller() throws Exception {
     rig.start();
     ContainerId id = rig.command("true").run().getContainerId();
     for (String path :
         List.of(
             "/api/v1/apps/" + Rig.APP + "/logs",
+            "/ws/v1/node/info",
+            "/ws/v1/node/apps",
+            "/ws/v1/node/apps/" + Rig.APP,
+            "/ws/v1/node/containers",
+            "/ws/v1/node/containers/" + id,
+            "/metrics",
+            "/jmx",
             "/ws/v1/node/containers/" + id + "/logs",
             "/ws/v1/node/containers/" + id + "/logs/prelaunch.out",
             "/node/containerlogs/" + id + "/alice",

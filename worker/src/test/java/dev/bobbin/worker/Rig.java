@@ -45,6 +45,7 @@ import org.apache.hadoop.yarn.api.protocolrecords.StartContainerRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.StartContainersRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.StartContainersResponse;
 import org.apache.hadoop.yarn.api.protocolrecords.StopContainersRequest;
+import org.apache.hadoop.yarn.api.records.ApplicationAccessType;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
@@ -56,6 +57,7 @@ import org.apache.hadoop.yarn.api.records.ExecutionType;
 import org.apache.hadoop.yarn.api.records.LocalResource;
 import org.apache.hadoop.yarn.api.records.LocalResourceType;
 import org.apache.hadoop.yarn.api.records.LocalResourceVisibility;
+import org.apache.hadoop.yarn.api.records.LogAggregationContext;
 import org.apache.hadoop.yarn.api.records.NodeId;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Token;
@@ -237,6 +239,7 @@ final class Rig implements AutoCloseable {
     int version;
     String user = "alice";
     Set<String> tags = Set.of();
+    LogAggregationContext logPatterns;
     int keyId = manager.keyId;
     long rmIdentifier = FakeManager.IDENTIFIER;
     long expiry = Long.MAX_VALUE;
@@ -272,7 +275,7 @@ final class Rig implements AutoCloseable {
               rmIdentifier,
               Priority.newInstance(7),
               0,
-              null,
+              logPatterns,
               "",
               id.getContainerId() == 1 ? ContainerType.APPLICATION_MASTER : ContainerType.TASK,
               ExecutionType.GUARANTEED,
@@ -286,7 +289,12 @@ final class Rig implements AutoCloseable {
                   .toByteArray());
       return StartContainerRequest.newInstance(
           ContainerLaunchContext.newInstance(
-              resources, environment, commands, serviceData, tokens, null),
+              resources,
+              environment,
+              commands,
+              serviceData,
+              tokens,
+              Map.of(ApplicationAccessType.VIEW_APP, "viewer")),
           Token.newInstance(
               grant.getBytes(),
               grant.getKind().toString(),

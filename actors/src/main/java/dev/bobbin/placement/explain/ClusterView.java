@@ -37,6 +37,8 @@ public record ClusterView(
    * @param apps those that have not ended, and whose masters are in this partition
    * @param waitingSince since when its oldest unmet request has wanted containers; 0 if there is
    *     none
+   * @param grants containers placed since the scheduler started or its queues changed
+   * @param users those with an application in it, if it is a leaf
    */
   public record QueueLoad(
       String path,
@@ -54,7 +56,10 @@ public record ClusterView(
       int containers,
       long pendingContainers,
       int reservations,
-      long waitingSince) {
+      long waitingSince,
+      Resources masters,
+      long grants,
+      List<UserLoad> users) {
     public QueueLoad plusAppsOf(QueueLoad other) {
       return new QueueLoad(
           path,
@@ -72,7 +77,31 @@ public record ClusterView(
           containers,
           pendingContainers,
           reservations,
-          waitingSince);
+          waitingSince,
+          masters,
+          grants,
+          users);
+    }
+  }
+
+  /** One user's use of a leaf. {@code asking} is whether any request of theirs is unmet. */
+  public record UserLoad(
+      String name,
+      Resources used,
+      Resources masters,
+      Resources limit,
+      int apps,
+      int waitingApps,
+      boolean asking) {
+    UserLoad plusAppsOf(UserLoad other) {
+      return new UserLoad(
+          name,
+          used,
+          masters,
+          limit,
+          apps + other.apps,
+          waitingApps + other.waitingApps,
+          asking || other.asking);
     }
   }
 }

@@ -11,9 +11,11 @@ import dev.bobbin.placement.ledger.Partition;
 import dev.bobbin.placement.ledger.QueueAccount;
 import dev.bobbin.placement.ledger.Seat;
 import dev.bobbin.placement.ledger.Tenant;
+import dev.bobbin.placement.plan.Limits;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 
 /** Adds up the queues of one partition, looking at each seat once. */
 final class QueueLoads {
@@ -24,6 +26,8 @@ final class QueueLoads {
   private long pendingContainers;
   private int reservations;
   private long waitingSince = Time.NEVER;
+
+  private final Map<String, ClusterView.UserLoad> users = new TreeMap<>();
 
   private QueueLoads() {}
 
@@ -54,10 +58,21 @@ final class QueueLoads {
       pendingContainers += demand;
       waitingSince = Math.min(waitingSince, request.leadingRow().since());
     }
-    if (ledger.isCounted(tenant) && tenant.home.equals(seat.partition.label)) {
-      apps++;
-      waitingApps += tenant.wantsMaster ? 1 : 0;
-    }
+    int counted = ledger.isCounted(tenant) && tenant.home.equals(seat.partition.label) ? 1 : 0;
+    int waiting = tenant.wantsMaster ? counted : 0;
+    apps += counted;
+    waitingApps += waiting;
+    ClusterView.UserLoad known = users.get(tenant.user);
+    ClusterView.UserLoad own =
+        new ClusterView.UserLoad(
+            tenant.user,
+            seat.user.used,
+            seat.user.masterUse,
+            known == null ? ledger.shown(Limits.ofUser(seat)) : known.limit(),
+            counted,
+            waiting,
+            !seat.open.isEmpty());
+    users.put(tenant.user, known == null ? own : known.plusAppsOf(own));
     reservations += seat.reservation == null ? 0 : 1;
   }
 
@@ -88,6 +103,9 @@ final class QueueLoads {
         containers,
         pendingContainers,
         reservations,
-        waitingSince == Time.NEVER ? 0 : waitingSince);
+        waitingSince == Time.NEVER ? 0 : waitingSince,
+        queue.masters,
+        queue.grants,
+        List.copyOf(users.values()));
   }
 }

@@ -254,6 +254,7 @@ public final class Ledger {
     seat.user.containers += sign;
     if (master) {
       seat.user.masters += sign;
+      seat.user.masterUse = seat.user.masterUse.plus(amount);
       running.count(seat, sign);
       seat.partition.chargeMasters(seat.tenant.user, amount);
     }
@@ -338,6 +339,9 @@ public final class Ledger {
     }
     countIfStranded(holding, sign);
     charge(holding, sign);
+    if (sign > 0) {
+      seat(holding.tenant, holding.grant.label()).queue.countGrant();
+    }
   }
 
   private void charge(Holding holding, int sign) {

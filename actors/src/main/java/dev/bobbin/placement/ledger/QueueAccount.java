@@ -58,6 +58,9 @@ public final class QueueAccount {
   /** The seats in line here and below. */
   public int inLine;
 
+  /** Containers that have been placed here and below since this account was opened. */
+  public long grants;
+
   QueueAccount(Queue config, @Nullable QueueAccount parent, boolean removed, Running running) {
     this.running = running;
     this.config = config;
@@ -108,6 +111,12 @@ public final class QueueAccount {
     updateLoad();
     if (parent != null) {
       parent.charge(amount, master);
+    }
+  }
+
+  void countGrant() {
+    for (QueueAccount queue = this; queue != null; queue = queue.parent) {
+      queue.grants++;
     }
   }
 

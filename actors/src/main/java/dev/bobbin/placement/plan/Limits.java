@@ -1,5 +1,7 @@
 package dev.bobbin.placement.plan;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.bobbin.model.Resources;
 import dev.bobbin.model.SetAside;
 import dev.bobbin.placement.ledger.NodeSlot;
@@ -144,6 +146,20 @@ public final class Limits {
         : new Breach(Wait.Reason.USER_LIMIT, seat.queue, limit, user.used);
   }
 
+  /** The most that the seat's user may hold in its queue. */
+  public static Resources ofUser(Seat seat) {
+    return requireNonNullElse(userLimit(seat, Resources.NONE), seat.queue.maximum)
+        .min(seat.queue.maximum);
+  }
+
+  /** One user's fraction of a queue that users of this weight in all compete for. */
+  static double part(QueueAccount queue, String user, double allWeights) {
+    double weight = queue.config.policy().weightOf(user);
+    return weight
+        * Math.max(
+            queue.config.limits().minimumUserPercent() / 100, 1 / Math.max(weight, allWeights));
+  }
+
   private static @Nullable Resources userLimit(Seat seat, Resources size) {
     QueueAccount queue = seat.queue;
     QueueLimits limits = queue.config.limits();
@@ -152,10 +168,7 @@ public final class Limits {
         limits.userLimitFactor() < 0
             ? null
             : queue.guarantee.times(limits.userLimitFactor() * weight);
-    double part =
-        weight
-            * Math.max(
-                limits.minimumUserPercent() / 100, 1 / Math.max(weight, queue.waitingWeight));
+    double part = part(queue, seat.tenant.user, queue.waitingWeight);
     if (part < 1 - ROUNDING) {
       Resources equalPart = queue.guarantee.max(queue.used.plus(size)).times(part);
       limit = limit == null ? equalPart : limit.min(equalPart);

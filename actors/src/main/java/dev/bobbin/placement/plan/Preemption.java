@@ -98,7 +98,9 @@ public final class Preemption {
     }
   }
 
-  /** The freed room must go to the claimant, not back to a queue that had reserved it. */
+  /**
+   * The freed room must go to the claimant, not back to a queue or a victim that had reserved it.
+   */
   private void keepRoomFor(Seat seat, PreemptionPlan.Claim claim, long now) {
     if (seat.reservation != null
         && seat.reservation.node() != null
@@ -109,8 +111,10 @@ public final class Preemption {
     List.copyOf(ledger.reserving).stream()
         .filter(
             other ->
-                !other.queue.equals(seat.queue)
-                    && other.queue.load > seat.queue.load
+                (other.queue.equals(seat.queue)
+                        ? claim.victims().stream()
+                            .anyMatch(victim -> victim.tenant.equals(other.tenant))
+                        : other.queue.load > seat.queue.load)
                     && claim.node().equals(requireNonNull(other.reservation).node()))
         .forEach(ledger::unreserve);
     if (claim.node().reserved.equals(Resources.NONE) && seat.reservation == null) {

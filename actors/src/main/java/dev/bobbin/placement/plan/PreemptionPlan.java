@@ -33,7 +33,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Works out which containers must go for queues to get their guarantees in one partition. */
+/**
+ * Works out which containers must go in one partition, for queues to get their guarantees and
+ * {@link Rivals} their due.
+ */
 public final class PreemptionPlan {
   /** A larger shortfall is made up over several plans. */
   private static final int MAX_CLAIMS = 1000;
@@ -62,6 +65,7 @@ public final class PreemptionPlan {
   private long looks;
 
   private final Map<NodeSlot, Resources> free = new HashMap<>();
+  private final Map<QueueAccount, Rivals> rivals = new HashMap<>();
 
   /** {@code warned}: containers already chosen, which are chosen again before any other. */
   PreemptionPlan(Ledger ledger, Partition partition, Set<ContainerKey> warned, long now) {
@@ -70,12 +74,19 @@ public final class PreemptionPlan {
     this.partition = partition;
     this.now = now;
     trial = new Trial(ledger);
+    partition.leaves().stream()
+        .filter(Rivals::areIn)
+        .forEach(leaf -> rivals.put(leaf, new Rivals(leaf)));
+  }
+
+  static boolean isWorthMaking(Partition partition) {
+    return partition.root().inLine > 0
+        && (hasRivalQueues(partition) || partition.leaves().stream().anyMatch(Rivals::areIn));
   }
 
   /** Whether some queue waits while another is over its guarantee. */
-  static boolean isWorthMaking(Partition partition) {
-    return partition.root().inLine > 0
-        && partition.leaves().size() > 1
+  private static boolean hasRivalQueues(Partition partition) {
+    return partition.leaves().size() > 1
         && partition.leaves().stream().anyMatch(PreemptionPlan::mayLose)
         && partition
             .root()
@@ -98,7 +109,7 @@ public final class PreemptionPlan {
     listed = true;
     List<Holding> all =
         partition.leaves().stream()
-            .filter(PreemptionPlan::mayLose)
+            .filter(leaf -> mayLose(leaf) || rivals.containsKey(leaf))
             .flatMap(leaf -> leaf.seats.stream())
             .map(seat -> seat.tenant)
             // One that is known only through its stand-in would not give its containers up.
@@ -155,7 +166,7 @@ public final class PreemptionPlan {
       if (isHeldBack(seat, original)
           || claims.size() >= MAX_CLAIMS
           || looks >= MAX_LOOKS
-          || (original.isExplicit() && !isEntitled(seat.queue, original.leadingRow().size()))) {
+          || (original.isExplicit() && !mayClaim(seat, original.leadingRow().size()))) {
         continue;
       }
       Request request = original.copy();
@@ -206,7 +217,7 @@ public final class PreemptionPlan {
       NodeFilter filter,
       boolean evictMasters) {
     return choices
-        .filter(choice -> isEntitled(seat.queue, choice.size()))
+        .filter(choice -> mayClaim(seat, choice.size()))
         .anyMatch(
             choice -> {
               for (Iterator<NodeSlot> nodes = nodesFor(choice).iterator(); nodes.hasNext(); ) {
@@ -277,7 +288,7 @@ public final class PreemptionPlan {
       looks++;
       if ((evictMasters || !victim.master)
           && helps(victim, size.beyond(room))
-          && outranks(seat.queue, size, seatOf(victim).queue)) {
+          && mayTake(seat, size, victim)) {
         victims.add(victim);
         trial.charge(seatOf(victim), victim.size(), victim.master, -1);
         room = room.plus(victim.size());
@@ -287,6 +298,26 @@ public final class PreemptionPlan {
     candidates.computeIfPresent(
         node, (slot, all) -> all.removeAll(victims) && all.isEmpty() ? null : all);
     return victims;
+  }
+
+  private boolean mayClaim(Seat seat, Resources size) {
+    Rivals own = rivals.get(seat.queue);
+    if (own == null) {
+      return isEntitled(seat.queue, size);
+    }
+    looks += own.holderCount();
+    return (isEntitled(seat.queue, size)
+            && partition.leaves().stream().anyMatch(PreemptionPlan::mayLose))
+        || own.anyYieldsTo(seat, size);
+  }
+
+  /** Within a queue, no master is taken. */
+  private boolean mayTake(Seat claimant, Resources size, Holding victim) {
+    Seat holder = seatOf(victim);
+    Rivals own = holder.queue.equals(claimant.queue) ? rivals.get(holder.queue) : null;
+    return own == null
+        ? outranks(claimant.queue, size, holder.queue)
+        : !victim.master && own.yields(holder, victim.size(), claimant, size);
   }
 
   private static boolean helps(Holding victim, Resources lacking) {

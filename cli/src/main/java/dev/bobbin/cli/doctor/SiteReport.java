@@ -2,10 +2,10 @@ package dev.bobbin.cli.doctor;
 
 import dev.bobbin.cli.doctor.Fates.Fate;
 import dev.bobbin.cli.doctor.Fates.Kind;
+import dev.bobbin.cli.server.ClientConf;
 import dev.bobbin.cli.server.Deployment;
 import dev.bobbin.cli.text.Printable;
 import dev.bobbin.cluster.queues.QueueFile;
-import dev.bobbin.settings.CommonKeys;
 import dev.bobbin.settings.ManagerKeys;
 import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.Settings;
@@ -89,9 +89,20 @@ public final class SiteReport {
 
   /** Where the key alone does not say. */
   private static Optional<Fate> byValue(Settings settings, String key) {
-    if (key.equals(CommonKeys.LOG_FORMATS.key())
-        && !settings.get(CommonKeys.LOG_FORMATS).equals(List.of("TFile"))) {
-      return Optional.of(new Fate(Kind.LOST, "aggregated logs are written and read only as TFile"));
+    if (key.equals(ManagerKeys.QUEUE_STORE.key()) && QueueFile.isEditable(settings)) {
+      return Optional.of(
+          new Fate(
+              Kind.REPLACED,
+              "changes are kept in the journal, and YARN's store is not read: save \"yarn schedulerconf -getConf\" as capacity-scheduler.xml"));
+    }
+    if (key.startsWith(ManagerKeys.TIMELINE) && ClientConf.hasOwnTimelineServer(settings)) {
+      return Optional.of(new Fate(Kind.PASSED, "the site's own timeline server keeps its clients"));
+    }
+    if (key.contains(".system-metrics-publisher.") && ClientConf.hasOwnTimelineServer(settings)) {
+      return Optional.of(
+          new Fate(
+              Kind.LOST,
+              "managers publish to their own timeline, and not to a server of version 1"));
     }
     boolean ofOldManagers =
         settings.find(ManagerKeys.DB_URL).isEmpty()

@@ -32,6 +32,7 @@ public final class ClientConf {
   private static final Logger LOG = LoggerFactory.getLogger(ClientConf.class);
   private static final String CLASS_PATH = "$HADOOP_CONF_DIR,$BOBBIN_HADOOP_LIB/*";
 
+  private static final String HISTORY_SERVER = "mapreduce.jobhistory.address";
   private static final String EMIT_TIMELINE = "mapreduce.job.emit-timeline-data";
 
   /** The site's own values win over these. */
@@ -49,16 +50,17 @@ public final class ClientConf {
           Map.entry("mapreduce.reduce.shuffle.fetch.retry.enabled", "true"),
           // With an empty address, a client takes an ended job's outcome from the manager and
           // waits for no history server. Hadoop drops an empty value, but not one that expands so.
-          Map.entry("mapreduce.jobhistory.address", "${env.BOBBIN_HISTORY_SERVER:-}"),
+          Map.entry(HISTORY_SERVER, "${env.BOBBIN_HISTORY_SERVER:-}"),
           // A job's master needs some address, or it fails to finish writing the job's history.
           Map.entry(
-              "yarn.app.mapreduce.am.admin.user.env", "BOBBIN_HISTORY_SERVER=localhost:10020"));
+              "yarn.app.mapreduce.am.admin.user.env",
+              "BOBBIN_HISTORY_SERVER=localhost:10020,BOBBIN_HISTORY_PORT=0"));
 
   /** Keys that would send clients elsewhere, or that describe one server process. */
   private static final Pattern FOR_SERVERS =
       Pattern.compile(
           "bobbin\\..*|ssl\\.server\\..*|mapreduce\\.shuffle\\.port|yarn\\.resourcemanager\\.ha\\..*"
-              + "|yarn\\.nodemanager\\.(address|webapp\\.address)");
+              + "|yarn\\.nodemanager\\.(address|webapp\\.address)|yarn\\.web-proxy\\..*");
 
   private final Map<String, String> values = new TreeMap<>(DEFAULTS);
   private final Settings settings;
@@ -68,6 +70,14 @@ public final class ClientConf {
     values.putAll(ClientRetries.forStockClients(settings));
     if (settings.isEncrypted()) {
       values.put(WorkerKeys.SHUFFLE_TLS.key(), "true");
+    }
+    if (!settings.site().containsKey(HISTORY_SERVER)) {
+      // By port 0 in the link that a job leaves, the manager knows that it leads nowhere.
+      values.put(
+          "mapreduce.jobhistory.webapp.address", "0.0.0.0:${env.BOBBIN_HISTORY_PORT:-19888}");
+    }
+    if (hasOwnTimelineServer(settings)) {
+      values.remove(YarnConfiguration.TIMELINE_SERVICE_VERSION);
     }
     Secrets secrets = new Secrets(settings);
     List<String> withheld = new ArrayList<>();
@@ -90,6 +100,16 @@ public final class ClientConf {
           "These settings look secret, so clients and containers do not get them: {}",
           String.join(", ", withheld));
     }
+  }
+
+  /** Whether the site's clients use a timeline server of version 1, which is YARN's default. */
+  public static boolean hasOwnTimelineServer(Settings settings) {
+    Configuration conf = settings.hadoop();
+    return conf.getBoolean(YarnConfiguration.TIMELINE_SERVICE_ENABLED, false)
+        && conf.getTrimmed(
+                YarnConfiguration.TIMELINE_SERVICE_VERSIONS,
+                conf.getTrimmed(YarnConfiguration.TIMELINE_SERVICE_VERSION))
+            .matches("(.*,)?\\s*1.*");
   }
 
   /** An ordinary configuration for one ResourceManager, or for several under high availability. */

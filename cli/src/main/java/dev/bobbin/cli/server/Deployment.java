@@ -3,6 +3,7 @@ package dev.bobbin.cli.server;
 import dev.bobbin.cluster.ClusterCertificate;
 import dev.bobbin.cluster.Databases;
 import dev.bobbin.cluster.ManagerSettings;
+import dev.bobbin.cluster.queues.QueueFile;
 import dev.bobbin.entity.SteadyClock;
 import dev.bobbin.gateway.auth.tokens.TokenFiles;
 import dev.bobbin.gateway.auth.tokens.Tokens;
@@ -122,10 +123,11 @@ public final class Deployment {
       Path manager = PrivateFiles.directory(root.resolve("manager"));
       writeSite(manager, common.with(forManagers).site());
       ClusterCertificate.create(manager.resolve(ClusterCertificate.FILE_NAME));
-      Optional<Path> queues =
-          site.directory().map(directory -> directory.resolve("capacity-scheduler.xml"));
-      if (queues.isPresent() && FileFacts.exists(queues.get())) {
-        Files.copy(queues.get(), manager.resolve("capacity-scheduler.xml"));
+      for (Path name : QueueFile.names(site)) {
+        Optional<Path> queues = site.directory().map(directory -> directory.resolve(name));
+        if (queues.isPresent() && FileFacts.exists(queues.get())) {
+          PrivateFiles.write(manager.resolve(name), Files.readAllBytes(queues.get()));
+        }
       }
 
       Path worker = PrivateFiles.directory(root.resolve("worker"));

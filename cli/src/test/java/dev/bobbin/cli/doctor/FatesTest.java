@@ -3,7 +3,6 @@ package dev.bobbin.cli.doctor;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bobbin.settings.Catalog;
-import dev.bobbin.settings.ManagerKeys;
 import dev.bobbin.settings.WorkerKeys;
 import java.io.IOException;
 import java.util.Arrays;
@@ -18,7 +17,7 @@ class FatesTest {
     assertThat(Arrays.stream(Catalog.values()).flatMap(readers -> readers.settings().stream()))
         .map(setting -> setting.named("some").key())
         .filteredOn(key -> fates.of(key).kind() != Fates.Kind.KEPT)
-        .containsExactlyInAnyOrder(ManagerKeys.SERVICE_ACLS.key(), WorkerKeys.RUNTIME.key());
+        .containsExactly(WorkerKeys.RUNTIME.key());
   }
 
   @Test

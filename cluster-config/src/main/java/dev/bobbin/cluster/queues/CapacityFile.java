@@ -8,6 +8,7 @@ import dev.bobbin.queue.Growth;
 import dev.bobbin.queue.Queue;
 import dev.bobbin.queue.Queues;
 import dev.bobbin.queue.Share;
+import dev.bobbin.settings.Settings;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -40,11 +41,11 @@ final class CapacityFile {
   private final boolean memoryOnly;
   private int count;
 
-  CapacityFile(QueueKeys keys) {
+  CapacityFile(Settings settings, QueueKeys keys) {
     this.keys = keys;
     // A file that defines no queues only adjusts the built-in one, so it keeps Bobbin's defaults.
     builtIn = keys.raw("root.queues").isEmpty();
-    limits = new CapacityLimits(keys, builtIn);
+    limits = new CapacityLimits(settings, keys, builtIn);
     String calculator = keys.text("resource-calculator").orElse("");
     if (!calculator.matches("|.*(Default|Dominant)ResourceCalculator")) {
       throw keys.invalid(

@@ -9,6 +9,8 @@ import dev.bobbin.queue.QueueLimits;
 import dev.bobbin.queue.QueuePolicy;
 import dev.bobbin.queue.Share;
 import dev.bobbin.queue.UserCaps;
+import dev.bobbin.settings.ManagerKeys;
+import dev.bobbin.settings.Settings;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -30,8 +32,10 @@ final class CapacityLimits {
   private final QueueKeys keys;
   private final boolean builtIn;
   private final int maxApps;
+  private final QueuePolicy.@Nullable Rivalry rivalry;
 
-  CapacityLimits(QueueKeys keys, boolean builtIn) {
+  CapacityLimits(Settings settings, QueueKeys keys, boolean builtIn) {
+    rivalry = rivalry(settings);
     this.keys = keys;
     this.builtIn = builtIn;
     maxApps = keys.count("maximum-applications", QueueLimits.DEFAULT.maxApps());
@@ -41,6 +45,7 @@ final class CapacityLimits {
   Queue aboveTheRoot() {
     QueueLimits base = QueueLimits.DEFAULT;
     return Queue.of("", Share.ALL, List.of())
+        .with(new QueuePolicy(0, Integer.MAX_VALUE, Map.of(), List.of(), null, rivalry))
         .with(
             new QueueLimits(
                 builtIn,
@@ -117,12 +122,15 @@ final class CapacityLimits {
         .namesBefore("weight")
         .forEach(user -> weights.put(user, users.number(user + ".weight", 1, 0, MAX_FACTOR)));
     int priority = (int) own.number("priority", 0, Integer.MIN_VALUE, Integer.MAX_VALUE);
+    boolean peaceful =
+        own.flag("intra-queue-preemption.disable_preemption", parent.rivalry() == null);
     return new QueuePolicy(
         ranked ? priority : 0,
         own.count(RUNNING, keys.count(RUNNING, Integer.MAX_VALUE)),
         weights,
         own.parse("acl_application_max_priority", CapacityLimits::rights).orElse(List.of()),
-        null);
+        null,
+        peaceful ? null : rivalry);
   }
 
   UserCaps userCaps() {
@@ -131,6 +139,17 @@ final class CapacityLimits {
     return new UserCaps(
         usual,
         Maps.toMap(users.namesBefore(RUNNING), user -> users.count(user + "." + RUNNING, usual)));
+  }
+
+  private static QueuePolicy.@Nullable Rivalry rivalry(Settings settings) {
+    String order = settings.get(ManagerKeys.RIVALRY_ORDER).toLowerCase(Locale.ROOT);
+    if (!order.matches("(userlimit|priority)_first")) {
+      throw settings.invalid(ManagerKeys.RIVALRY_ORDER, "userlimit_first or priority_first");
+    }
+    double threshold = settings.get(ManagerKeys.RIVALRY_THRESHOLD);
+    return settings.get(ManagerKeys.RIVALRY)
+        ? new QueuePolicy.Rivalry(order.equals("priority_first"), threshold)
+        : null;
   }
 
   private static boolean isFair(QueueKeys own, boolean inherited) {

@@ -97,7 +97,7 @@ final class FairFile {
             "",
             QueueLimits.DEFAULT,
             List.of(),
-            new QueuePolicy(0, 0, Map.of(), List.of(), starvation),
+            new QueuePolicy(0, 0, Map.of(), List.of(), starvation, null),
             null);
     Queue tree = queue(root, Queue.ROOT, above, named ? root.all("queue", "pool") : outer);
     Queues queues = new Queues(tree, FairRules.read(settings, top), true, userCaps(), false, true);
@@ -189,7 +189,8 @@ final class FairFile {
                 requireNonNull(parent.policy().starvation()),
                 "minSharePreemptionTimeout",
                 "fairSharePreemptionTimeout",
-                "fairSharePreemptionThreshold")),
+                "fairSharePreemptionThreshold"),
+            null),
         null);
   }
 

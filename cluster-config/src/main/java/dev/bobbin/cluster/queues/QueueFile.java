@@ -6,8 +6,10 @@ import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * A site's queues.
@@ -26,7 +28,31 @@ public record QueueFile(Queues queues, List<String> unsupported) {
     }
     return isFair(settings)
         ? new FairFile(settings, fairFile(settings)).read()
-        : new CapacityFile(QueueKeys.load(settings)).read();
+        : new CapacityFile(settings, QueueKeys.load(settings)).read();
+  }
+
+  /** From keys such as {@link #keys} gives. */
+  public static QueueFile of(Settings settings, Map<String, String> keys) {
+    return new CapacityFile(settings, QueueKeys.of(settings, "the scheduler's configuration", keys))
+        .read();
+  }
+
+  /** What {@code capacity-scheduler.xml} and the site files say of the queues. */
+  public static Map<String, String> keys(Settings settings) {
+    return QueueKeys.inFiles(settings);
+  }
+
+  /** Whether the site changes its queues through the API, and not in a file. */
+  public static boolean isEditable(Settings settings) {
+    return !settings.get(ManagerKeys.QUEUE_STORE).equals("file") && !isFair(settings);
+  }
+
+  /** The queue files that lie in the configuration directory, by their names there. */
+  public static List<Path> names(Settings settings) {
+    return Stream.of("capacity-scheduler.xml", settings.get(ManagerKeys.FAIR_FILE))
+        .map(Path::of)
+        .filter(name -> !name.isAbsolute() && !name.normalize().startsWith(".."))
+        .toList();
   }
 
   /**

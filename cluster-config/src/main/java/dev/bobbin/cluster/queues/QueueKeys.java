@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
@@ -40,21 +41,11 @@ final class QueueKeys {
   }
 
   /** The same keys in the site files, or given with {@code -D}, win over the file's. */
-  static QueueKeys load(Settings settings) {
-    Optional<Path> file =
-        settings
-            .directory()
-            .map(directory -> directory.resolve("capacity-scheduler.xml"))
-            .filter(path -> !Files.notExists(path, LinkOption.NOFOLLOW_LINKS));
-    NavigableMap<String, String> values = new TreeMap<>(file.map(SiteFiles::read).orElse(Map.of()));
-    QueueKeys keys =
-        new QueueKeys(
-            file.map(Path::toString).orElse("the settings"),
-            values,
-            new HashSet<>(),
-            List.of(PREFIX));
+  static SortedMap<String, String> inFiles(Settings settings) {
+    Optional<Path> file = fileOf(settings);
+    SortedMap<String, String> values = new TreeMap<>(file.map(SiteFiles::read).orElse(Map.of()));
     if (file.isPresent() && values.isEmpty()) {
-      throw keys.refuse("it holds no property");
+      throw QueueFile.refuse(file.get(), "it holds no property");
     }
     settings
         .site()
@@ -64,14 +55,31 @@ final class QueueKeys {
                 values.put(key, value);
               }
             });
+    return values;
+  }
+
+  static QueueKeys load(Settings settings) {
+    return of(
+        settings, fileOf(settings).map(Path::toString).orElse("the settings"), inFiles(settings));
+  }
+
+  static QueueKeys of(Settings settings, String source, Map<String, String> unexpanded) {
+    NavigableMap<String, String> values = new TreeMap<>(unexpanded);
     Configuration expanding = settings.hadoop();
     values.forEach(expanding::set);
     try {
       values.replaceAll((key, value) -> expanding.get(key, value));
     } catch (IllegalStateException e) {
-      throw keys.refuse(Causes.describe(e));
+      throw QueueFile.refuse(source, Causes.describe(e));
     }
-    return keys;
+    return new QueueKeys(source, values, new HashSet<>(), List.of(PREFIX));
+  }
+
+  private static Optional<Path> fileOf(Settings settings) {
+    return settings
+        .directory()
+        .map(directory -> directory.resolve("capacity-scheduler.xml"))
+        .filter(path -> !Files.notExists(path, LinkOption.NOFOLLOW_LINKS));
   }
 
   /** The keys below these further names, of which the first that has a key counts. */

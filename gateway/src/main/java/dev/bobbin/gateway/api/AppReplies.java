@@ -62,6 +62,7 @@ public interface AppReplies {
       Map<String, Double> seconds,
       String diagnostics,
       boolean hasUi,
+      boolean hasHistory,
       List<AttemptRow> attempts) {
     static AppDetail of(AppStatus status) {
       return new AppDetail(
@@ -72,6 +73,7 @@ public interface AppReplies {
           status.usage().seconds(),
           status.diagnostics(),
           Apps.masterPages(status.app()).isPresent(),
+          Apps.historyPages(status.app()).isPresent(),
           status.app().attempts().stream().map(AttemptRow::of).toList());
     }
   }

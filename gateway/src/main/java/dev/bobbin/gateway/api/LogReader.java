@@ -2,6 +2,7 @@ package dev.bobbin.gateway.api;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.io.ByteStreams;
 import dev.bobbin.gateway.service.logs.LogPlace;
 import dev.bobbin.gateway.service.logs.LogSearch;
 import dev.bobbin.model.AppId;
@@ -51,8 +52,11 @@ record LogReader(Transport transport, String ticket) {
                 .formatted(container, HttpCall.escape(file), range.start(), range.size()));
       } else if (place instanceof LogPlace.InAggregate in) {
         try (FileSystem files = in.remote().open(in.owner());
-            AggregateFile aggregate = new AggregateFile(files, in.path())) {
-          aggregate.send(context, in.place(), container, file, range);
+            AggregateFile aggregate = in.remote().read(files, in.path())) {
+          AggregateFile.Log log = aggregate.open(in.place(), container, in.file(), file);
+          LogRange within = range.within(log.size());
+          ByteStreams.skipFully(log.bytes(), within.start());
+          LogRange.send(context, log.bytes(), within.size());
         }
       }
       return Optional.empty();

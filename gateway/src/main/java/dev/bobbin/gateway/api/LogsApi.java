@@ -31,7 +31,6 @@ import dev.bobbin.wire.Transport;
 import dev.bobbin.wire.logs.LogRange;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.BadGatewayResponse;
-import io.javalin.http.BadRequestResponse;
 import io.javalin.http.Context;
 import io.javalin.http.HttpResponseException;
 import io.javalin.http.NotFoundResponse;
@@ -50,7 +49,7 @@ import org.apache.hadoop.yarn.exceptions.YarnException;
 /** Serves an application's logs from wherever they are, and names what is missing. */
 public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
   private static final int THREADS = 64;
-  private static final int MAX_REMEMBERED_CONTAINERS = 20_000;
+  private static final int MAX_REMEMBERED_FILES = 100_000;
 
   private final Apps apps;
   private final SchedulerClient scheduler;
@@ -62,7 +61,7 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
   /** Saves a search of every node for each file that is read. */
   private final Cache<String, LogPlace> places =
       CacheBuilder.newBuilder()
-          .maximumSize(MAX_REMEMBERED_CONTAINERS)
+          .maximumSize(MAX_REMEMBERED_FILES)
           .expireAfterAccess(Duration.ofMinutes(1))
           .build();
 
@@ -133,7 +132,7 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
     String container = container(context, app);
     String file = context.pathParam("file");
     LogRange range = LogRange.of(context);
-    LogPlace known = places.getIfPresent(container);
+    LogPlace known = places.getIfPresent(container + "/" + file);
     if (known != null
         && reader(context).trySend(context, known, container, file, range).isEmpty()) {
       return;
@@ -147,7 +146,12 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
     }
     Optional<IOException> failure =
         reader(context)
-            .trySend(context, found.place(), container, found.logs().file(file).name(), range);
+            .trySend(
+                context,
+                requireNonNull(found.places().get(found.logs().file(file).name())),
+                container,
+                file,
+                range);
     if (failure.isPresent()) {
       throw new BadGatewayResponse(
           "Cannot read %s of %s: %s".formatted(file, container, Causes.describe(failure.get())));
@@ -177,7 +181,11 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
                 own.stream()
                     .map(worker -> requireNonNull(answers.get(worker.id())).join())
                     .toList()));
-    search.found().forEach((id, found) -> places.put(id, found.place()));
+    search
+        .found()
+        .forEach(
+            (id, found) ->
+                found.places().forEach((file, place) -> places.put(id + "/" + file, place)));
     return search;
   }
 
@@ -193,15 +201,10 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
   }
 
   private static String container(Context context, AppView app) {
-    try {
-      ContainerKey key = ContainerKey.parse(context.pathParam("container"));
-      if (!key.attempt().app().equals(app.id())) {
-        throw new NotFoundResponse("%s is not a container of %s.".formatted(key, app.id()));
-      }
-      return key.toString();
-    } catch (IllegalArgumentException e) {
-      throw new BadRequestResponse(
-          "\"%s\" is not a container id.".formatted(context.pathParam("container")));
+    ContainerKey key = Parameters.container(context);
+    if (!key.attempt().app().equals(app.id())) {
+      throw new NotFoundResponse("%s is not a container of %s.".formatted(key, app.id()));
     }
+    return key.toString();
   }
 }

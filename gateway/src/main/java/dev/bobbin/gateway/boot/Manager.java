@@ -7,6 +7,7 @@ import dev.bobbin.gateway.auth.tokens.WorkersToken;
 import dev.bobbin.gateway.core.SchedulerClient;
 import dev.bobbin.gateway.core.Upkeep;
 import dev.bobbin.gateway.core.Waker;
+import dev.bobbin.gateway.rpc.LocalReports;
 import dev.bobbin.gateway.service.admin.AccessRefresh;
 import dev.bobbin.gateway.service.admin.Admin;
 import dev.bobbin.gateway.service.admin.QueueWatch;
@@ -51,7 +52,7 @@ public final class Manager implements AutoCloseable {
     parts.register(chores::close);
     schedule(chores, services);
     ports = new Ports(services, parts);
-    web = ports.openWeb();
+    web = ports.openWeb(chores);
     ports.openForWorkers();
     ports.openForMasters();
     ports.openForAdministrators();
@@ -127,7 +128,8 @@ public final class Manager implements AutoCloseable {
         Waker.CHECK_INTERVAL,
         "wake the applications and nodes",
         new Waker(
-            cluster, services.scheduler, services.appTable, services.nodeTable, services.clock));
+                cluster, services.scheduler, services.appTable, services.nodeTable, services.clock)
+            ::run);
     chores.every(KEY_CHECK_INTERVAL, "roll the signing keys", services.tokens::rollKeysIfDue);
     chores.every(
         AccessRefresh.CHECK_INTERVAL, "read the rights again", services.accessRefresh::follow);
@@ -144,7 +146,31 @@ public final class Manager implements AutoCloseable {
             services.renewals.catchUp();
           }
         });
-    chores.every(UseHistory.INTERVAL, "sample the cluster's use", services.useHistory);
+    services
+        .replacements
+        .interval()
+        .ifPresent(
+            interval ->
+                chores.every(
+                    interval,
+                    "replace the applications' tokens",
+                    () -> services.replacements.follow(cluster.isUp() && cluster.isOldest())));
+    // Soon after the start too, or a manager that restarts within each interval would never do it.
+    services
+        .aggregateRetention
+        .interval()
+        .ifPresent(
+            interval ->
+                chores.every(
+                    purgeInterval(interval),
+                    interval,
+                    "delete old aggregated logs",
+                    () -> {
+                      if (cluster.isUp() && cluster.isOldest()) {
+                        services.aggregateRetention.delete(LocalReports.of(services.appTable));
+                      }
+                    }));
+    chores.every(UseHistory.INTERVAL, "sample the cluster's use", services.useHistory::run);
     chores.every(
         purgeInterval(services.own.timelineRetention()),
         "remove old timeline data",

@@ -12,6 +12,7 @@ import dev.bobbin.gateway.api.TokensApi;
 import dev.bobbin.gateway.auth.rights.Endpoints;
 import dev.bobbin.gateway.auth.rights.Guard;
 import dev.bobbin.gateway.auth.tokens.Signer;
+import dev.bobbin.gateway.core.Upkeep;
 import dev.bobbin.gateway.http.WebUsers;
 import dev.bobbin.gateway.metrics.MetricsApi;
 import dev.bobbin.gateway.rpc.AdminService;
@@ -26,16 +27,23 @@ import dev.bobbin.gateway.rpc.RpcUsers;
 import dev.bobbin.gateway.rpc.SignalCalls;
 import dev.bobbin.gateway.rpc.TrackerService;
 import dev.bobbin.gateway.rpc.workers.WorkerCalls;
+import dev.bobbin.gateway.service.admin.Delegations;
 import dev.bobbin.gateway.service.admin.NodeSettings;
+import dev.bobbin.gateway.service.admin.QueueStore;
 import dev.bobbin.gateway.service.apps.AppCounts;
 import dev.bobbin.gateway.ui.Pages;
 import dev.bobbin.gateway.ui.UiProxy;
 import dev.bobbin.gateway.yarnrest.AppSettingsRest;
 import dev.bobbin.gateway.yarnrest.AppsRest;
 import dev.bobbin.gateway.yarnrest.ClusterRest;
+import dev.bobbin.gateway.yarnrest.ContainersRest;
+import dev.bobbin.gateway.yarnrest.DelegationRest;
+import dev.bobbin.gateway.yarnrest.LabelsRest;
+import dev.bobbin.gateway.yarnrest.SchedulerConfRest;
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.wire.RpcMethods;
 import dev.bobbin.wire.RpcServers;
+import dev.bobbin.wire.monitor.Beans;
 import io.javalin.Javalin;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,6 +59,9 @@ final class Ports {
   private final Guard guard;
   private final RpcUsers callers;
   private final AppCounts counts;
+  private final NodeSettings nodeSettings;
+  private final Delegations delegations;
+  private final SignalCalls signals;
   private final Closer parts;
   private final List<String> rpcMethods = new ArrayList<>();
 
@@ -60,15 +71,19 @@ final class Ports {
     guard = new Guard(s.authorizer, s.actors, s.appTable, s.audit);
     callers = new RpcUsers(s.settings, s.userTokens, s.tokens.workers().keys(), s.apps);
     counts = new AppCounts(s.appTable);
+    nodeSettings = new NodeSettings(s.actors, s.scheduler, s.audit);
+    delegations = new Delegations(s.userTokens, s.audit);
+    signals = new SignalCalls(s.apps, new WorkerCalls(s.settings.hadoop(), s.tokens), s.audit);
   }
 
-  Javalin openWeb() {
+  Javalin openWeb(Upkeep chores) {
     LogsApi logs =
         new LogsApi(
             s.settings, s.authorizer, s.tokens.tickets(), s.apps, s.scheduler, s.aggregation);
     parts.register(logs::close);
     MetricsApi metrics = new MetricsApi(s.meters, s.scheduler, counts);
     parts.register(metrics::close);
+    chores.every(Beans.INTERVAL, Beans.INTERVAL, "register the beans", metrics.beans()::register);
     WebUsers users = new WebUsers(s.settings, s.tokens, s.userTokens, s.sessions);
     Pages pages = new Pages(users);
     Javalin web =
@@ -88,7 +103,17 @@ final class Ports {
                 logs,
                 metrics,
                 new OpenApi(),
-                new ClusterRest(s.firstEpoch, s.cluster::isUp, s.scheduler, counts, s.authorizer),
+                new ClusterRest(
+                    s.firstEpoch,
+                    s.cluster::isUp,
+                    s.scheduler,
+                    counts,
+                    s.authorizer,
+                    s.own.policy()),
+                new SchedulerConfRest(new QueueStore(s.settings, s.scheduler, s.audit)),
+                new LabelsRest(s.scheduler, nodeSettings),
+                new ContainersRest(s.apps, s.reports, signals::signal),
+                new DelegationRest(delegations),
                 new AppSettingsRest(s.apps, s.reports),
                 new AppsRest(s.scheduler, s.apps, s.submissions, s.reports),
                 s.timeline.api()));
@@ -107,7 +132,8 @@ final class Ports {
                 s.racks,
                 s.hosts,
                 s.nodeTable,
-                s.aggregation)
+                s.aggregation,
+                s.replacements)
             .methods(),
         s.tokens.workers(),
         callers::worker);
@@ -125,7 +151,7 @@ final class Ports {
     Server server =
         open(
             Endpoint.ADMIN,
-            new NodeSettingCalls(new NodeSettings(s.actors, s.scheduler, s.audit))
+            new NodeSettingCalls(nodeSettings)
                 .addTo(
                     new AdminService(s.admin, s.scheduler, s.authorizer, s.accessRefresh)
                         .methods()),
@@ -139,8 +165,8 @@ final class Ports {
     RpcMethods<ApplicationClientProtocol> rpc = new RpcMethods<>(ApplicationClientProtocol.class);
     new AppCalls(s.own.policy(), s.scheduler, s.apps, s.submissions, s.reports).addTo(rpc);
     new ClusterCalls(counts, s.scheduler, s.authorizer, s.apps, s.reports).addTo(rpc);
-    new DelegationCalls(callers, s.userTokens, s.audit).addTo(rpc);
-    new SignalCalls(s.apps, new WorkerCalls(s.settings.hadoop(), s.tokens), s.audit).addTo(rpc);
+    new DelegationCalls(callers, delegations).addTo(rpc);
+    signals.addTo(rpc);
     open(Endpoint.CLIENT, rpc, s.tokens.users(), callers::user);
   }
 
@@ -163,6 +189,8 @@ final class Ports {
     methods
         .supported()
         .forEach(method -> rpcMethods.add(Endpoints.nameOf(methods.protocol(), method)));
-    return new RpcGuard(guard, methods.protocol(), who);
+    return s.authorizer
+        .serviceAcls()
+        .after(new RpcGuard(guard, methods.protocol(), who), methods.protocol());
   }
 }

@@ -27,8 +27,10 @@ import dev.bobbin.gateway.service.admin.HostLists;
 import dev.bobbin.gateway.service.admin.QueueWatch;
 import dev.bobbin.gateway.service.apps.Apps;
 import dev.bobbin.gateway.service.apps.Renewals;
+import dev.bobbin.gateway.service.apps.Replacements;
 import dev.bobbin.gateway.service.apps.Submissions;
 import dev.bobbin.gateway.service.history.UseHistory;
+import dev.bobbin.gateway.service.logs.AggregateRetention;
 import dev.bobbin.gateway.service.logs.Aggregation;
 import dev.bobbin.gateway.service.reports.AppReports;
 import dev.bobbin.gateway.timeline.Timeline;
@@ -71,6 +73,8 @@ final class Services {
   final WorkersToken workersToken;
   final Sessions sessions;
   final Renewals renewals;
+  final Replacements replacements;
+  final AggregateRetention aggregateRetention;
   final AccessRefresh accessRefresh;
   final ActorCluster cluster;
   final Actors actors;
@@ -96,6 +100,7 @@ final class Services {
     queues = QueueFile.load(settings);
     racks = new Racks(settings);
     hosts = new HostLists(settings);
+    aggregateRetention = new AggregateRetention(settings);
     ResourceKinds.register(settings);
     Kerberos.logIn(settings, Endpoint.CLIENT);
 
@@ -130,6 +135,7 @@ final class Services {
     aggregation = new Aggregation(settings, database);
     renewals = new Renewals(settings, database, appTable, userTokens, aggregation);
     parts.register(renewals::close);
+    replacements = new Replacements(settings, database, appTable, renewals);
     submissions =
         new Submissions(
             renewals, own, actors, scheduler, authorizer, asks, ids, tasks.publisher, audit);

@@ -61,6 +61,8 @@ record WebGuard(Guard guard, WebUsers users, Pages pages) implements HandlerWrap
                   "node", path.getOrDefault("id", new Parameters(context).raw("user").orElse(""))),
               null,
               false);
+    } else if (path.containsKey("container") && !path.containsKey("app")) {
+      target = Guard.Target.of(Parameters.container(context).attempt().app());
     } else if (subject == null) {
       target =
           Guard.Target.of(

@@ -8,6 +8,7 @@ import dev.bobbin.persistence.StorageException;
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.wire.HttpServers;
+import dev.bobbin.wire.YarnErrors;
 import io.javalin.Javalin;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.BadRequestResponse;
@@ -62,7 +63,7 @@ final class WebServer {
 
   private static void fail(Context context, int status, Exception e) {
     if (context.path().startsWith(YarnRoutes.ROOT)) {
-      YarnRoutes.fail(context, status, e);
+      YarnErrors.send(context, status, e);
     } else {
       plain(context, status, e);
     }

@@ -4,6 +4,7 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Caller;
 import dev.bobbin.model.NodeId;
+import dev.bobbin.model.NodeInfo;
 import dev.bobbin.model.NodeView;
 import dev.bobbin.model.Reply;
 import dev.bobbin.placement.explain.ClusterView;
@@ -12,12 +13,15 @@ import dev.bobbin.placement.explain.Standings;
 import dev.bobbin.protocol.Address;
 import dev.bobbin.protocol.Done;
 import dev.bobbin.protocol.Placed;
+import dev.bobbin.protocol.QueueSource;
 import dev.bobbin.protocol.SchedulerCommand;
 import dev.bobbin.protocol.SchedulerCommand.ChangeLabels;
 import dev.bobbin.protocol.SchedulerCommand.CheckInvariants;
 import dev.bobbin.protocol.SchedulerCommand.CheckMove;
 import dev.bobbin.protocol.SchedulerCommand.DescribeCluster;
+import dev.bobbin.protocol.SchedulerCommand.EditQueues;
 import dev.bobbin.protocol.SchedulerCommand.Explain;
+import dev.bobbin.protocol.SchedulerCommand.GetQueueSource;
 import dev.bobbin.protocol.SchedulerCommand.GetQueues;
 import dev.bobbin.protocol.SchedulerCommand.NodesCalled;
 import dev.bobbin.protocol.SchedulerCommand.PlaceApp;
@@ -31,6 +35,7 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.hadoop.ipc.StandbyException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 
@@ -117,6 +122,15 @@ public final class SchedulerClient {
     view.forget();
   }
 
+  public QueueSource queueSource() throws YarnException, IOException {
+    return ask(new GetQueueSource(), QueueSource.class);
+  }
+
+  public void editQueues(QueueSource source, Queues queues) throws YarnException, IOException {
+    ask(new EditQueues(source, queues), Done.class);
+    view.forget();
+  }
+
   public void changeLabels(List<String> added, List<String> removed)
       throws YarnException, IOException {
     ask(new ChangeLabels(added, removed), Done.class);
@@ -127,12 +141,20 @@ public final class SchedulerClient {
   public SortedSet<String> labels() throws YarnException, IOException {
     ClusterView cluster = describe(true, false);
     SortedSet<String> labels = new TreeSet<>(cluster.labels());
-    for (ClusterView.NodeLoad node : cluster.nodes()) {
-      if (!node.view().info().label().isEmpty() && !node.view().phase().isGone()) {
-        labels.add(node.view().info().label());
-      }
-    }
+    labelled(cluster).forEach(node -> labels.add(node.label()));
     return labels;
+  }
+
+  /** The nodes that have a label, and have not left. */
+  public List<NodeInfo> labelledNodes() throws YarnException, IOException {
+    return labelled(describe(true, false)).toList();
+  }
+
+  private static Stream<NodeInfo> labelled(ClusterView cluster) {
+    return cluster.nodes().stream()
+        .map(ClusterView.NodeLoad::view)
+        .filter(node -> !node.info().label().isEmpty() && !node.phase().isGone())
+        .map(NodeView::info);
   }
 
   public Placed place(PlaceApp application) throws YarnException, IOException {

@@ -1,6 +1,7 @@
 package dev.bobbin.gateway.core;
 
 import dev.bobbin.settings.Causes;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -13,20 +14,29 @@ public final class Upkeep implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
 
   private final ScheduledExecutorService timer =
-      Executors.newScheduledThreadPool(4, Threads.named("chores"));
+      Executors.newScheduledThreadPool(6, Threads.named("chores"));
+
+  /** One turn of a chore. */
+  public interface Chore {
+    void run() throws IOException;
+  }
+
+  public void every(Duration interval, String name, Chore chore) {
+    every(Duration.ZERO, interval, name, chore);
+  }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The chore catches its own failures.
-  public void every(Duration interval, String name, Runnable chore) {
+  public void every(Duration delay, Duration interval, String name, Chore chore) {
     timer.scheduleWithFixedDelay(
         () -> {
           try {
             chore.run();
-          } catch (RuntimeException | Error e) {
+          } catch (IOException | RuntimeException | Error e) {
             // The timer would drop the chore for good, without a word.
             LOG.warn("Cannot {}: {}", name, Causes.describe(e));
           }
         },
-        0,
+        delay.toMillis(),
         interval.toMillis(),
         TimeUnit.MILLISECONDS);
   }

@@ -3,6 +3,7 @@ package dev.bobbin.gateway.http;
 import com.google.common.base.Splitter;
 import com.google.common.primitives.Longs;
 import dev.bobbin.model.AppId;
+import dev.bobbin.model.ContainerKey;
 import io.javalin.http.BadRequestResponse;
 import io.javalin.http.Context;
 import java.util.Arrays;
@@ -22,6 +23,16 @@ public record Parameters(Context context) {
   /** The application that the route's path names. */
   public static AppId app(Context context) {
     return appId(context.pathParam("app"));
+  }
+
+  /** The container that the route's path names. */
+  public static ContainerKey container(Context context) {
+    try {
+      return ContainerKey.parse(context.pathParam("container"));
+    } catch (IllegalArgumentException e) {
+      throw new BadRequestResponse(
+          "\"%s\" is not a container id.".formatted(context.pathParam("container")));
+    }
   }
 
   public static AppId appId(@Nullable String text) {

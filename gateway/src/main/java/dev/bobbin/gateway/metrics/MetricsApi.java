@@ -8,20 +8,13 @@ import dev.bobbin.model.Resources;
 import dev.bobbin.persistence.StorageException;
 import dev.bobbin.placement.explain.ClusterView;
 import dev.bobbin.placement.explain.ClusterView.QueueLoad;
+import dev.bobbin.wire.monitor.Beans;
+import dev.bobbin.wire.monitor.JmxJson;
+import dev.bobbin.wire.monitor.Scrape;
 import io.javalin.config.RoutesConfig;
-import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
-import io.micrometer.core.instrument.binder.jvm.ClassLoaderMetrics;
-import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
-import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
-import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
-import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
-import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
-import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -30,70 +23,44 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.hadoop.yarn.exceptions.YarnException;
-import org.jspecify.annotations.Nullable;
 
-/** Serves Prometheus. The cluster's gauges and the JVM's cost nothing until somebody asks. */
+/** Serves monitors: Prometheus at {@code /metrics}, and Hadoop's beans at {@code /jmx}. */
 public final class MetricsApi implements Consumer<RoutesConfig>, AutoCloseable {
   /** The manager's own figures are wanted most while the scheduler does not answer. */
   private static final Duration SCHEDULER_WAIT = Duration.ofSeconds(2);
 
-  private final Meters meters;
   private final SchedulerClient scheduler;
   private final AppCounts counts;
-  private final Map<String, MultiGauge> gauges = new HashMap<>();
-  private @Nullable JvmGcMetrics collections;
+  private final Scrape scrape;
+  private final Beans beans;
 
   public MetricsApi(Meters meters, SchedulerClient scheduler, AppCounts counts) {
-    this.meters = meters;
-    this.scheduler = scheduler;
+    this.scheduler = scheduler.waitingAtMost(SCHEDULER_WAIT);
+    scrape = new Scrape(() -> meters.registry);
+    beans = new Beans("ResourceManager", new ClusterBeans(this.scheduler, counts));
     this.counts = counts;
   }
 
   @Override
   public void accept(RoutesConfig routes) {
-    routes.get(
-        "/metrics",
-        context ->
-            context.contentType("text/plain; version=0.0.4; charset=utf-8").result(scrape(read())));
+    routes.get("/metrics", context -> scrape.send(context, read().all));
+    routes.get("/jmx", new JmxJson(beans));
   }
 
   @Override
-  public synchronized void close() {
-    if (collections != null) {
-      collections.close();
-    }
+  public void close() {
+    scrape.close();
+    beans.close();
   }
 
-  private synchronized String scrape(Readings readings) {
-    if (collections == null) {
-      collections = new JvmGcMetrics();
-      Stream.of(
-              collections,
-              new JvmMemoryMetrics(),
-              new JvmThreadMetrics(),
-              new ClassLoaderMetrics(),
-              new ProcessorMetrics(),
-              new FileDescriptorMetrics(),
-              new UptimeMetrics())
-          .forEach(binder -> binder.bindTo(meters.registry));
-    }
-    readings
-        .rows
-        .keySet()
-        .forEach(
-            name ->
-                gauges.computeIfAbsent(
-                    name, unused -> MultiGauge.builder(name).register(meters.registry)));
-    // A queue that has gone, or a figure that could not be read, leaves no stale value behind.
-    gauges.forEach(
-        (name, gauge) -> gauge.register(readings.rows.getOrDefault(name, List.of()), true));
-    return meters.registry.scrape();
+  public Beans beans() {
+    return beans;
   }
 
   private Readings read() {
     Readings readings = new Readings();
     try {
-      readings.cluster(scheduler.waitingAtMost(SCHEDULER_WAIT).describe(true, true));
+      readings.cluster(scheduler.describe(true, true));
       counts
           .byState()
           .forEach(
@@ -107,7 +74,7 @@ public final class MetricsApi implements Consumer<RoutesConfig>, AutoCloseable {
   }
 
   private static final class Readings {
-    final Map<String, List<MultiGauge.Row<?>>> rows = new HashMap<>();
+    final Scrape.Readings all = new Scrape.Readings();
 
     void cluster(ClusterView cluster) {
       add("bobbin.cluster.resources", Tags.of("kind", "total"), cluster.total());
@@ -184,7 +151,7 @@ public final class MetricsApi implements Consumer<RoutesConfig>, AutoCloseable {
     }
 
     void add(String name, Tags tags, long value) {
-      rows.computeIfAbsent(name, unused -> new ArrayList<>()).add(MultiGauge.Row.of(tags, value));
+      all.add(name, tags, value);
     }
   }
 }

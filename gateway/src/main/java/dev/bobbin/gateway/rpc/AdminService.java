@@ -21,6 +21,8 @@ import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshNodesRequest;
 import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshNodesResponse;
 import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshQueuesRequest;
 import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshQueuesResponse;
+import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshServiceAclsRequest;
+import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshServiceAclsResponse;
 import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshSuperUserGroupsConfigurationRequest;
 import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshSuperUserGroupsConfigurationResponse;
 import org.apache.hadoop.yarn.server.api.protocolrecords.RefreshUserToGroupsMappingsRequest;
@@ -41,6 +43,8 @@ public record AdminService(
         .call(this::refreshUserToGroupsMappings);
     rpc.on(ResourceManagerAdministrationProtocol::refreshSuperUserGroupsConfiguration)
         .call(this::refreshSuperUserGroupsConfiguration);
+    rpc.on(ResourceManagerAdministrationProtocol::refreshServiceAcls)
+        .call(this::refreshServiceAcls);
     rpc.on(ResourceManagerAdministrationProtocol::getGroupsForUser).call(this::getGroupsForUser);
     return rpc;
   }
@@ -90,6 +94,12 @@ public record AdminService(
       RefreshSuperUserGroupsConfigurationRequest request) throws YarnException, IOException {
     refresh.request(RpcUsers.name());
     return RefreshSuperUserGroupsConfigurationResponse.newInstance();
+  }
+
+  private RefreshServiceAclsResponse refreshServiceAcls(RefreshServiceAclsRequest request)
+      throws YarnException, IOException {
+    refresh.request(RpcUsers.name());
+    return RefreshServiceAclsResponse.newInstance();
   }
 
   private String[] getGroupsForUser(String user) {

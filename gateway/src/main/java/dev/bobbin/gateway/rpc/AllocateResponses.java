@@ -39,7 +39,7 @@ record AllocateResponses(Tokens tokens) {
             .setLimit(Protos.of(delivery.headroom()))
             .setNumClusterNodes(delivery.clusterNodes())
             .setApplicationPriority(PriorityProto.newBuilder().setPriority(delivery.priority()));
-    LaunchTokens launches = tokens.forLaunches(delivery.user());
+    LaunchTokens launches = tokens.forLaunches(delivery.user(), delivery.logPatterns());
     delivery
         .granted()
         .forEach(container -> response.addAllocatedContainers(launches.container(container)));

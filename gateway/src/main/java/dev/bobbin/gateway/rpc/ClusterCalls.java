@@ -13,7 +13,6 @@ import dev.bobbin.gateway.service.reports.AppReports;
 import dev.bobbin.gateway.service.reports.ClusterReports;
 import dev.bobbin.model.Caller;
 import dev.bobbin.model.NodeInfo;
-import dev.bobbin.model.NodeView;
 import dev.bobbin.persistence.AppFilter;
 import dev.bobbin.placement.explain.ClusterView;
 import dev.bobbin.protocol.AppPhase;
@@ -25,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.hadoop.yarn.api.ApplicationClientProtocol;
 import org.apache.hadoop.yarn.api.protocolrecords.GetAllResourceProfilesRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.GetAllResourceProfilesResponse;
@@ -160,7 +158,7 @@ public record ClusterCalls(
   private GetNodesToLabelsResponse getNodeToLabels(GetNodesToLabelsRequest request)
       throws YarnException, IOException {
     return GetNodesToLabelsResponse.newInstance(
-        labelled()
+        scheduler.labelledNodes().stream()
             .collect(
                 Collectors.toMap(node -> Convert.nodeId(node.id()), node -> Set.of(node.label()))));
   }
@@ -169,7 +167,7 @@ public record ClusterCalls(
       throws YarnException, IOException {
     Set<String> wanted = request.getNodeLabels();
     return GetLabelsToNodesResponse.newInstance(
-        labelled()
+        scheduler.labelledNodes().stream()
             .filter(node -> wanted.isEmpty() || wanted.contains(node.label()))
             .collect(
                 Collectors.groupingBy(
@@ -210,12 +208,5 @@ public record ClusterCalls(
     queue.setQueueStatistics(statistics);
     queue.getChildQueues().forEach(this::withTotals);
     return queue;
-  }
-
-  private Stream<NodeInfo> labelled() throws YarnException, IOException {
-    return scheduler.nodeLoads().stream()
-        .map(ClusterView.NodeLoad::view)
-        .filter(node -> !node.info().label().isEmpty() && !node.phase().isGone())
-        .map(NodeView::info);
   }
 }

@@ -90,7 +90,7 @@ public record MasterService(Policy policy, Actors actors, Tokens tokens, Asks as
                 address, UUID.randomUUID().toString(), tokens.nodeKeys().current().id()),
             Registration.class);
     AttemptSpec spec = registration.spec();
-    LaunchTokens launches = tokens.forLaunches(spec.user());
+    LaunchTokens launches = tokens.forLaunches(spec.user(), spec.logPatterns());
     RegisterApplicationMasterResponse response =
         RegisterApplicationMasterResponse.newInstance(
             Convert.yarn(policy.minimum()),
@@ -159,6 +159,7 @@ public record MasterService(Policy policy, Actors actors, Tokens tokens, Asks as
 
   private FinishApplicationMasterResponse finishApplicationMaster(
       FinishApplicationMasterRequest request) throws YarnException, IOException {
+    String history = text(request.getTrackingUrl());
     Outcome.FinalStatus status =
         Outcome.FinalStatus.valueOf(
             requireNonNullElse(
@@ -167,7 +168,9 @@ public record MasterService(Policy policy, Actors actors, Tokens tokens, Asks as
     actors.ask(
         to(attempt(caller())),
         new UnregisterMaster(
-            status, Diagnostics.bounded(request.getDiagnostics()), text(request.getTrackingUrl())),
+            status,
+            Diagnostics.bounded(request.getDiagnostics()),
+            history.matches("https?://[^/]*:0/.*") ? "" : history),
         Done.class);
     return FinishApplicationMasterResponse.newInstance(true);
   }

@@ -13,7 +13,9 @@ import org.apache.hadoop.yarn.api.ApplicationClientProtocol;
 import org.apache.hadoop.yarn.api.protocolrecords.SignalContainerRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.SignalContainerResponse;
 import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.api.records.SignalContainerCommand;
 import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.util.Records;
 
 /**
  * The part of ApplicationClientProtocol that signals containers. The manager calls the worker
@@ -26,27 +28,32 @@ public record SignalCalls(Apps apps, WorkerCalls workers, AuditLog audit) {
 
   private SignalContainerResponse signalToContainer(SignalContainerRequest request)
       throws YarnException, IOException {
-    ContainerId id = request.getContainerId();
+
     if (request.getCommand() == null) {
       throw new YarnException("The request names no signal.");
     }
-    return audit.call(
-        RpcUsers.name(),
+    signal(RpcUsers.name(), request.getContainerId(), request.getCommand());
+    return Records.newRecord(SignalContainerResponse.class);
+  }
+
+  public void signal(String user, ContainerId id, SignalContainerCommand command)
+      throws YarnException, IOException {
+    audit.run(
+        user,
         "signal",
         id,
-        request.getCommand(),
+        command,
         () -> {
           AppView app =
               apps.find(Convert.knownApp(id.getApplicationAttemptId().getApplicationId()));
           NodeId node = apps.container(app, id).allocation().grant().node();
           try {
-            return workers.call(
+            workers.call(
                 node,
                 app.currentAttempt(),
                 app.submission().user(),
                 worker ->
-                    worker.signalToContainer(
-                        SignalContainerRequest.newInstance(id, request.getCommand())));
+                    worker.signalToContainer(SignalContainerRequest.newInstance(id, command)));
           } catch (IOException | YarnException e) {
             // As an IOException, the client would take it for this manager's failure, and signal
             // again.

@@ -13,6 +13,7 @@ import dev.bobbin.gateway.core.Protos;
 import dev.bobbin.gateway.core.Racks;
 import dev.bobbin.gateway.core.Refusals;
 import dev.bobbin.gateway.service.admin.HostLists;
+import dev.bobbin.gateway.service.apps.Replacements;
 import dev.bobbin.gateway.service.logs.Aggregation;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.ContainerKey;
@@ -44,6 +45,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.apache.hadoop.thirdparty.protobuf.ByteString;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ContainerState;
 import org.apache.hadoop.yarn.api.records.NodeLabel;
@@ -58,6 +60,7 @@ import org.apache.hadoop.yarn.proto.YarnServerCommonProtos.NodeStatusProto;
 import org.apache.hadoop.yarn.proto.YarnServerCommonServiceProtos.AppCollectorDataProto;
 import org.apache.hadoop.yarn.proto.YarnServerCommonServiceProtos.NodeHeartbeatRequestProto;
 import org.apache.hadoop.yarn.proto.YarnServerCommonServiceProtos.NodeHeartbeatResponseProto;
+import org.apache.hadoop.yarn.proto.YarnServerCommonServiceProtos.SystemCredentialsForAppsProto;
 import org.apache.hadoop.yarn.server.api.ResourceTracker;
 import org.apache.hadoop.yarn.server.api.protocolrecords.LogAggregationReport;
 import org.apache.hadoop.yarn.server.api.protocolrecords.NMContainerStatus;
@@ -84,7 +87,8 @@ public record TrackerService(
     Racks racks,
     HostLists hosts,
     NodeTable nodes,
-    Aggregation aggregation) {
+    Aggregation aggregation,
+    Replacements replacements) {
   private static final CharMatcher IN_HOST =
       CharMatcher.inRange('a', 'z')
           .or(CharMatcher.inRange('A', 'Z'))
@@ -230,7 +234,7 @@ public record TrackerService(
         .forEach(
             shrink ->
                 response.addContainersToUpdate(
-                    tokens.forLaunches(shrink.user()).container(shrink.container())));
+                    tokens.forLaunches(shrink.user(), null).container(shrink.container())));
     orders.collectors().forEach((app, data) -> response.addAppCollectors(stamped(app, data)));
     offerKey(
         tokens.containerKeys(),
@@ -238,6 +242,20 @@ public record TrackerService(
         response::setContainerTokenMasterKey);
     offerKey(
         tokens.nodeKeys(), request.getLastKnownNmTokenMasterKey(), response::setNmTokenMasterKey);
+    Replacements.Offer fresh = replacements.offer();
+    if (fresh.version() != 0) {
+      response.setTokenSequenceNo(fresh.version());
+    }
+    if (fresh.version() != request.getTokenSequenceNo()) {
+      fresh
+          .tokens()
+          .forEach(
+              (app, bytes) ->
+                  response.addSystemCredentialsForApps(
+                      SystemCredentialsForAppsProto.newBuilder()
+                          .setAppId(Protos.of(app))
+                          .setCredentialsForApp(ByteString.copyFrom(bytes))));
+    }
     return response.build();
   }
 

@@ -11,7 +11,6 @@ import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.URI;
 import java.net.UnknownHostException;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
@@ -73,24 +72,17 @@ final class MasterPages {
         && (own.isLoopbackAddress() || !(target.isLoopbackAddress() || target.isAnyLocalAddress()));
   }
 
-  void fetch(URI target, String rest, Context viewer, String user, Reader reader) {
+  void fetch(String host, String url, Context viewer, String user, Reader reader) {
     CompletableFuture<Boolean> ended = new CompletableFuture<>();
-    String path = rest.length() > 1 || target.getRawPath().isEmpty() ? rest : target.getRawPath();
-    String query = viewer.queryString() != null ? "?" + viewer.queryString() : "";
+
     try {
       // A master's filter lets in only the addresses that it knows as the proxy's.
       boolean bind =
           !own.isAnyLocalAddress()
-              && (!own.isLoopbackAddress()
-                  || NetUtils.isLocalAddress(resolve(target.getHost())[0]));
+              && (!own.isLoopbackAddress() || NetUtils.isLocalAddress(resolve(host)[0]));
       RequestBuilder request =
           RequestBuilder.create(viewer.method().name())
-              .setUri(
-                  target.getScheme()
-                      + "://"
-                      + target.getRawAuthority()
-                      + (path.isEmpty() ? "/" : path)
-                      + query)
+              .setUri(url)
               .setConfig(
                   RequestConfig.custom()
                       .setLocalAddress(bind ? own : null)
@@ -118,8 +110,7 @@ final class MasterPages {
       }
       viewer.res().resetBuffer();
       throw new BadGatewayResponse(
-          "Cannot get the master's page from %s: %s"
-              .formatted(target.getAuthority(), Causes.describe(e)));
+          "Cannot get the master's page from %s: %s".formatted(host, Causes.describe(e)));
     } finally {
       ended.complete(true);
     }

@@ -51,7 +51,7 @@ public record Pages(WebUsers users) implements Consumer<RoutesConfig> {
    * A browser's navigation carries no session. The page's script has it, and goes on from there.
    */
   public static boolean wantsTheEmptyPage(Context context) {
-    return isBrowser(context) || context.path().startsWith("/proxy/redirect/");
+    return isBrowser(context);
   }
 
   @Override
@@ -71,11 +71,13 @@ public record Pages(WebUsers users) implements Consumer<RoutesConfig> {
     try {
       users.authenticate(context, Endpoints.Door.PAGE);
     } catch (UnauthorizedResponse stranger) {
-      if (!isBrowser(context)) {
-        throw stranger;
-      }
+      // A master's filter asks for its bare base, without any proof, to see whether this manager is
+      // up.
+      boolean probe = context.path().matches("/proxy/[^/]+");
       context.status(
-          context.cookie(SIGNED_IN_COOKIE) == null ? HttpStatus.UNAUTHORIZED : HttpStatus.OK);
+          context.cookie(SIGNED_IN_COOKIE) == null && !probe
+              ? HttpStatus.UNAUTHORIZED
+              : HttpStatus.OK);
     }
     shell(context);
   }

@@ -2,6 +2,7 @@ package dev.bobbin.gateway.ui;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import com.google.common.base.Joiner;
 import dev.bobbin.gateway.http.Parameters;
 import dev.bobbin.gateway.http.WebUsers;
 import dev.bobbin.gateway.service.apps.Apps;
@@ -22,6 +23,7 @@ import java.util.regex.Pattern;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.http.Header;
 import org.apache.http.HttpResponse;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Shows a master's own pages under {@code /proxy/<app>/}. They are a user's code, so they run in a
@@ -29,6 +31,7 @@ import org.apache.http.HttpResponse;
  * them under {@code /ui/<ticket>/proxy/<app>/}, with a ticket that opens nothing else.
  */
 public final class UiProxy implements Consumer<RoutesConfig> {
+  private static final String REDIRECT = "/proxy/redirect/";
   private static final int PIECE_BYTES = 64 << 10;
   private static final String SANDBOX =
       "sandbox allow-scripts allow-forms allow-popups allow-popups-to-escape-sandbox allow-modals allow-downloads";
@@ -56,9 +59,14 @@ public final class UiProxy implements Consumer<RoutesConfig> {
   @Override
   public void accept(RoutesConfig routes) {
 
+    // A master's filter sends callers here who came to it directly.
+    for (String path : List.of(REDIRECT + "{app}", REDIRECT + "{app}/*")) {
+      routes.get(
+          path, context -> forward(context, "", context.path().replaceFirst(REDIRECT, "/proxy/")));
+    }
     for (String path : List.of("/proxy/{app}", "/proxy/{app}/*")) {
       for (HandlerType method : List.of(HandlerType.GET, HandlerType.POST, HandlerType.PUT)) {
-        routes.addHttpHandler(method, path, context -> forward(context, ""));
+        routes.addHttpHandler(method, path, context -> forward(context, "", context.path()));
         routes.addHttpHandler(method, "/ui/{ticket}" + path, this::withTicket);
       }
       routes.options(
@@ -74,30 +82,54 @@ public final class UiProxy implements Consumer<RoutesConfig> {
   private void withTicket(Context context) throws YarnException, IOException {
     // To its own sandbox the page is another origin. The ticket, not the origin, is what admits it.
     context.header("Access-Control-Allow-Origin", "*");
-    forward(context, "/ui/" + context.pathParam("ticket"));
+    forward(context, "/ui/" + context.pathParam("ticket"), context.path());
   }
 
-  private void forward(Context context, String prefix) throws YarnException, IOException {
+  private void forward(Context context, String prefix, String path)
+      throws YarnException, IOException {
     String user = WebUsers.of(context);
     AppView app = apps.find(Parameters.app(context));
-    Optional<URI> target = Apps.masterPages(app);
+    Optional<URI> pages = Apps.masterPages(app).or(() -> Apps.historyPages(app));
     String base = "/proxy/" + app.id();
-    if (target.isEmpty() || !context.path().startsWith(prefix + base)) {
+    if (pages.isEmpty() || !path.startsWith(prefix + base)) {
       context.redirect("/apps/" + app.id());
       return;
     }
-    String rest = context.path().substring((prefix + base).length());
-    masters.fetch(
-        target.get(),
-        rest,
-        context,
-        user,
-        answer -> relay(answer, context, target.get(), base, prefix));
+    URI target = pages.get();
+    String url = within(target, path.substring((prefix + base).length()), context.queryString());
+    if (app.outcome() != null) {
+      // The address that the viewer comes from may hold a ticket.
+      context.header("Referrer-Policy", "no-referrer").redirect(url);
+    } else {
+      masters.fetch(
+          target.getHost(),
+          url,
+          context,
+          user,
+          answer -> relay(answer, context, target, base, prefix));
+    }
+  }
+
+  /** A request's path and query go after the tracking URL's own. */
+  static String within(URI target, String rest, @Nullable String query) {
+    String own = target.getRawPath();
+    String path = rest.length() > 1 ? own.replaceFirst("/$", "") + rest : own.isEmpty() ? "/" : own;
+    String queries = Joiner.on('&').skipNulls().join(target.getRawQuery(), query);
+    return target.getScheme()
+        + "://"
+        + target.getRawAuthority()
+        + path
+        + (queries.isEmpty() ? "" : "?" + queries)
+        + (target.getRawFragment() == null ? "" : "#" + target.getRawFragment());
   }
 
   private static void relay(
       HttpResponse answer, Context context, URI target, String base, String prefix)
       throws IOException {
+    if (header(answer, "Location").filter(location -> location.contains(REDIRECT)).isPresent()) {
+      throw new IOException(
+          "its filter does not know this manager's address as a proxy's. Check the managers' addresses, and yarn.web-proxy.address, in the job's configuration");
+    }
     context
         .status(answer.getStatusLine().getStatusCode())
         .header("Content-Security-Policy", SANDBOX)
@@ -146,7 +178,7 @@ public final class UiProxy implements Consumer<RoutesConfig> {
   /**
    * A master redirects to its own address, or to the proxy's. Either must stay behind the proxy.
    */
-  private static String relocated(String location, URI target, String base, String prefix) {
+  static String relocated(String location, URI target, String base, String prefix) {
     int proxied = location.indexOf(base);
     if (proxied >= 0) {
       return prefix + location.substring(proxied);
@@ -154,9 +186,13 @@ public final class UiProxy implements Consumer<RoutesConfig> {
     String path =
         location.replaceFirst(
             "(?i)^https?://" + Pattern.quote(target.getRawAuthority()) + "(?=/|$)", "");
-    return path.isEmpty() || (path.startsWith("/") && !path.startsWith("//"))
-        ? prefix + base + path
-        : location;
+    if (!path.isEmpty() && (!path.startsWith("/") || path.startsWith("//"))) {
+      return location;
+    }
+    return prefix
+        + base
+        + path.replaceFirst(
+            "^" + Pattern.quote(target.getRawPath().replaceFirst("/$", "")) + "(?=[/?#]|$)", "");
   }
 
   private static Optional<String> header(HttpResponse answer, String name) {

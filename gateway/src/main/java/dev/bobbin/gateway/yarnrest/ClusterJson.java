@@ -1,15 +1,18 @@
 package dev.bobbin.gateway.yarnrest;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Joiner;
 import dev.bobbin.gateway.service.reports.ClusterReports;
 import dev.bobbin.model.NodeInfo;
 import dev.bobbin.model.NodeView;
+import dev.bobbin.model.Policy;
 import dev.bobbin.model.Resources;
 import dev.bobbin.placement.explain.ClusterView;
 import dev.bobbin.placement.explain.ClusterView.NodeLoad;
 import dev.bobbin.placement.explain.ClusterView.QueueLoad;
 import dev.bobbin.protocol.AppPhase;
 import dev.bobbin.queue.Queue;
+import dev.bobbin.queue.Queues;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -17,6 +20,7 @@ import java.util.stream.Stream;
 import org.apache.hadoop.util.VersionInfo;
 import org.apache.hadoop.yarn.api.records.YarnClusterMetrics;
 import org.apache.hadoop.yarn.util.YarnVersionInfo;
+import org.apache.hadoop.yarn.util.resource.ResourceUtils;
 
 /** The cluster and its nodes in YARN's JSON. */
 final class ClusterJson {
@@ -39,6 +43,17 @@ final class ClusterJson {
         .put("hadoopBuildVersion", VersionInfo.getBuildVersion())
         .put("hadoopVersionBuiltOn", VersionInfo.getDate())
         .put("haZooKeeperConnectionState", "Bobbin does not use ZooKeeper.");
+  }
+
+  static ObjectNode overview(Policy policy, ClusterView cluster, Queues queues) {
+    ObjectNode json =
+        Shapes.object()
+            .put("schedulerType", queues.fairForm() ? "Fair Scheduler" : "Capacity Scheduler")
+            .put(
+                "schedulingResourceType", Joiner.on(',').join(ResourceUtils.getResourcesTypeInfo()))
+            .put("applicationPriority", policy.maxPriority());
+    json.set("minimumAllocation", Shapes.resource(policy.minimum()));
+    return json.set("maximumAllocation", Shapes.resource(cluster.maxContainer()));
   }
 
   /** The figures cover all partitions. */

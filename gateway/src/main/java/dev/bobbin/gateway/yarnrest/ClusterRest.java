@@ -5,8 +5,10 @@ import dev.bobbin.gateway.auth.rights.Authorizer;
 import dev.bobbin.gateway.core.Refusals;
 import dev.bobbin.gateway.core.SchedulerClient;
 import dev.bobbin.gateway.http.Parameters;
+import dev.bobbin.gateway.http.WebUsers;
 import dev.bobbin.gateway.service.apps.AppCounts;
 import dev.bobbin.model.Caller;
+import dev.bobbin.model.Policy;
 import dev.bobbin.placement.explain.ClusterView;
 import dev.bobbin.protocol.AppPhase;
 import dev.bobbin.queue.MappingRule;
@@ -25,6 +27,7 @@ import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.api.records.QueueACL;
 import org.apache.hadoop.yarn.api.records.YarnApplicationState;
 import org.apache.hadoop.yarn.exceptions.YarnException;
@@ -37,13 +40,16 @@ public final class ClusterRest implements Consumer<RoutesConfig> {
   private final SchedulerClient scheduler;
   private final AppCounts counts;
   private final Authorizer authorizer;
+  private final Policy policy;
 
   public ClusterRest(
       long clusterId,
       BooleanSupplier up,
       SchedulerClient scheduler,
       AppCounts counts,
-      Authorizer authorizer) {
+      Authorizer authorizer,
+      Policy policy) {
+    this.policy = policy;
     this.authorizer = authorizer;
     this.clusterId = clusterId;
     this.up = up;
@@ -72,6 +78,17 @@ public final class ClusterRest implements Consumer<RoutesConfig> {
         context -> Shapes.wrapped("scheduler", Shapes.wrapped("schedulerInfo", queues())));
     // Hadoop's clients open with this, for the cookie that authentication sets.
     config.options(YarnRoutes.ROOT + "/*", context -> {});
+    routes.get(
+        "/userinfo",
+        context ->
+            Shapes.object()
+                .put("rmLoginUser", UserGroupInformation.getLoginUser().getShortUserName())
+                .put("requestedUser", WebUsers.of(context)));
+    routes.get(
+        "/scheduler-overview",
+        context ->
+            Shapes.wrapped(
+                "scheduler", ClusterJson.overview(policy, scheduler.totals(), scheduler.queues())));
     routes.get("/appstatistics", this::statistics);
     routes.get("/queues/{queue}/access", this::access);
     routes.get("/nodes", this::nodes);

@@ -9,9 +9,6 @@ import dev.bobbin.placement.explain.ClusterView;
 import dev.bobbin.placement.explain.ClusterView.QueueLoad;
 import dev.bobbin.queue.Queue;
 import dev.bobbin.queue.Queues;
-import dev.bobbin.queue.Share;
-import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -29,11 +26,10 @@ final class FairJson {
   ObjectNode root(Queues queues) {
     return Shapes.object()
         .put("type", "fairScheduler")
-        .set("rootQueue", queue(queues.root(), loadOf(queues.root()).maximum()));
+        .set("rootQueue", queue(queues.root(), ClusterReports.fairShares(queues.root(), loads)));
   }
 
-  /** {@code fair}: its part while only the queues that have applications count. */
-  private ObjectNode queue(Queue queue, Resources fair) {
+  private ObjectNode queue(Queue queue, Map<String, Resources> fair) {
     QueueLoad load = loadOf(queue);
     ObjectNode json = Shapes.object();
     if (queue.isLeaf()) {
@@ -50,35 +46,36 @@ final class FairJson {
         .put("reservedContainers", load.reservations());
     new TreeMap<>(
             Map.of(
-                "min", requireNonNull(queue.capacities().get("")).amount(),
-                "max", load.maximum(),
-                "used", load.used(),
-                "reserved", load.reserved(),
-                "demand", load.used().plus(load.pending()).min(load.maximum()),
-                "steadyFair", load.guaranteed(),
-                "fair", fair,
-                "amMax", load.maximum().times(queue.limits().masterShare()),
-                "cluster", cluster.total()))
+                "min",
+                requireNonNull(queue.capacities().get("")).amount(),
+                "max",
+                load.maximum(),
+                "used",
+                load.used(),
+                "reserved",
+                load.reserved(),
+                "demand",
+                load.used().plus(load.pending()).min(load.maximum()),
+                "steadyFair",
+                load.guaranteed(),
+                "fair",
+                requireNonNull(fair.get(queue.path())),
+                "amUsed",
+                load.masters(),
+                "amMax",
+                ClusterReports.masterLimit(queue, load),
+                "cluster",
+                cluster.total()))
         .forEach((kind, amount) -> json.set(kind + "Resources", Shapes.resource(amount)));
     json.set(
         "maxContainerAllocation",
         Shapes.resource(queue.limits().largestWithin(cluster.maxContainer())));
-    List<Queue> children =
-        queue.children().stream().filter(child -> loads.containsKey(child.path())).toList();
-    Iterator<Resources> parts =
-        Share.divide(fair, Queue.sharesOf(children.stream().filter(this::isActive).toList(), ""))
-            .iterator();
-    List<ObjectNode> below = new ArrayList<>();
-    for (Queue child : children) {
-      below.add(
-          queue(
-              child, isActive(child) ? parts.next().min(loadOf(child).maximum()) : Resources.NONE));
-    }
+    List<ObjectNode> below =
+        queue.children().stream()
+            .filter(child -> loads.containsKey(child.path()))
+            .map(child -> queue(child, fair))
+            .toList();
     return below.isEmpty() ? json : json.set("childQueues", Shapes.list("queue", below));
-  }
-
-  private boolean isActive(Queue queue) {
-    return loadOf(queue).apps() > 0;
   }
 
   private QueueLoad loadOf(Queue queue) {

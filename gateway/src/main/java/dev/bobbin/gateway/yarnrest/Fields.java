@@ -30,12 +30,17 @@ record Fields(String path, JsonNode json) {
   /** Room for the largest submission, with its binary parts in base64. */
   private static final int MAX_BODY_BYTES = 2 * Submissions.MAX_BYTES;
 
-  static Fields of(Context context) throws IOException {
+  static byte[] body(Context context) throws IOException {
     byte[] body = context.bodyInputStream().readNBytes(MAX_BODY_BYTES + 1);
     if (body.length > MAX_BODY_BYTES) {
       throw new ContentTooLargeResponse(
           "The body is over the limit of %d bytes.".formatted(MAX_BODY_BYTES));
     }
+    return body;
+  }
+
+  static Fields of(Context context) throws IOException {
+    byte[] body = body(context);
     try {
       JsonNode json = JSON.readTree(body);
       if (!json.isObject()) {

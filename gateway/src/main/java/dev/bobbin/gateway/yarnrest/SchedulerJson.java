@@ -44,10 +44,10 @@ final class SchedulerJson {
   }
 
   ObjectNode root(Queues queues) {
-    return common(queues.root()).put("type", "capacityScheduler");
+    return common(queues.root(), Map.of()).put("type", "capacityScheduler");
   }
 
-  private ObjectNode common(Queue queue) {
+  private ObjectNode common(Queue queue, Map<String, Double> weights) {
     QueueInfo info =
         ClusterReports.queue(
             queue,
@@ -62,7 +62,7 @@ final class SchedulerJson {
             .put("capacity", 100 * info.getCapacity())
             .put("usedCapacity", 100 * info.getCurrentCapacity())
             .put("maxCapacity", 100 * info.getMaximumCapacity())
-            .put("weight", info.getWeight())
+            .put("autoCreationEligibility", QueueSettingsJson.growth(queue))
             .put("maxParallelApps", info.getMaxParallelApps())
             .put("isAbsoluteResource", kind == Share.Kind.ABSOLUTE)
             .put(
@@ -80,29 +80,34 @@ final class SchedulerJson {
             .put("creationMethod", configured.contains(queue.path()) ? "static" : "dynamic");
     json.set(
         "maximumAllocation", Shapes.resource(queue.limits().largestWithin(cluster.maxContainer())));
+    Share own = requireNonNull(queue.capacities().get(""));
+    QueueSettingsJson.addWeight(json, own, weights.getOrDefault("", 0.0))
+        .set("queueAcls", QueueSettingsJson.acls(queue));
+    if (queue.path().equals(Queue.ROOT)) {
+      json.set("queueCapacityVectorInfo", QueueSettingsJson.vector(own));
+    }
     ArrayNode partitions = json.putObject("capacities").putArray("queueCapacitiesByPartition");
-    partitionsOf(queue)
-        .forEach(
-            load ->
-                partitions.add(
-                    capacities(load, queue.capacities().getOrDefault(load.label(), Share.ALL))));
+    partitionsOf(queue).forEach(load -> partitions.add(capacities(load, queue, weights)));
     if (!queue.isLeaf()) {
+      Map<String, Double> below = QueueSettingsJson.weights(queue.children());
       json.set(
           "queues",
           Shapes.list(
               "queue",
               queue.children().stream()
                   .filter(child -> loads.containsKey(child.path()))
-                  .map(this::child)
+                  .map(child -> child(child, below))
                   .toList()));
     }
     return json;
   }
 
-  private ObjectNode child(Queue queue) {
+  private ObjectNode child(Queue queue, Map<String, Double> weights) {
     QueueLoad load = load(queue.path());
     ObjectNode json =
-        addAbsolute(common(queue), load)
+        addAbsolute(common(queue, weights), load)
+            .put("hideReservationQueues", false)
+            .put("autoCreateChildQueueEnabled", QueueSettingsJson.growth(queue).equals("legacy"))
             .put("state", load.stopped() ? "STOPPED" : "RUNNING")
             .put("numApplications", load.apps())
             .put("allocatedContainers", load.containers())
@@ -118,11 +123,42 @@ final class SchedulerJson {
       usage.set("used", Shapes.resource(partition.used()));
       usage.set("reserved", Shapes.resource(partition.reserved()));
       usage.set("pending", Shapes.resource(partition.pending()));
+      if (queue.isLeaf()) {
+        usage.set("amUsed", Shapes.resource(partition.masters()));
+        usage.set("amLimit", Shapes.resource(ClusterReports.masterLimit(queue, partition)));
+        usage.set("userAmLimit", Shapes.resource(userMasterLimit(queue, partition)));
+      }
     }
-    return queue.isLeaf() ? addLeaf(json, queue.limits(), load) : json;
+    return queue.isLeaf() ? addLeaf(json, queue, load) : json;
   }
 
-  private static ObjectNode addLeaf(ObjectNode json, QueueLimits limits, QueueLoad load) {
+  /** One user's masters have no limit of their own, but count towards the user's. */
+  private static Resources userMasterLimit(Queue queue, QueueLoad load) {
+    double factor = queue.limits().userLimitFactor();
+    return ClusterReports.masterLimit(queue, load)
+        .min(factor < 0 ? load.maximum() : load.guaranteed().times(factor));
+  }
+
+  private static ObjectNode user(ClusterView.UserLoad user, Queue queue) {
+    ObjectNode json =
+        Shapes.object()
+            .put("username", user.name())
+            .put("numActiveApplications", user.apps() - user.waitingApps())
+            .put("numPendingApplications", user.waitingApps())
+            .put("userWeight", queue.policy().weightOf(user.name()))
+            .put("isActive", user.asking());
+    json.set("resourcesUsed", Shapes.resource(user.used()));
+    json.set("AMResourceUsed", Shapes.resource(user.masters()));
+    return json.set("userResourceLimit", Shapes.resource(user.limit()));
+  }
+
+  private ObjectNode addLeaf(ObjectNode json, Queue queue, QueueLoad load) {
+    QueueLimits limits = queue.limits();
+    json.set("usedAMResource", Shapes.resource(load.masters()));
+    json.set("userAMResourceLimit", Shapes.resource(userMasterLimit(queue, load)));
+    json.set(
+        "users",
+        Shapes.list("user", load.users().stream().map(user -> user(user, queue)).toList()));
     return json.put("type", "capacitySchedulerLeafQueueInfo")
         .put("numActiveApplications", load.apps() - load.waitingApps())
         .put("numPendingApplications", load.waitingApps())
@@ -133,6 +169,10 @@ final class SchedulerJson {
         .put("userLimitFactor", limits.userLimitFactor())
         .put("configuredMaxAMResourceLimit", limits.masterShare())
         .put("preemptionDisabled", !limits.preemptable())
+        .put(
+            "intraQueuePreemptionDisabled",
+            queue.policy().rivalry() == null || !limits.preemptable())
+        .put("isAutoCreatedLeafQueue", !configured.contains(queue.path()))
         .put("defaultPriority", limits.defaultPriority())
         .put(
             "maxApplicationLifetime",
@@ -140,18 +180,25 @@ final class SchedulerJson {
         .put(
             "defaultApplicationLifetime",
             limits.defaultLifetimeMs() > 0 ? limits.defaultLifetimeMs() / 1000 : -1)
-        .set("AMResourceLimit", Shapes.resource(load.maximum().times(limits.masterShare())));
+        .set("AMResourceLimit", Shapes.resource(ClusterReports.masterLimit(queue, load)));
   }
 
-  private ObjectNode capacities(QueueLoad load, Share share) {
+  private ObjectNode capacities(QueueLoad load, Queue queue, Map<String, Double> weights) {
+    Share share = queue.capacities().getOrDefault(load.label(), Share.ALL);
     QueueLoad parent = above(load, parentOf(load.path()));
     ObjectNode json =
         addAbsolute(Shapes.object(), load)
             .put("partitionName", load.label())
-            .put("weight", share.kind() == Share.Kind.WEIGHT ? share.value() : -1)
+            .put("maxAMLimitPercentage", queue.isLeaf() ? 100 * queue.limits().masterShare() : 0)
             .put("capacity", memoryPercent(load.guaranteed(), parent.guaranteed()))
             .put("maxCapacity", memoryPercent(load.maximum(), parent.maximum()))
             .put("usedCapacity", Shapes.percent(load.used(), load.guaranteed()));
+    QueueSettingsJson.addWeight(json, share, weights.getOrDefault(load.label(), 0.0))
+        .set("queueCapacityVectorInfo", QueueSettingsJson.vector(share));
+    json.set("configuredMinResource", Shapes.resource(share.amount()));
+    json.set(
+        "configuredMaxResource",
+        Shapes.resource(queue.maximums().getOrDefault(load.label(), Share.ALL).amount()));
     json.set("effectiveMinResource", Shapes.resource(load.guaranteed()));
     return json.set("effectiveMaxResource", Shapes.resource(load.maximum()));
   }

@@ -20,6 +20,7 @@ import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
 import org.apache.hadoop.yarn.api.records.LocalResource;
 import org.apache.hadoop.yarn.api.records.LocalResourceType;
 import org.apache.hadoop.yarn.api.records.LocalResourceVisibility;
+import org.apache.hadoop.yarn.api.records.LogAggregationContext;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
 import org.apache.hadoop.yarn.api.records.URL;
@@ -53,6 +54,15 @@ final class SubmissionJson {
     context.setAttemptFailuresValidityInterval(
         body.get("attempt-failures-validity-interval").number(-1));
     context.setAMContainerSpec(launch(body.get("am-container-spec")));
+    Fields logs = body.get("log-aggregation-context");
+    if (logs.isPresent()) {
+      context.setLogAggregationContext(
+          LogAggregationContext.newInstance(
+              logs.get("log-include-pattern").text(),
+              logs.get("log-exclude-pattern").text(),
+              logs.get("rolled-log-include-pattern").text(),
+              logs.get("rolled-log-exclude-pattern").text()));
+    }
     if (body.get("app-node-label-expression").isPresent()) {
       context.setNodeLabelExpression(body.get("app-node-label-expression").text());
     }
@@ -76,7 +86,7 @@ final class SubmissionJson {
     return proto.build();
   }
 
-  private static ResourceProto resource(Fields size) {
+  static ResourceProto resource(Fields size) {
     ResourceProto.Builder proto =
         ResourceProto.newBuilder()
             .setMemory(size.get("memory").number(0))

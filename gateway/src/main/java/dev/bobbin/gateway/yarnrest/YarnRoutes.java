@@ -1,12 +1,12 @@
 package dev.bobbin.gateway.yarnrest;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.bobbin.wire.YarnErrors;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
 import io.javalin.http.HttpResponseException;
 import java.io.IOException;
-import org.apache.hadoop.ipc.StandbyException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.jspecify.annotations.Nullable;
 
@@ -34,27 +34,14 @@ public record YarnRoutes(RoutesConfig routes) {
               context.json(body);
             }
           } catch (HttpResponseException e) {
-            fail(context, e.getStatus(), e);
+            YarnErrors.send(context, e.getStatus(), e);
           }
         });
   }
 
-  public static void fail(Context context, int status, Exception e) {
-    String type =
-        switch (status) {
-          case 403 -> "org.apache.hadoop.yarn.webapp.ForbiddenException";
-          case 404 -> "org.apache.hadoop.yarn.webapp.NotFoundException";
-          case 503 -> StandbyException.class.getName();
-          default -> "org.apache.hadoop.yarn.webapp.BadRequestException";
-        };
-    context
-        .status(status)
-        .json(
-            Shapes.wrapped(
-                "RemoteException",
-                Shapes.object()
-                    .put("exception", type.substring(type.lastIndexOf('.') + 1))
-                    .put("message", e.getMessage())
-                    .put("javaClassName", type)));
+  /** For a reply that is a sentence. */
+  static @Nullable JsonNode text(Context context, String sentence) {
+    context.contentType("text/plain; charset=utf-8").result(sentence);
+    return null;
   }
 }

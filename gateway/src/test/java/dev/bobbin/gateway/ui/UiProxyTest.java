@@ -6,9 +6,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.net.URI;
 import org.junit.jupiter.api.Test;
 
 class UiProxyTest {
+  @Test
+  void pathsGoAfterTheTrackingUrlsAndComeBackWithoutIt() {
+    URI tez = URI.create("http://host:1/ui/?a=1");
+    assertThat(UiProxy.within(tez, "/", null)).isEqualTo("http://host:1/ui/?a=1");
+    assertThat(UiProxy.within(tez, "/ws/v2", "b=2")).isEqualTo("http://host:1/ui/ws/v2?a=1&b=2");
+    assertThat(UiProxy.within(URI.create("http://host:1"), "", null)).isEqualTo("http://host:1/");
+    assertThat(UiProxy.relocated("http://host:1/ui/dag?x", tez, "/proxy/app", ""))
+        .isEqualTo("/proxy/app/dag?x");
+    assertThat(UiProxy.relocated("/uis", tez, "/proxy/app", "")).isEqualTo("/proxy/app/uis");
+    assertThat(UiProxy.relocated("http://other/ui/", tez, "/proxy/app", ""))
+        .isEqualTo("http://other/ui/");
+  }
+
   @Test
   void aLinkGetsThePrefixOnceWhereverThePageIsCut() throws IOException {
     String base = "/proxy/application_1_0001";

@@ -4,8 +4,10 @@ import java.util.Arrays;
 import org.apache.hadoop.util.Tool;
 import org.apache.hadoop.util.ToolRunner;
 import org.apache.hadoop.yarn.client.cli.ApplicationCLI;
+import org.apache.hadoop.yarn.client.cli.ClusterCLI;
 import org.apache.hadoop.yarn.client.cli.QueueCLI;
 import org.apache.hadoop.yarn.client.cli.RMAdminCLI;
+import org.apache.hadoop.yarn.client.cli.SchedConfCLI;
 import org.apache.hadoop.yarn.client.cli.YarnCLI;
 
 /** Runs each argument as the {@code yarn} script would, in one JVM, and stops at a failure. */
@@ -19,6 +21,8 @@ public final class YarnCommands {
           switch (words[0]) {
             case "rmadmin" -> new RMAdminCLI();
             case "queue" -> new QueueCLI();
+            case "schedulerconf" -> new SchedConfCLI();
+            case "cluster" -> new ClusterCLI();
             default -> new ApplicationCLI();
           };
       if (tool instanceof YarnCLI cli) {

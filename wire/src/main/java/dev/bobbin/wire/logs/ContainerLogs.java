@@ -3,6 +3,7 @@ package dev.bobbin.wire.logs;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.javalin.http.NotFoundResponse;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -15,12 +16,36 @@ public record ContainerLogs(
     @Nullable Integer exitCode,
     String diagnostics,
     List<LogFile> files) {
-  public record LogFile(String name, long size) {}
+  /**
+   * A worker gives a file that it is about to upload from a running container a name that no other
+   * has.
+   */
+  public record LogFile(String name, long size) {
+    private static final String ROLLED = ".rolled-";
+    private static final Pattern ENDING = Pattern.compile(Pattern.quote(ROLLED) + "\\d{13}$");
+
+    public LogFile rolledAt(long time) {
+      return new LogFile(name + ROLLED + time, size);
+    }
+
+    public boolean wasRolled() {
+      return ENDING.matcher(name).find();
+    }
+
+    /** What its container called it. */
+    public String originalName() {
+      return ENDING.matcher(name).replaceFirst("");
+    }
+  }
 
   /** An application's containers on one worker. {@code failure} says why some are left out. */
   public record Listing(
       List<ContainerLogs> containers,
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String failure) {}
+
+  public ContainerLogs with(List<LogFile> others) {
+    return new ContainerLogs(id, node, master, ended, exitCode, diagnostics, others);
+  }
 
   /** The attempt's and the container's numbers, which end the id. */
   public String shortId() {

@@ -1,13 +1,22 @@
 package dev.bobbin.wire.logs;
 
+import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.CommonKeys;
+import dev.bobbin.settings.FileFacts;
 import dev.bobbin.settings.Settings;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.URI;
 import java.security.PrivilegedExceptionAction;
+import java.util.List;
+import java.util.NavigableSet;
 import java.util.Optional;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
@@ -18,38 +27,43 @@ import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.NodeId;
 import org.apache.hadoop.yarn.logaggregation.LogAggregationUtils;
 
-/** The remote log directory, in YARN's layout: one file for each application and node. */
+/**
+ * The remote log directory of one format, in YARN's layout: for each application and node, one
+ * file, and before it one for each rolling upload.
+ */
 public final class RemoteLogs {
   private static final FsPermission SHARED = FsPermission.createImmutable((short) 01777);
   private static final FsPermission OWNER_AND_GROUP = FsPermission.createImmutable((short) 0770);
 
-  private final Configuration conf;
-  private final Path root;
-  private final String suffix;
+  static final String REPLACED = "the aggregate has been replaced";
+  static final String BY_STOCK = "a stock NodeManager wrote it, so read it with \"yarn logs\"";
 
-  private RemoteLogs(Settings settings) {
-    if (!settings.get(CommonKeys.LOG_FORMATS).contains("TFile")) {
-      throw settings.invalid(
-          CommonKeys.LOG_FORMATS, "a list that includes TFile, the format that Bobbin writes");
-    }
-    conf = settings.hadoop();
-    Optional<String> own = settings.find(CommonKeys.TFILE_LOG_DIR);
-    try {
-      root = new Path(own.orElseGet(() -> settings.get(CommonKeys.REMOTE_LOG_DIR)));
-    } catch (IllegalArgumentException e) {
-      throw settings.invalid(
-          own.isPresent() ? CommonKeys.TFILE_LOG_DIR : CommonKeys.REMOTE_LOG_DIR,
-          "a directory, such as hdfs://namenode:8020/logs");
-    }
-    String common = settings.get(CommonKeys.REMOTE_LOG_SUFFIX);
-    suffix = settings.find(CommonKeys.TFILE_LOG_SUFFIX).orElse(common + "-tfile");
+  private final Configuration conf;
+  private final LogFormat format;
+  private final Path root;
+
+  private RemoteLogs(Configuration conf, LogFormat format) {
+    this.conf = conf;
+    this.format = format;
+    root = format.root();
   }
 
-  /** Empty unless aggregation is on. */
+  /** The one to write to. Empty unless aggregation is on. */
   public static Optional<RemoteLogs> of(Settings settings) {
-    return settings.get(CommonKeys.AGGREGATION)
-        ? Optional.of(new RemoteLogs(settings))
-        : Optional.empty();
+    return all(settings).stream().findFirst();
+  }
+
+  /** One for each of the site's formats, since earlier logs may be in any. */
+  public static List<RemoteLogs> all(Settings settings) {
+    return !settings.get(CommonKeys.AGGREGATION)
+        ? List.of()
+        : LogFormat.of(settings).stream()
+            .map(format -> new RemoteLogs(settings.hadoop(), format))
+            .toList();
+  }
+
+  public LogFormat format() {
+    return format;
   }
 
   public URI root() {
@@ -58,7 +72,47 @@ public final class RemoteLogs {
 
   public Path file(String user, ApplicationId app, String node) {
     return LogAggregationUtils.getRemoteNodeLogFileForApp(
-        root, app, user, NodeId.fromString(node), suffix);
+        root, app, user, NodeId.fromString(node), format.suffix());
+  }
+
+  /** The names of an application's files. None only if its directory is certainly not there. */
+  public NavigableSet<String> list(FileSystem files, String user, ApplicationId app)
+      throws IOException {
+    Path directory = format.directory(user, app);
+    try {
+      return Stream.of(files.listStatus(directory))
+          .map(file -> file.getPath().getName())
+          .collect(Collectors.toCollection(TreeSet::new));
+    } catch (FileNotFoundException e) {
+      // Hadoop's local file system says this of whatever it cannot open.
+      if (files instanceof LocalFileSystem local
+          && FileFacts.exists(local.pathToFile(directory).toPath())) {
+        throw new IOException("Cannot open %s: %s".formatted(directory, Causes.describe(e)));
+      }
+      return new TreeSet<>();
+    }
+  }
+
+  /**
+   * The rolling uploads that go with a node's file, oldest first. {@code names} is from {@link
+   * #list}.
+   */
+  public static List<Path> rolledOf(Path file, NavigableSet<String> names) {
+    String start = file.getName() + "_";
+    return names.tailSet(start, false).stream()
+        .takeWhile(name -> name.startsWith(start))
+        .filter(name -> name.substring(start.length()).matches("\\d+"))
+        .map(name -> new Path(file.getParent(), name))
+        .toList();
+  }
+
+  public AggregateFile read(FileSystem files, Path file) throws IOException {
+    return format.open(files, file);
+  }
+
+  public void write(FSDataOutputStream out, Path file, AggregateFile.Upload upload)
+      throws IOException {
+    format.write(out, conf, file.getName(), upload);
   }
 
   /** The file system as this user sees it. The caller closes it. */

@@ -4,28 +4,26 @@ import static java.util.Objects.requireNonNull;
 
 import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.PrivateFiles;
-import dev.bobbin.settings.Setting;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import dev.bobbin.settings.WorkerKeys;
 import dev.bobbin.worker.node.Disks;
+import dev.bobbin.worker.os.Account;
+import dev.bobbin.worker.os.Accounts;
 import dev.bobbin.worker.store.Bytes;
 import dev.bobbin.worker.store.StoredApp;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import javax.net.ssl.SSLContext;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.mapred.ShuffleHandler;
 import org.apache.hadoop.service.ServiceOperations;
-import org.apache.hadoop.util.ApplicationClassLoader;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
@@ -34,15 +32,25 @@ import org.apache.hadoop.yarn.server.api.ApplicationTerminationContext;
 import org.apache.hadoop.yarn.server.api.AuxiliaryService;
 import org.apache.hadoop.yarn.server.api.ContainerInitializationContext;
 import org.apache.hadoop.yarn.server.api.ContainerTerminationContext;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The auxiliary services: servers inside the worker that outlive containers. */
+/** The auxiliary services: servers beside the containers, which they outlive. */
 public final class AuxServices implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(AuxServices.class);
 
   private final Map<String, AuxiliaryService> services = new LinkedHashMap<>();
   private final Optional<SSLContext> shuffleTls;
+  private final Accounts accounts;
+
+  /**
+   * The applications that have given data to a confined service, which may then read their scratch
+   * files.
+   */
+  private final Set<ApplicationId> served = ConcurrentHashMap.newKeySet();
+
+  private @Nullable Account confinement;
 
   /** Starts the services, and tells them again of the applications that were running. */
   public AuxServices(
@@ -50,9 +58,11 @@ public final class AuxServices implements AutoCloseable {
       Disks disks,
       Path recoveryRoot,
       List<StoredApp> running,
-      Optional<SSLContext> shuffleTls) {
+      Optional<SSLContext> shuffleTls,
+      Accounts accounts) {
     this.shuffleTls = shuffleTls;
-    for (String name : names(settings)) {
+    this.accounts = accounts;
+    for (String name : ServiceClasses.names(settings)) {
       try {
         start(name, settings, disks, recoveryRoot.resolve(name), running);
       } catch (IOException | ReflectiveOperationException | RuntimeException | LinkageError e) {
@@ -64,29 +74,13 @@ public final class AuxServices implements AutoCloseable {
 
   /** Throws unless the class of every service can be loaded. None is started. */
   public static void check(Settings settings) {
-    for (String name : names(settings)) {
+    for (String name : ServiceClasses.names(settings)) {
       try {
-        classOf(name, settings);
+        ServiceClasses.of(name, settings);
       } catch (IOException | ReflectiveOperationException | RuntimeException | LinkageError e) {
         throw failure(name, e);
       }
     }
-  }
-
-  /** Without the timeline's collector, whose work the managers do. */
-  private static Set<String> names(Settings settings) {
-    Set<String> names = new LinkedHashSet<>(settings.get(WorkerKeys.AUX_SERVICES));
-    if (!names.stream().allMatch(name -> name.matches("[A-Za-z_]\\w*"))) {
-      throw settings.invalid(
-          WorkerKeys.AUX_SERVICES, "a list of names made of letters, digits and _");
-    }
-    names.removeIf(
-        name ->
-            settings
-                .find(WorkerKeys.AUX_CLASS.named(name))
-                .orElse(name)
-                .matches("timeline_collector|.*\\.PerNodeTimelineCollectorsAuxService"));
-    return names;
   }
 
   private static SetupException failure(String name, Throwable e) {
@@ -104,6 +98,11 @@ public final class AuxServices implements AutoCloseable {
 
   public Set<String> names() {
     return services.keySet();
+  }
+
+  /** The account that must be able to read the application's scratch files, if one must. */
+  public Optional<Account> readerOf(ApplicationId app) {
+    return Optional.ofNullable(confinement).filter(account -> served.contains(app));
   }
 
   /** What each service tells containers, such as its port. */
@@ -160,6 +159,7 @@ public final class AuxServices implements AutoCloseable {
   }
 
   public void endApplication(ApplicationId app) {
+    served.remove(app);
     tellAll(service -> service.stopApplication(new ApplicationTerminationContext(app)));
   }
 
@@ -171,62 +171,36 @@ public final class AuxServices implements AutoCloseable {
   private void start(
       String name, Settings settings, Disks disks, Path recoveryDir, List<StoredApp> running)
       throws IOException, ReflectiveOperationException {
-    Class<? extends AuxiliaryService> type = classOf(name, settings);
-    AuxiliaryService service =
-        type == ShuffleService.class
-            ? new ShuffleService(settings, shuffleTls)
-            : type.getConstructor().newInstance();
+    Class<? extends AuxiliaryService> type = ServiceClasses.of(name, settings);
+    PrivateFiles.directory(recoveryDir);
+    AuxiliaryService service;
+    if (type == ShuffleService.class) {
+      service = new ShuffleService(settings, shuffleTls);
+    } else if (accounts.switches()) {
+      confinement = accounts.forServices();
+      service = new ConfinedService(name, confinement, settings, disks, recoveryDir);
+    } else {
+      service = type.getConstructor().newInstance();
+    }
     services.put(name, service);
-    Configuration conf = settings.hadoop();
-    conf.setClassLoader(service.getClass().getClassLoader());
-    conf.setStrings(
-        WorkerKeys.LOCAL_DIRS.key(),
-        disks.localDirs().stream().map(Path::toString).toArray(String[]::new));
-    service.setAuxiliaryLocalPathHandler(new LocalPaths(disks));
-    service.setRecoveryPath(
-        new org.apache.hadoop.fs.Path(PrivateFiles.directory(recoveryDir).toString()));
-    ClassLoader own = Thread.currentThread().getContextClassLoader();
-    Thread.currentThread().setContextClassLoader(conf.getClassLoader());
-    try {
-      service.init(conf);
-      if (service instanceof ShuffleService) {
-        // A reducer retries a closed port, but takes a refusal for lost output.
-        remind(name, service, running);
-        service.start();
-      } else {
-        service.start();
-        remind(name, service, running);
-      }
-    } finally {
-      Thread.currentThread().setContextClassLoader(own);
-    }
+    ServiceClasses.launch(
+        service,
+        settings,
+        disks,
+        recoveryDir,
+        () -> {
+          if (service instanceof ShuffleService) {
+            // A reducer retries a closed port, but takes a refusal for lost output.
+            remind(name, service, running);
+            service.start();
+          } else {
+            service.start();
+            remind(name, service, running);
+          }
+        });
   }
 
-  private static Class<? extends AuxiliaryService> classOf(String name, Settings settings)
-      throws IOException, ReflectiveOperationException {
-    Setting<String> classKey = WorkerKeys.AUX_CLASS.named(name);
-    String shuffle = ShuffleHandler.class.getName();
-    String className =
-        settings
-            .find(classKey)
-            .orElse(name.equals(ShuffleHandler.MAPREDUCE_SHUFFLE_SERVICEID) ? shuffle : "");
-    if (className.isEmpty()) {
-      throw settings.invalid(classKey, "the class of the auxiliary service " + name);
-    }
-    if (className.equals(shuffle)) {
-      return ShuffleService.class;
-    }
-    ClassLoader loader = AuxServices.class.getClassLoader();
-    Optional<String> classPath = settings.find(WorkerKeys.AUX_CLASS_PATH.named(name));
-    if (classPath.isPresent()) {
-      loader =
-          new ApplicationClassLoader(
-              classPath.get(), loader, settings.get(WorkerKeys.AUX_SYSTEM_CLASSES.named(name)));
-    }
-    return Class.forName(className, false, loader).asSubclass(AuxiliaryService.class);
-  }
-
-  private static void remind(String name, AuxiliaryService service, List<StoredApp> running) {
+  private void remind(String name, AuxiliaryService service, List<StoredApp> running) {
     for (StoredApp app : running) {
       String data = app.serviceData().get(name);
       if (data != null) {
@@ -235,8 +209,10 @@ public final class AuxServices implements AutoCloseable {
     }
   }
 
-  private static void initialize(
-      AuxiliaryService service, String user, ApplicationId app, String data) {
+  private void initialize(AuxiliaryService service, String user, ApplicationId app, String data) {
+    if (service instanceof ConfinedService) {
+      served.add(app);
+    }
     service.initializeApplication(
         new ApplicationInitializationContext(user, app, ByteBuffer.wrap(Bytes.decode(data))));
   }
@@ -245,7 +221,7 @@ public final class AuxServices implements AutoCloseable {
     services.forEach((name, service) -> tell(name, () -> news.accept(service)));
   }
 
-  private static void tell(String name, Runnable call) {
+  static void tell(String name, Runnable call) {
     try {
       call.run();
     } catch (RuntimeException | LinkageError e) {

@@ -100,8 +100,8 @@ public record LocalPaths(Disks disks) implements AuxiliaryLocalPathHandler {
   }
 
   /**
-   * A service reads with the worker's rights, and a container can turn its files into links at any
-   * moment. So the service gets a hard link, out of the container's reach, to a file of its
+   * A service in a root worker reads with its rights, and a container can turn its files into links
+   * at any moment. So the service gets a hard link, out of the container's reach, to a file of its
    * account.
    */
   private static java.nio.file.Path pinned(java.nio.file.Path local, java.nio.file.Path file)
@@ -112,7 +112,7 @@ public record LocalPaths(Disks disks) implements AuxiliaryLocalPathHandler {
     }
     java.nio.file.Path appDir = local.resolve(inside.subpath(0, APP_DIR_DEPTH));
     int owner = FileTrees.owner(appDir);
-    if (owner == Account.OWN.uid()) {
+    if (owner == Account.OWN.uid() || Account.OWN.uid() != 0) {
       return file;
     }
     java.nio.file.Path pins =

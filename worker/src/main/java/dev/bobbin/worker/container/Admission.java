@@ -8,6 +8,8 @@ import dev.bobbin.worker.store.StoredContainer;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import org.apache.hadoop.yarn.api.records.ApplicationAccessType;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
 import org.apache.hadoop.yarn.exceptions.InvalidAuxServiceException;
@@ -19,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 /** Judges a request to start a container, and makes its first record. */
 record Admission(Machine machine, ContainerTokenIdentifier grant) {
   private static final String RUNTIME = "YARN_CONTAINER_RUNTIME_TYPE";
+
+  /** A TFile has 65,535 bytes for the list. */
+  private static final int MAX_VIEWERS_CHARS = 20_000;
 
   /** Throws what the request itself has wrong. */
   Launch check(ContainerLaunchContext context) throws YarnException {
@@ -54,12 +59,16 @@ record Admission(Machine machine, ContainerTokenIdentifier grant) {
             .resolve(id)
             .toString(),
         machine.cgroups().directoriesFor(id + "-" + Long.toHexString(mark)),
-        gpus);
+        gpus,
+        Optional.ofNullable(context.getApplicationACLs().get(ApplicationAccessType.VIEW_APP))
+            .filter(list -> list.length() <= MAX_VIEWERS_CHARS)
+            .orElse(null));
   }
 
   /** It has no working directory, for its user's name may be unfit for one. */
   StoredContainer neverStarted(ContainerEnd outcome) {
-    return stored(null, machine.supervisors().newMark(), "", Map.of(), List.of()).ended(outcome);
+    return stored(null, machine.supervisors().newMark(), "", Map.of(), List.of(), null)
+        .ended(outcome);
   }
 
   private StoredContainer stored(
@@ -67,7 +76,8 @@ record Admission(Machine machine, ContainerTokenIdentifier grant) {
       long mark,
       String workDir,
       Map<String, String> cgroup,
-      List<Integer> gpus) {
+      List<Integer> gpus,
+      @Nullable String viewers) {
     String id = grant.getContainerID().toString();
     return new StoredContainer(
         id,
@@ -81,7 +91,8 @@ record Admission(Machine machine, ContainerTokenIdentifier grant) {
         cgroup,
         gpus,
         null,
-        null);
+        null,
+        viewers);
   }
 
   private ApplicationId app() {

@@ -29,6 +29,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.yarn.proto.YarnSecurityTokenProtos.ContainerTokenIdentifierProto;
 import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -174,7 +175,12 @@ final class ContainerRun {
       throw new IOException("Cannot change the GPUs of %s while it runs.".formatted(stored.id()));
     }
     if (newGrant.getVersion() > grant.getVersion()) {
-      save(stored.resized(Bytes.encode(newGrant.getBytes())));
+      // The manager's order to shrink comes without the application's patterns for logs.
+      ContainerTokenIdentifierProto.Builder kept = newGrant.getProto().toBuilder();
+      if (grant.getProto().hasLogAggregationContext()) {
+        kept.setLogAggregationContext(grant.getProto().getLogAggregationContext());
+      }
+      save(stored.resized(Bytes.encode(kept.build().toByteArray())));
       limits.resize(newGrant);
       grant = newGrant;
     }
@@ -222,7 +228,7 @@ final class ContainerRun {
     machine.services().startContainer(grant);
     UserGroupInformation user =
         UserGroupInformation.createRemoteUser(grant.getApplicationSubmitter());
-    user.addCredentials(launch.credentials());
+    user.addCredentials(machine.freshTokens().over(stored.applicationId(), launch.credentials()));
     launch
         .resources()
         .forEach(

@@ -1,5 +1,7 @@
 package dev.bobbin.worker.container;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Suppliers;
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.bobbin.settings.Causes;
@@ -19,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -59,6 +62,7 @@ public final class Containers implements AutoCloseable {
   private final Map<ContainerId, StoredContainer> unarchived = new ConcurrentHashMap<>();
 
   private final LiveApps apps;
+  private final Turnover turnover = new Turnover();
 
   /** {@code onEnd} is called whenever a container has ended. */
   public Containers(Machine machine, Runnable onEnd) {
@@ -168,6 +172,7 @@ public final class Containers implements AutoCloseable {
       LOG.warn("The end of {} is reported, but not recorded: {}", id, Causes.describe(e));
     }
     runs.put(id, new ContainerRun(machine, stored));
+    turnover.countEnd(outcome);
     onEnd.run();
     return true;
   }
@@ -278,7 +283,16 @@ public final class Containers implements AutoCloseable {
   }
 
   public List<ApplicationId> applications() {
-    return apps.ids();
+    return List.copyOf(owners().keySet());
+  }
+
+  /** The user of each of the {@link #applications}. */
+  public SortedMap<ApplicationId, String> owners() {
+    return apps.owners();
+  }
+
+  public Turnover turnover() {
+    return turnover;
   }
 
   public Optional<StoredKey> lastNodeKey(ApplicationAttemptId attempt) {
@@ -321,10 +335,12 @@ public final class Containers implements AutoCloseable {
 
   private void begin(ContainerRun run) {
     apps.hold(run);
+    turnover.countStart();
     threads.execute(
         () -> {
           run.run();
           if (run.hasEnded()) {
+            turnover.countEnd(requireNonNull(run.stored().outcome()));
             onEnd.run();
             machine.disks().delete(Path.of(run.stored().workDir()));
             apps.released(run);

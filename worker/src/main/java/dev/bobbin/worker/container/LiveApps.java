@@ -1,5 +1,6 @@
 package dev.bobbin.worker.container;
 
+import com.google.common.collect.Maps;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.worker.node.Disks;
 import dev.bobbin.worker.store.ContainerEnd;
@@ -13,6 +14,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
@@ -98,8 +101,8 @@ final class LiveApps {
     }
   }
 
-  synchronized List<ApplicationId> ids() {
-    return List.copyOf(apps.keySet());
+  synchronized SortedMap<ApplicationId, String> owners() {
+    return new TreeMap<>(Maps.transformValues(apps, app -> app.stored.user()));
   }
 
   synchronized Optional<StoredKey> lastNodeKey(ApplicationAttemptId attempt) {

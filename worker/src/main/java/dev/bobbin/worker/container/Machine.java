@@ -4,6 +4,7 @@ import dev.bobbin.worker.auxiliary.AuxServices;
 import dev.bobbin.worker.cgroup.Cgroups;
 import dev.bobbin.worker.localize.ResourceCache;
 import dev.bobbin.worker.node.Disks;
+import dev.bobbin.worker.node.FreshTokens;
 import dev.bobbin.worker.node.Gpus;
 import dev.bobbin.worker.os.Accounts;
 import dev.bobbin.worker.process.Supervisors;
@@ -20,4 +21,5 @@ public record Machine(
     Accounts accounts,
     Cgroups cgroups,
     Gpus gpus,
-    LimitPolicy limits) {}
+    LimitPolicy limits,
+    FreshTokens freshTokens) {}

@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -53,11 +54,18 @@ final class WorkDirectory {
     Path home = Disks.localDirOf(workDir);
     List<Path> localDirs = new ArrayList<>();
     List<Path> appDirs = new ArrayList<>();
+    Optional<Account> reader = machine.services().readerOf(container.applicationId());
     for (Path local :
         Stream.concat(disks.usableLocalDirs().stream(), Stream.of(home)).distinct().toList()) {
       try {
         Path appDir = Disks.appDir(local, user, container.applicationId());
-        appDirs.add(calls.on(local, () -> account.directory(local, appDir)));
+        appDirs.add(
+            calls.on(
+                local,
+                () ->
+                    reader.isPresent()
+                        ? account.directoryReadBy(reader.get(), local, appDir)
+                        : account.directory(local, appDir)));
         localDirs.add(local);
       } catch (IOException e) {
         if (local.equals(home) || !disks.probeDiskOf(local)) {

@@ -15,8 +15,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.SeekableByteChannel;
+import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,17 +26,17 @@ import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
 import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
 
 /** Containers' log files. Regular files only: a link could lead to what its viewer may not read. */
-final class LocalLogs {
+public final class LocalLogs {
   private static final int BYTES_PER_CALL = 256 << 10;
 
   private final DiskCalls calls;
 
-  LocalLogs(DiskCalls calls) {
+  public LocalLogs(DiskCalls calls) {
     this.calls = calls;
   }
 
   /** The sizes are read after the state, so those of an ended container are final. */
-  ContainerLogs describe(StoredContainer container) throws IOException {
+  public ContainerLogs describe(StoredContainer container) throws IOException {
     ContainerEnd outcome = container.outcome();
     return new ContainerLogs(
         container.id(),
@@ -48,17 +50,17 @@ final class LocalLogs {
             : calls.on(Path.of(container.logDir()), () -> files(container)));
   }
 
-  static ContainerTokenIdentifier grant(StoredContainer container) throws IOException {
+  public static ContainerTokenIdentifier grant(StoredContainer container) throws IOException {
     return ContainerTokens.parse(Bytes.decode(container.grant()));
   }
 
-  long modifiedAt(StoredContainer container, String name) throws IOException {
+  public long modifiedAt(StoredContainer container, String name) throws IOException {
     Path file = Path.of(container.logDir(), name);
     return calls.on(file, file.toFile()::lastModified);
   }
 
   /** {@code name} is one that {@link #describe} gave. */
-  InputStream open(StoredContainer container, String name, long start) throws IOException {
+  public InputStream open(StoredContainer container, String name, long start) throws IOException {
     Path directory = Path.of(container.logDir());
     SeekableByteChannel file =
         calls.on(directory, () -> FileTrees.openInside(directory, name).position(start));
@@ -81,6 +83,24 @@ final class LocalLogs {
           }
         },
         BYTES_PER_CALL);
+  }
+
+  /** Renames a file, so that its container's rotation of logs cannot put another in its place. */
+  void claim(StoredContainer container, LogFile file, long now) throws IOException {
+    Path path = Path.of(container.logDir(), file.name());
+
+    calls.on(
+        path,
+        () ->
+            Files.move(
+                path,
+                path.resolveSibling(file.rolledAt(now).name()),
+                StandardCopyOption.ATOMIC_MOVE));
+  }
+
+  void delete(StoredContainer container, LogFile file) throws IOException {
+    Path path = Path.of(container.logDir(), file.name());
+    calls.on(path, () -> Files.deleteIfExists(path));
   }
 
   private static List<LogFile> files(StoredContainer container) throws IOException {

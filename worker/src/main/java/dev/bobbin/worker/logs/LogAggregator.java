@@ -6,22 +6,27 @@ import com.google.common.util.concurrent.MoreExecutors;
 import com.google.common.util.concurrent.Striped;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.Settings;
+import dev.bobbin.wire.TokenBytes;
 import dev.bobbin.wire.logs.RemoteLogs;
 import dev.bobbin.worker.container.Containers;
 import dev.bobbin.worker.node.Chores;
 import dev.bobbin.worker.node.DiskCalls;
+import dev.bobbin.worker.node.FreshTokens;
 import dev.bobbin.worker.store.WorkerStore;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
+import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.LogAggregationStatus;
 import org.apache.hadoop.yarn.server.api.protocolrecords.LogAggregationReport;
@@ -45,6 +50,9 @@ public final class LogAggregator implements AutoCloseable {
   private final WorkerStore store;
   private final Containers containers;
   private final Runnable onNews;
+  private final FreshTokens freshTokens;
+  private final LocalLogs source;
+  private final Optional<Duration> rollingInterval;
   private final ScheduledThreadPoolExecutor threads =
       new ScheduledThreadPoolExecutor(
           THREADS, Chores.daemons("log-upload"), new ThreadPoolExecutor.DiscardPolicy());
@@ -60,18 +68,20 @@ public final class LogAggregator implements AutoCloseable {
       WorkerStore store,
       Containers containers,
       DiskCalls calls,
+      FreshTokens freshTokens,
       Runnable onNews) {
+    this.freshTokens = freshTokens;
+    source = new LocalLogs(calls);
+    rollingInterval = Rolling.interval(settings);
     uploader =
-        RemoteLogs.of(settings)
-            .map(remote -> new Uploader(settings, new LocalLogs(calls), remote))
-            .orElse(null);
+        RemoteLogs.of(settings).map(remote -> new Uploader(settings, source, remote)).orElse(null);
     this.store = store;
     this.containers = containers;
     this.onNews = onNews;
   }
 
   /** Takes up what an earlier worker left undone. Its containers must have been adopted. */
-  public void start() throws IOException {
+  public void start(Chores chores) throws IOException {
     for (ApplicationId app : store.awaitingUpload()) {
       if (uploader == null) {
         store.markUploaded(app);
@@ -80,6 +90,13 @@ public final class LogAggregator implements AutoCloseable {
       }
     }
     if (uploader != null) {
+      Rolling rolling = new Rolling(source, uploader, containers);
+      rollingInterval.ifPresent(
+          interval ->
+              chores.repeat(
+                  "roll logs",
+                  interval,
+                  () -> containers.applications().forEach(app -> roll(rolling, app))));
       containers.beforeForgetting(
           app -> {
             try {
@@ -153,7 +170,7 @@ public final class LogAggregator implements AutoCloseable {
     Lock turn = turns.get(app);
     turn.lock();
     try {
-      requireNonNull(uploader).upload(containers.findAll(app), store.uploadTokens(app), afterEnd);
+      requireNonNull(uploader).upload(containers.findAll(app), tokensOf(app), afterEnd);
       report(app, LogAggregationStatus.SUCCEEDED, "");
       return true;
     } catch (IOException | RuntimeException e) {
@@ -166,6 +183,30 @@ public final class LogAggregator implements AutoCloseable {
     } finally {
       turn.unlock();
     }
+  }
+
+  private void roll(Rolling rolling, ApplicationId app) {
+    Lock turn = turns.get(app);
+    turn.lock();
+    try {
+      // Its last upload may have come first, and no file must be in both.
+      if (containers.applications().contains(app) && !store.awaitingUpload().contains(app)) {
+        rolling.roll(app, tokensOf(app));
+      }
+    } catch (IOException | RuntimeException e) {
+      LOG.warn(
+          "Cannot upload the rolled logs of {}, which wait for the next time: {}",
+          app,
+          Causes.describe(e));
+    } finally {
+      turn.unlock();
+    }
+  }
+
+  private Credentials tokensOf(ApplicationId app) throws IOException {
+    byte[] own = store.uploadTokens(app);
+    return freshTokens.over(
+        app, own.length == 0 ? new Credentials() : TokenBytes.credentials(ByteBuffer.wrap(own)));
   }
 
   private synchronized void report(ApplicationId app, LogAggregationStatus status, String message) {

@@ -28,21 +28,29 @@ public final class Chores implements AutoCloseable {
 
   /** Runs the chore now, and again after each interval, whether it failed or not. */
   public void repeat(String purpose, Duration interval, Chore chore) {
+    repeat(purpose, Duration.ZERO, interval, chore);
+  }
+
+  public void repeat(String purpose, Duration delay, Duration interval, Chore chore) {
     threads.execute(
         () -> {
-          while (!threads.isShutdown()) {
+          for (Duration pause = delay; sleep(pause) && !threads.isShutdown(); pause = interval) {
             try {
               chore.run();
             } catch (IOException | RuntimeException e) {
               LOG.warn("Cannot {}: {}", purpose, Causes.describe(e));
             }
-            try {
-              Thread.sleep(interval.toMillis());
-            } catch (InterruptedException e) {
-              return;
-            }
           }
         });
+  }
+
+  private static boolean sleep(Duration time) {
+    try {
+      Thread.sleep(time.toMillis());
+      return true;
+    } catch (InterruptedException e) {
+      return false;
+    }
   }
 
   @Override

@@ -73,6 +73,11 @@ public final class Disks {
     return usable(logs);
   }
 
+  /** How many of these directories are out of service. */
+  public int badAmong(List<Path> directories) {
+    return directories.size() - checks.good(directories).size();
+  }
+
   /** Those that exist of the usable directories and of {@code others}. */
   public List<Path> existing(List<Path> others) throws IOException {
     List<Path> found = new ArrayList<>();

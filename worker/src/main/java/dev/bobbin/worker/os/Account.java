@@ -2,6 +2,7 @@ package dev.bobbin.worker.os;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.bobbin.settings.FileFacts;
 import dev.bobbin.settings.PrivateFiles;
 import java.io.File;
 import java.io.IOException;
@@ -18,7 +19,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The OS account in which a container runs. */
+/**
+ * The OS account in which a container runs. One without a name is only a number, with no groups.
+ */
 public record Account(String name, int uid, int gid) {
   /** The worker's own. */
   public static final Account OWN = own();
@@ -78,6 +81,17 @@ public record Account(String name, int uid, int gid) {
     return directory;
   }
 
+  /** As {@link #directory}, but the reader's group may read it and what is made in it. */
+  public Path directoryReadBy(Account reader, Path root, Path directory) throws IOException {
+    // It must not be closed for a moment, while the reader is at work in it.
+    if (!FileFacts.exists(directory) || FileTrees.owner(directory) != uid) {
+      directory(root, directory);
+    }
+    requireWorkers(root, requireNonNull(directory.getParent()));
+    Files.setAttribute(directory, "unix:gid", reader.gid);
+    return Files.setAttribute(directory, "unix:mode", 02750);
+  }
+
   /** Gives the account a tree that it cannot reach yet. */
   public void takeTree(Path tree) throws IOException {
     if (!isOwn()) {
@@ -91,7 +105,12 @@ public record Account(String name, int uid, int gid) {
 
   private List<String> setpriv() {
     List<String> words =
-        new ArrayList<>(List.of("setpriv", "--reuid=" + uid, "--regid=" + gid, "--init-groups"));
+        new ArrayList<>(
+            List.of(
+                "setpriv",
+                "--reuid=" + uid,
+                "--regid=" + gid,
+                name.isEmpty() ? "--clear-groups" : "--init-groups"));
     words.addAll(DROP_CAPABILITIES);
     words.add("--");
     return words;

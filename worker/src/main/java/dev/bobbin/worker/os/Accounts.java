@@ -6,6 +6,7 @@ import com.google.common.base.Splitter;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import dev.bobbin.settings.Settings;
+import dev.bobbin.settings.SetupException;
 import dev.bobbin.settings.WorkerKeys;
 import dev.bobbin.wire.Auth;
 import java.io.IOException;
@@ -37,12 +38,16 @@ public final class Accounts {
   private final Optional<String> shared;
   private final String forUnverified;
   private final Needed needed;
+  private final int serviceUid;
+  private final boolean serviceUidIsChosen;
   private final Cache<String, Account> recent =
       CacheBuilder.newBuilder().expireAfterWrite(Duration.ofMinutes(1)).maximumSize(10_000).build();
 
   public Accounts(Settings settings, Account worker, Needed needed) {
     this.worker = worker;
     this.needed = needed;
+    serviceUid = settings.get(WorkerKeys.SERVICE_UID);
+    serviceUidIsChosen = settings.find(WorkerKeys.SERVICE_UID).isPresent();
     shared = settings.find(WorkerKeys.SHARED_ACCOUNT);
     forUnverified = settings.get(WorkerKeys.UNVERIFIED_ACCOUNT);
     if (forUnverified.equals("root")) {
@@ -63,6 +68,22 @@ public final class Accounts {
   /** Whether containers may run in other accounts than the worker's. */
   public boolean switches() {
     return worker.uid() == 0 && !shared.equals(Optional.of(worker.name()));
+  }
+
+  /**
+   * For auxiliary services that are not Bobbin's own. By default it is nobody's, so it owns nothing
+   * else.
+   */
+  public Account forServices() throws IOException {
+    for (String database : serviceUidIsChosen ? List.<String>of() : List.of("passwd", "group")) {
+      if (run(Account.OWN, List.of("getent", database, Integer.toString(serviceUid))).exitCode()
+          != GETENT_NOT_FOUND) {
+        throw new SetupException(
+            "Auxiliary services need a user and group id of their own, and %d may be taken. Set %s to a free one."
+                .formatted(serviceUid, WorkerKeys.SERVICE_UID));
+      }
+    }
+    return new Account("", serviceUid, serviceUid);
   }
 
   public String nameFor(ContainerTokenIdentifier grant) {

@@ -2,10 +2,13 @@ package dev.bobbin.worker.process;
 
 import com.google.common.base.Splitter;
 import com.google.common.primitives.Longs;
+import dev.bobbin.worker.os.FileTrees;
 import dev.bobbin.worker.os.KernelFiles;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -35,6 +38,19 @@ public final class ProcessTable {
     public long residentBytes() {
       Matcher resident = RESIDENT.matcher(procFile(pid, "status"));
       return resident.find() ? Long.parseLong(resident.group(1)) << 10 : 0;
+    }
+
+    /** None if it has ended. */
+    public List<Path> openFiles() throws IOException {
+      List<Path> files = new ArrayList<>();
+      for (Path descriptor : FileTrees.list(Path.of("/proc/" + pid, "fd"))) {
+        try {
+          files.add(Files.readSymbolicLink(descriptor));
+        } catch (NoSuchFileException closedMeanwhile) {
+          // It is not open.
+        }
+      }
+      return files;
     }
   }
 

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param launch its launch context as YARN's protocol encodes it, in base64, until it has ended
  * @param cgroup the directory of its cgroup, by controller
  * @param gpus the indexes of its devices
+ * @param viewers who else may read its aggregated logs, as an access list
  * @param stop the outcome that it will have, from the moment that somebody stops it
  */
 public record StoredContainer(
@@ -29,7 +30,8 @@ public record StoredContainer(
     Map<String, String> cgroup,
     List<Integer> gpus,
     @Nullable ContainerEnd stop,
-    @Nullable ContainerEnd outcome) {
+    @Nullable ContainerEnd outcome,
+    @Nullable String viewers) {
 
   public StoredContainer {
     Stream.of(id, grant, bootId, workDir, logDir).forEach(Objects::requireNonNull);
@@ -47,18 +49,21 @@ public record StoredContainer(
 
   public StoredContainer resized(String newGrant) {
     return new StoredContainer(
-        id, master, newGrant, launch, mark, bootId, workDir, logDir, cgroup, gpus, stop, outcome);
+        id, master, newGrant, launch, mark, bootId, workDir, logDir, cgroup, gpus, stop, outcome,
+        viewers);
   }
 
   public StoredContainer stopping(ContainerEnd reason) {
     return new StoredContainer(
-        id, master, grant, launch, mark, bootId, workDir, logDir, cgroup, gpus, reason, outcome);
+        id, master, grant, launch, mark, bootId, workDir, logDir, cgroup, gpus, reason, outcome,
+        viewers);
   }
 
   /** Drops the launch context, which holds the application's secrets. */
   public StoredContainer ended(ContainerEnd result) {
     return new StoredContainer(
-        id, master, grant, null, mark, bootId, workDir, logDir, Map.of(), gpus, null, result);
+        id, master, grant, null, mark, bootId, workDir, logDir, Map.of(), gpus, null, result,
+        viewers);
   }
 
   @Override

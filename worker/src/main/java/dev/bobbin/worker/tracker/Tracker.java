@@ -10,6 +10,7 @@ import dev.bobbin.settings.SetupException;
 import dev.bobbin.worker.container.ContainerView;
 import dev.bobbin.worker.container.Containers;
 import dev.bobbin.worker.logs.LogAggregator;
+import dev.bobbin.worker.node.FreshTokens;
 import dev.bobbin.worker.node.News;
 import dev.bobbin.worker.node.NodeHealth;
 import dev.bobbin.worker.node.NodeOffer;
@@ -58,6 +59,7 @@ public final class Tracker implements AutoCloseable {
   private final UsagePublisher usage;
   private final LogAggregator aggregator;
   private final News news;
+  private final FreshTokens freshTokens;
   private final Thread thread = new Thread(this::run, "tracker");
   private final CompletableFuture<Boolean> firstRegistration = new CompletableFuture<>();
   private final CompletableFuture<String> stopped = new CompletableFuture<>();
@@ -81,7 +83,9 @@ public final class Tracker implements AutoCloseable {
       Containers containers,
       UsagePublisher usage,
       LogAggregator aggregator,
+      FreshTokens freshTokens,
       News news) {
+    this.freshTokens = freshTokens;
     this.aggregator = aggregator;
     this.usage = usage;
     this.manager = manager;
@@ -257,7 +261,9 @@ public final class Tracker implements AutoCloseable {
             null);
     List<LogAggregationReport> uploads = aggregator.news();
     request.setLogAggregationReportsForApps(uploads);
+    request.setTokenSequenceNo(freshTokens.version());
     NodeHeartbeatResponse reply = manager.get().nodeHeartbeat(request);
+    freshTokens.learn(reply);
     aggregator.acknowledge(uploads);
     reportedEnds =
         reports.stream()

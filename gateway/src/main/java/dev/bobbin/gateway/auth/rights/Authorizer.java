@@ -10,9 +10,9 @@ import dev.bobbin.model.Acl;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.Caller;
 import dev.bobbin.protocol.AppView;
-import dev.bobbin.settings.ManagerKeys;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.wire.Auth;
+import dev.bobbin.wire.ServiceAcls;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.HashMap;
@@ -28,7 +28,6 @@ import org.apache.hadoop.security.authorize.ProxyUsers;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** Says whether a caller has a permission, by working out the caller's roles. */
 public final class Authorizer {
@@ -37,6 +36,7 @@ public final class Authorizer {
 
   private final SchedulerClient scheduler;
   private final String serverUser;
+  private final ServiceAcls serviceAcls;
   private volatile People people;
 
   public Authorizer(Settings settings, SchedulerClient scheduler) throws IOException {
@@ -49,10 +49,7 @@ public final class Authorizer {
     if (settings.site().keySet().stream().anyMatch(key -> key.contains(".proxyuser."))) {
       useProxyUsers(settings);
     }
-    if (settings.get(ManagerKeys.SERVICE_ACLS)) {
-      LoggerFactory.getLogger(Authorizer.class)
-          .warn("Bobbin does not apply hadoop-policy.xml. The queues' ACLs say who may submit.");
-    }
+    serviceAcls = new ServiceAcls(settings);
   }
 
   /**
@@ -66,8 +63,16 @@ public final class Authorizer {
     return Identity.of(user, Identity.Proof.PROXY, token);
   }
 
-  /** Takes the administrators, the groups and the proxy users from these settings. */
+  public ServiceAcls serviceAcls() {
+    return serviceAcls;
+  }
+
+  /**
+   * Takes the administrators, the groups, the proxy users and the service-level ACLs from these
+   * settings.
+   */
   public void reload(Settings settings) {
+    serviceAcls.reload(settings);
     people = read(settings);
     useProxyUsers(settings);
     Groups.getUserToGroupsMappingService(settings.hadoop()).refresh();

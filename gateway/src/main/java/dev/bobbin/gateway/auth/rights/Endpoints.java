@@ -90,6 +90,7 @@ public final class Endpoints {
     change(ADMINISTER, admin + "refreshAdminAcls", "refresh-access");
     change(ADMINISTER, admin + "refreshUserToGroupsMappings", "refresh-access");
     change(ADMINISTER, admin + "refreshSuperUserGroupsConfiguration", "refresh-access");
+    change(ADMINISTER, admin + "refreshServiceAcls", "refresh-access");
     change(ADMINISTER, admin + "addToClusterNodeLabels", "add-labels");
     change(ADMINISTER, admin + "removeFromClusterNodeLabels", "remove-labels");
     change(ADMINISTER, admin + "replaceLabelsOnNode", "relabel");
@@ -107,7 +108,7 @@ public final class Endpoints {
 
   private static void api() {
     add(OPEN, "GET /", "healthz readyz");
-    add(USE, "GET /", "metrics");
+    add(USE, "GET /", "metrics jmx");
     String get = "GET /api/v1/";
     add(USE, get, "openapi.json cluster overview nodes queues apps");
     add(
@@ -148,6 +149,27 @@ public final class Endpoints {
     change(MODIFY, "PUT" + root + "/apps/{app}/priority", "set-priority");
     change(MODIFY, "PUT" + root + "/apps/{app}/timeout", "set-lifetime");
     add(VIEW, "GET" + root, "/apps/{app}/appattempts");
+    add(
+        VIEW,
+        "GET" + root + "/apps/{app}/appattempts/",
+        "{attempt} {attempt}/containers {attempt}/containers/{container}");
+    change(MODIFY, "POST" + root + "/containers/{container}/signal/{command}", "signal");
+    add(USE, "GET" + root, "/userinfo /scheduler-overview");
+    add(
+        USE,
+        "GET" + root,
+        "/get-node-labels /get-rm-node-labels /get-node-to-labels /label-mappings /nodes/{node}/get-labels");
+    change(ADMINISTER, "POST" + root + "/add-node-labels", "add-labels");
+    change(ADMINISTER, "POST" + root + "/remove-node-labels", "remove-labels");
+    change(ADMINISTER, "POST" + root + "/replace-node-to-labels", "relabel");
+    change(ADMINISTER, "POST" + root + "/nodes/{node}/replace-labels", "relabel");
+    change(ADMINISTER, "POST" + root + "/nodes/{node}/resource", "resize-node");
+    add(ADMINISTER, "GET" + root, "/scheduler-conf /scheduler-conf/version");
+    add(ADMINISTER, "POST" + root, "/scheduler-conf/validate");
+    change(ADMINISTER, "PUT" + root + "/scheduler-conf", "edit-queues");
+    change(ADMINISTER, "GET" + root + "/scheduler-conf/format", "reload-queues");
+    add(USE, "POST" + root, "/delegation-token /delegation-token/expiration");
+    add(USE, "DELETE" + root, "/delegation-token");
     change(MODIFY, "PUT" + root + "/apps/{app}/state", "kill");
   }
 
@@ -164,6 +186,7 @@ public final class Endpoints {
     add(USE, "DELETE ", "/api/v1/session");
     add(VIEW, "POST ", "/api/v1/apps/{app}/ui-ticket");
     String proxied = "/proxy/{app} /proxy/{app}/*";
+    add(VIEW, Door.PAGE, "GET /proxy/redirect/", "{app} {app}/*");
     for (String method : List.of("GET", "POST", "PUT")) {
       add(VIEW, Door.PAGE, method + " ", proxied);
       add(VIEW, Door.UI_TICKET, method + " /ui/{ticket}", proxied);

@@ -4,6 +4,7 @@ import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Grant;
 import dev.bobbin.gateway.core.Protos;
 import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.LogPatterns;
 import dev.bobbin.model.NodeId;
 import java.util.Set;
 import org.apache.hadoop.security.proto.SecurityProtos.TokenProto;
@@ -14,6 +15,7 @@ import org.apache.hadoop.yarn.proto.YarnProtos.ContainerIdProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.ContainerProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.ContainerTypeProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.ExecutionTypeProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.LogAggregationContextProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.NodeIdProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.PriorityProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.ResourceProto;
@@ -22,6 +24,7 @@ import org.apache.hadoop.yarn.proto.YarnSecurityTokenProtos.NMTokenIdentifierPro
 import org.apache.hadoop.yarn.proto.YarnServiceProtos.NMTokenProto;
 import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
 import org.apache.hadoop.yarn.security.NMTokenIdentifier;
+import org.jspecify.annotations.Nullable;
 
 /** Signs what a master shows to a worker, in its wire form. One serves one reply. */
 public final class LaunchTokens {
@@ -40,11 +43,12 @@ public final class LaunchTokens {
       String user,
       long firstEpoch,
       long lifetimeMs,
-      Set<String> tags) {
+      Set<String> tags,
+      @Nullable LogPatterns logs) {
     this.containerKey = containerKey;
     this.nodeKey = nodeKey;
     long now = System.currentTimeMillis();
-    common =
+    ContainerTokenIdentifierProto.Builder shared =
         ContainerTokenIdentifierProto.newBuilder()
             .setAppSubmitterBytes(ByteString.copyFromUtf8(user))
             .setCreationTime(now)
@@ -52,8 +56,16 @@ public final class LaunchTokens {
             .setMasterKeyId(containerKey.id())
             .setRmIdentifier(firstEpoch)
             .setExecutionType(ExecutionTypeProto.GUARANTEED)
-            .addAllAllocationTags(tags)
-            .build();
+            .addAllAllocationTags(tags);
+    if (logs != null) {
+      shared.setLogAggregationContext(
+          LogAggregationContextProto.newBuilder()
+              .setIncludePattern(logs.include())
+              .setExcludePattern(logs.exclude())
+              .setRolledLogsIncludePattern(logs.rolledInclude())
+              .setRolledLogsExcludePattern(logs.rolledExclude()));
+    }
+    common = shared.build();
   }
 
   /** The container as its master gets it, with the token that lets a worker start it. */

@@ -7,6 +7,7 @@ import dev.bobbin.cluster.ManagerSettings;
 import dev.bobbin.gateway.core.Convert;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.LogPatterns;
 import dev.bobbin.model.NodeId;
 import dev.bobbin.model.Policy;
 import dev.bobbin.persistence.KeyTable;
@@ -224,14 +225,15 @@ public final class Tokens {
             data.address()));
   }
 
-  public LaunchTokens forLaunches(String user) {
+  public LaunchTokens forLaunches(String user, @Nullable LogPatterns logs) {
     return new LaunchTokens(
         containerKeys().current(),
         nodeKeys().current(),
         user,
         firstEpoch,
         containerExpiryMs,
-        containerTags);
+        containerTags,
+        logs);
   }
 
   public static org.apache.hadoop.yarn.api.records.Token record(Token<?> token) {

@@ -48,7 +48,10 @@ public final class MasterLauncher {
           StartContainerRequest.newInstance(
               MasterContext.of(app, submission, attempt, tokens),
               new TokenPBImpl(
-                  tokens.forLaunches(submission.user()).container(master).getContainerToken()));
+                  tokens
+                      .forLaunches(submission.user(), submission.logPatterns())
+                      .container(master)
+                      .getContainerToken()));
       actors.tell(to(attempt), new LaunchAnswered(start(master, submission.user(), start)));
     } catch (IOException | YarnException e) {
       LOG.warn(

@@ -11,7 +11,8 @@ import java.time.Duration;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 
 /**
- * Has every manager read its administrators, groups and proxy users again, each from its own files.
+ * Has every manager read its administrators, groups, proxy users and service-level ACLs again, each
+ * from its own files.
  */
 public final class AccessRefresh {
   public static final Duration CHECK_INTERVAL = Duration.ofSeconds(2);

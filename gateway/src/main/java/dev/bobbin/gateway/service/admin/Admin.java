@@ -39,6 +39,7 @@ public final class Admin {
 
   private final HostLists hosts;
   private final AuditLog audit;
+  private final QueueStore store;
 
   public Admin(
       Settings settings,
@@ -49,6 +50,7 @@ public final class Admin {
       AuditLog audit) {
 
     this.audit = audit;
+    store = new QueueStore(settings, scheduler, audit);
     this.settings = settings;
     this.drainTimeout = drainTimeout;
     this.actors = actors;
@@ -66,7 +68,7 @@ public final class Admin {
         "",
         () -> {
           try {
-            return apply(QueueFile.load(settings));
+            return apply(fileToReload());
           } catch (SetupException e) {
             throw new YarnException(e.getMessage() + " The queues are unchanged.");
           }
@@ -78,7 +80,7 @@ public final class Admin {
 
   public Preview previewReload() throws YarnException, IOException {
     try {
-      QueueFile file = QueueFile.load(settings);
+      QueueFile file = fileToReload();
       return new Preview(
           QueueChanges.between(scheduler.queues(), file.queues()), file.unsupported());
     } catch (SetupException e) {
@@ -89,13 +91,22 @@ public final class Admin {
   /**
    * A manager that joins running ones leaves their queues alone: its own file may predate a reload.
    */
-  public void applyAtStart(QueueFile file, boolean alone) throws YarnException, IOException {
+  public void applyAtStart(QueueFile own, boolean alone) throws YarnException, IOException {
+    QueueFile file = store.edited().orElse(own);
     if (alone) {
       apply(file);
     } else if (!scheduler.queues().equals(file.queues())) {
       LOG.warn(
           "This manager's queue file differs from the cluster's queues, which stay. \"bobbin queues reload\" applies a file.");
     }
+  }
+
+  private QueueFile fileToReload() throws YarnException, IOException {
+    if (store.edited().isPresent()) {
+      throw new YarnException(
+          "The queues have been changed with \"yarn schedulerconf\", and a reload would undo that. Its -format does so.");
+    }
+    return QueueFile.load(settings);
   }
 
   List<String> apply(QueueFile file) throws YarnException, IOException {
@@ -161,13 +172,7 @@ public final class Admin {
   }
 
   static List<NodeView> named(List<NodeView> among, String nodeOrHost) throws YarnException {
-    List<NodeView> nodes =
-        among.stream()
-            .filter(
-                node ->
-                    node.info().id().toString().equalsIgnoreCase(nodeOrHost)
-                        || node.info().host().equalsIgnoreCase(nodeOrHost))
-            .toList();
+    List<NodeView> nodes = among.stream().filter(node -> node.info().isNamed(nodeOrHost)).toList();
     if (nodes.isEmpty()) {
       throw new YarnException(
           "Node %s is not in the cluster. \"bobbin nodes\" lists those that are."

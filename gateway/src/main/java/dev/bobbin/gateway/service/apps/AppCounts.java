@@ -1,6 +1,8 @@
 package dev.bobbin.gateway.service.apps;
 
 import com.google.common.base.Suppliers;
+import com.google.common.collect.ImmutableListMultimap;
+import com.google.common.collect.ListMultimap;
 import dev.bobbin.persistence.AppFilter;
 import dev.bobbin.persistence.AppTable;
 import dev.bobbin.protocol.AppPhase;
@@ -18,11 +20,13 @@ public final class AppCounts {
   private final AppTable table;
   private final Supplier<Map<AppPhase, Long>> counts;
 
-  private final Supplier<List<AppTable.QueueCount>> byQueue;
+  private final Supplier<ListMultimap<String, AppTable.QueueCount>> byQueue;
 
   public AppCounts(AppTable table) {
     this.table = table;
-    byQueue = Suppliers.memoizeWithExpiration(table::countByQueue, Duration.ofSeconds(3));
+    byQueue =
+        Suppliers.memoizeWithExpiration(
+            () -> underEachAncestor(table.countByQueue()), Duration.ofSeconds(3));
     counts =
         Suppliers.memoizeWithExpiration(
             () -> table.countByState(AppFilter.ALL), Duration.ofSeconds(1));
@@ -42,11 +46,19 @@ public final class AppCounts {
   }
 
   private Stream<AppTable.QueueCount> rows(String path, AppPhase... states) {
-    return byQueue.get().stream()
-        .filter(
-            row ->
-                (row.queue() + ".").startsWith(path + ".")
-                    && List.of(states).contains(row.state()));
+    return byQueue.get().get(path).stream().filter(row -> List.of(states).contains(row.state()));
+  }
+
+  private static ListMultimap<String, AppTable.QueueCount> underEachAncestor(
+      List<AppTable.QueueCount> rows) {
+    ImmutableListMultimap.Builder<String, AppTable.QueueCount> byPath =
+        ImmutableListMultimap.builder();
+    for (AppTable.QueueCount row : rows) {
+      for (int end = row.queue().length(); end > 0; end = row.queue().lastIndexOf('.', end - 1)) {
+        byPath.put(row.queue().substring(0, end), row);
+      }
+    }
+    return byPath.build();
   }
 
   /** Has every state. */

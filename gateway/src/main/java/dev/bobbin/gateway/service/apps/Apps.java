@@ -286,6 +286,15 @@ public final class Apps {
 
   /** Where a running master says that its pages are. */
   public static Optional<URI> masterPages(AppView app) {
+    return trackingUrl(app, AppPhase.RUNNING);
+  }
+
+  /** Where a master that unregistered said that its job's history would be. */
+  public static Optional<URI> historyPages(AppView app) {
+    return trackingUrl(app, AppPhase.FINISHED);
+  }
+
+  private static Optional<URI> trackingUrl(AppView app, AppPhase phase) {
     String url =
         app.reportOf(app.currentAttempt())
             .map(AttemptReport::address)
@@ -296,7 +305,7 @@ public final class Apps {
       return Optional.of(new URI(url.contains("://") ? url : "http://" + url))
           .filter(
               uri ->
-                  app.phase() == AppPhase.RUNNING
+                  app.phase() == phase
                       && !url.equals("N/A")
                       && uri.getHost() != null
                       && uri.getRawUserInfo() == null

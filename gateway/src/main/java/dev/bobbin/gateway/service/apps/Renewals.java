@@ -23,6 +23,7 @@ import dev.bobbin.settings.Settings;
 import dev.bobbin.wire.Auth;
 import dev.bobbin.wire.TokenBytes;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.ByteBuffer;
 import java.security.PrivilegedExceptionAction;
 import java.time.Duration;
@@ -36,7 +37,9 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.ipc.StandbyException;
+import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.security.token.SecretManager;
 import org.apache.hadoop.security.token.Token;
@@ -68,6 +71,7 @@ public final class Renewals implements AutoCloseable {
   private final AppTable apps;
   private final UserTokens own;
   private final Aggregation aggregation;
+  private final TimelineTokens timeline;
   private final ExecutorService calls = Threads.pool("token-renewal", THREADS);
 
   public Renewals(
@@ -77,6 +81,7 @@ public final class Renewals implements AutoCloseable {
     this.own = own;
     this.aggregation = aggregation;
     table = new AppTokenTable(database);
+    timeline = new TimelineTokens(settings);
     kerberos = new Auth(settings).takesKerberos();
     renewer =
         kerberos
@@ -141,6 +146,36 @@ public final class Renewals implements AutoCloseable {
             return true;
           });
     }
+  }
+
+  /**
+   * Gets an application new tokens for these file systems, as its user's proxy, and looks after
+   * them.
+   */
+  void obtain(AppId app, String user, Set<URI> fileSystems) throws YarnException, IOException {
+    Credentials fresh = new Credentials();
+    UserGroupInformation manager = UserGroupInformation.getLoginUser();
+    manager.checkTGTAndReloginFromKeytab();
+    try {
+      UserGroupInformation.createProxyUser(user, manager)
+          .doAs(
+              (PrivilegedExceptionAction<Boolean>)
+                  () -> {
+                    for (URI place : fileSystems) {
+                      try (FileSystem files = FileSystem.newInstance(place, conf)) {
+                        files.addDelegationTokens(manager.getUserName(), fresh);
+                      }
+                    }
+                    return true;
+                  });
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new StandbyException("The manager is stopping.");
+    }
+    if (fresh.numberOfTokens() == 0) {
+      throw new IOException("%s gave no token".formatted(fileSystems));
+    }
+    adopt(app, ByteBuffer.wrap(TokenBytes.bytes(fresh)), true);
   }
 
   /** One manager does this. Should two overlap, a second renewal or cancellation does no harm. */
@@ -219,7 +254,8 @@ public final class Renewals implements AutoCloseable {
     if (own.isOwn(token)) {
       expiry = own.renew(own.find(token));
     } else {
-      expiry = asManager(() -> token.renew(conf));
+      expiry =
+          asManager(() -> TimelineTokens.isOne(token) ? timeline.renew(token) : token.renew(conf));
     }
     boolean last = Tokens.identifierOf(token).filter(id -> expiry >= id.getMaxDate()).isPresent();
     return last ? Long.MAX_VALUE : System.currentTimeMillis() / 2 + expiry / 2;
@@ -231,7 +267,11 @@ public final class Renewals implements AutoCloseable {
     } else {
       asManager(
           () -> {
-            token.cancel(conf);
+            if (TimelineTokens.isOne(token)) {
+              timeline.cancel(token);
+            } else {
+              token.cancel(conf);
+            }
             return 0L;
           });
     }
@@ -263,7 +303,7 @@ public final class Renewals implements AutoCloseable {
     }
   }
 
-  private static List<Token<?>> decode(List<Held> held) throws IOException {
+  static List<Token<?>> decode(List<Held> held) throws IOException {
     List<Token<?>> tokens = new ArrayList<>();
     for (Held one : held) {
       tokens.add(TokenBytes.token(new String(one.token().bytes(), UTF_8)));

@@ -1,6 +1,7 @@
 package dev.bobbin.gateway.service.apps;
 
 import static dev.bobbin.protocol.Address.to;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.cluster.ManagerSettings;
 import dev.bobbin.demand.Ask;
@@ -15,6 +16,7 @@ import dev.bobbin.gateway.core.Refusals;
 import dev.bobbin.gateway.core.SchedulerClient;
 import dev.bobbin.model.Acl;
 import dev.bobbin.model.AppId;
+import dev.bobbin.model.LogPatterns;
 import dev.bobbin.model.Resources;
 import dev.bobbin.model.Secret;
 import dev.bobbin.persistence.ClusterTable;
@@ -33,9 +35,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
 import org.apache.hadoop.yarn.api.records.ApplicationAccessType;
 import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
 import org.apache.hadoop.yarn.api.records.ApplicationTimeoutType;
+import org.apache.hadoop.yarn.api.records.LogAggregationContext;
 import org.apache.hadoop.yarn.api.records.impl.pb.ApplicationSubmissionContextPBImpl;
 import org.apache.hadoop.yarn.exceptions.ApplicationNotFoundException;
 import org.apache.hadoop.yarn.exceptions.InvalidResourceRequestException;
@@ -44,6 +49,7 @@ import org.apache.hadoop.yarn.proto.YarnProtos.ApplicationSubmissionContextProto
 import org.apache.hadoop.yarn.proto.YarnProtos.ContainerLaunchContextProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.LocalResourceProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.StringLocalResourceMapProto;
+import org.jspecify.annotations.Nullable;
 
 /** Checks a submission, has the scheduler place it, and stores it. */
 public final class Submissions {
@@ -206,7 +212,8 @@ public final class Submissions {
             placed.lifetimeMs(),
             acl(acls, ApplicationAccessType.VIEW_APP),
             acl(acls, ApplicationAccessType.MODIFY_APP),
-            Secret.of(proto.toByteArray())),
+            Secret.of(proto.toByteArray()),
+            logPatterns(context.getLogAggregationContext())),
         placed.epoch());
   }
 
@@ -242,6 +249,28 @@ public final class Submissions {
                 new Ask(
                     RequestKey.MASTER, row.name(), row.rack(), 1, size, row.relaxed(), row.label()))
         .toList();
+  }
+
+  private static @Nullable LogPatterns logPatterns(@Nullable LogAggregationContext given)
+      throws YarnException {
+    return given == null
+        ? null
+        : new LogPatterns(
+            pattern(given.getIncludePattern()),
+            pattern(given.getExcludePattern()),
+            pattern(given.getRolledLogsIncludePattern()),
+            pattern(given.getRolledLogsExcludePattern()));
+  }
+
+  private static String pattern(@Nullable String given) throws YarnException {
+    String text = requireNonNullElse(given, "");
+    try {
+      return Pattern.compile(text("pattern for logs", text, "")).pattern();
+    } catch (PatternSyntaxException e) {
+      throw new YarnException(
+          "The pattern \"%s\" for logs is not a regular expression: %s."
+              .formatted(text, e.getDescription()));
+    }
   }
 
   private static Acl acl(Map<ApplicationAccessType, String> acls, ApplicationAccessType type)

@@ -9,6 +9,7 @@ import dev.bobbin.persistence.LogUploadTable;
 import dev.bobbin.persistence.LogUploadTable.Upload;
 import dev.bobbin.protocol.AppView;
 import dev.bobbin.protocol.Outcome;
+import dev.bobbin.settings.CommonKeys;
 import dev.bobbin.settings.ManagerKeys;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.wire.logs.RemoteLogs;
@@ -16,7 +17,6 @@ import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.hadoop.ipc.StandbyException;
@@ -28,7 +28,8 @@ import org.apache.hadoop.yarn.exceptions.YarnException;
  * its first container, so the nodes to wait for are known before the application ends.
  */
 public final class Aggregation {
-  private final Optional<RemoteLogs> remote;
+  private final List<RemoteLogs> remote;
+  private final boolean rolls;
   private final Duration timeout;
   private final LogUploadTable table;
 
@@ -37,14 +38,15 @@ public final class Aggregation {
       CacheBuilder.newBuilder().maximumSize(20_000).build();
 
   public Aggregation(Settings settings, Database database) {
-    remote = RemoteLogs.of(settings);
+    remote = RemoteLogs.all(settings);
+    rolls = !settings.get(CommonKeys.ROLLING).isZero();
     timeout = settings.get(ManagerKeys.AGGREGATION_TIMEOUT);
     table = new LogUploadTable(database);
   }
 
   /** Stores the news in a heartbeat, whose answer acknowledges it. */
   public void record(List<Upload> news) throws StandbyException {
-    if (remote.isPresent()) {
+    if (!remote.isEmpty()) {
       Refusals.storingOrRetrying(() -> table.record(news));
     }
   }
@@ -81,8 +83,13 @@ public final class Aggregation {
     return late ? LogAggregationStatus.TIME_OUT : LogAggregationStatus.RUNNING;
   }
 
-  Optional<RemoteLogs> remote() {
+  List<RemoteLogs> remote() {
     return remote;
+  }
+
+  /** Whether logs may have left a worker that still has the rest. */
+  boolean rolls() {
+    return rolls;
   }
 
   /** By node. */

@@ -1,34 +1,51 @@
 package dev.bobbin.gateway.service.logs;
 
-import dev.bobbin.gateway.core.Convert;
+import static java.util.Objects.requireNonNull;
+
 import dev.bobbin.model.NodeId;
 import dev.bobbin.persistence.LogUploadTable.Upload;
 import dev.bobbin.protocol.AppView;
 import dev.bobbin.protocol.Outcome;
-import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.CommonKeys;
-import dev.bobbin.wire.logs.AggregateFile;
 import dev.bobbin.wire.logs.ContainerLogs;
-import dev.bobbin.wire.logs.RemoteLogs;
-import java.io.FileNotFoundException;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Paths;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import org.apache.hadoop.fs.FileSystem;
-import org.apache.hadoop.fs.Path;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.hadoop.yarn.api.records.LogAggregationStatus;
 import org.jspecify.annotations.Nullable;
 
-/** One look for an application's logs: on each node's worker or, failing that, in its aggregate. */
+/**
+ * One look for an application's logs: on each node's worker and, for what that lacks, in its
+ * aggregates.
+ */
 public final class LogSearch {
-  public record Found(ContainerLogs logs, LogPlace place) {}
+  /** {@code places} is by the name of the file. */
+  public record Found(ContainerLogs logs, Map<String, LogPlace> places) {
+    /**
+     * The other's files win, and so does its word on the container unless only this one has seen it
+     * end.
+     */
+    Found under(Found other) {
+      Map<String, LogPlace> allPlaces = new HashMap<>(places);
+      allPlaces.putAll(other.places);
+      Map<String, ContainerLogs.LogFile> files = new TreeMap<>();
+      Stream.concat(logs.files().stream(), other.logs.files().stream())
+          .forEach(file -> files.put(file.name(), file));
+      return new Found(
+          (logs.ended() && !other.logs.ended() ? logs : other.logs)
+              .with(List.copyOf(files.values())),
+          allPlaces);
+    }
+  }
 
   /** What a worker said. {@code failure} is null if it answered in full. */
   public record Answer(
@@ -42,7 +59,8 @@ public final class LogSearch {
 
   private final AppView app;
   private final Map<NodeId, Integer> ranOn;
-  private final Aggregation aggregation;
+  private final Aggregates aggregates;
+  private final boolean rolls;
   private final Map<String, Upload> uploads;
   private final boolean pastRetention;
 
@@ -50,7 +68,8 @@ public final class LogSearch {
       AppView app, Map<NodeId, Integer> ranOn, Aggregation aggregation, Duration retention) {
     this.ranOn = ranOn;
     this.app = app;
-    this.aggregation = aggregation;
+    aggregates = new Aggregates(aggregation.remote(), app);
+    rolls = aggregation.rolls();
     uploads = aggregation.uploads(app.id());
     Outcome outcome = app.outcome();
     pastRetention =
@@ -61,12 +80,13 @@ public final class LogSearch {
   public void add(NodeId node, List<Answer> answers) {
     long onAWorker = 0;
     int ran = ranOn.getOrDefault(node, 0);
+    List<String> emptied = new ArrayList<>();
     for (Answer answer : answers) {
       for (ContainerLogs logs : answer.containers()) {
-        found.put(logs.id(), new Found(logs, new LogPlace.OnWorker(answer.server())));
+        add(logs, file -> new LogPlace.OnWorker(answer.server()));
         // A container that got as far as an exit code has at least its launch's output.
         if (logs.files().isEmpty() && logs.exitCode() != null && logs.exitCode() >= 0) {
-          gaps.add("The log files of %s have been deleted from its worker.".formatted(logs.id()));
+          emptied.add(logs.id());
         }
       }
       // Another worker on the host cannot speak for this node's disk.
@@ -76,7 +96,14 @@ public final class LogSearch {
     boolean partial =
         answers.stream()
             .anyMatch(answer -> answer.failure() != null && !answer.containers().isEmpty());
-    if ((onAWorker >= Math.max(1, ran) && !partial) || addAggregate(node)) {
+    boolean listed = onAWorker >= Math.max(1, ran) && !partial;
+    boolean whole = listed && emptied.isEmpty();
+    boolean aggregated = (rolls || !whole) && addAggregates(node, !whole);
+    emptied.stream()
+        .filter(id -> requireNonNull(found.get(id)).places().isEmpty())
+        .forEach(
+            id -> gaps.add("The log files of %s have been deleted from its worker.".formatted(id)));
+    if (listed || aggregated) {
       return;
     }
     Upload upload = uploads.get(node.toString());
@@ -131,51 +158,43 @@ public final class LogSearch {
                     && attempt.master().grant().node().equals(node));
   }
 
-  private boolean addAggregate(NodeId node) {
-    RemoteLogs remote = aggregation.remote().orElse(null);
-    if (remote == null) {
-      return false;
+  private void add(ContainerLogs logs, IntFunction<LogPlace> placeOfFile) {
+    Map<String, LogPlace> places = new HashMap<>();
+    for (int file = 0; file < logs.files().size(); file++) {
+      places.put(logs.files().get(file).name(), placeOfFile.apply(file));
     }
-    String owner = app.submission().user();
-    Path path = remote.file(owner, Convert.yarn(app.id()), node.toString());
-    try (FileSystem files = remote.open(owner);
-        AggregateFile aggregate = openIfWritten(files, path)) {
-      if (aggregate == null) {
-        return false;
-      }
-      AggregateFile.Index index = aggregate.index();
-      for (int place = 0; place < index.containers().size(); place++) {
-        ContainerLogs logs = index.containers().get(place);
-        found.put(logs.id(), new Found(logs, new LogPlace.InAggregate(remote, owner, path, place)));
-      }
-      Upload upload = uploads.get(node.toString());
-      if (!index.afterEnd()
+    found.merge(logs.id(), new Found(logs, places), Found::under);
+  }
+
+  /** Whether the node's last upload was among them. */
+  private boolean addAggregates(NodeId node, boolean withLast) {
+    List<Aggregates.Part> parts =
+        aggregates.of(
+            node,
+            withLast,
+            failure -> {
+              gaps.add(failure);
+              unreadable = true;
+            });
+    Upload upload = uploads.get(node.toString());
+    for (Aggregates.Part part : parts) {
+      List<ContainerLogs> containers = part.index().containers();
+      IntStream.range(0, containers.size())
+          .forEach(
+              place ->
+                  add(
+                      containers.get(place),
+                      file ->
+                          new LogPlace.InAggregate(
+                              part.remote(), app.submission().user(), part.path(), place, file)));
+      if (part.last()
+          && !part.index().afterEnd()
           && (upload == null || !upload.status().equals(LogAggregationStatus.SUCCEEDED.name()))) {
         gaps.add(
             "The logs on %s were aggregated before the application ended, so later ones may be missing."
                 .formatted(node.host()));
       }
-      return true;
-    } catch (IOException e) {
-      gaps.add("Cannot read the aggregated logs in %s: %s".formatted(path, Causes.describe(e)));
-      unreadable = true;
-      return false;
     }
-  }
-
-  /** Java also says "not found" of a file that it lacks the right or a descriptor to open. */
-  private static @Nullable AggregateFile openIfWritten(FileSystem files, Path path)
-      throws IOException {
-    try {
-      return new AggregateFile(files, path);
-    } catch (FileNotFoundException e) {
-      boolean absent =
-          !files.getUri().getScheme().equals("file")
-              || Files.notExists(Paths.get(path.toUri().getPath()));
-      if (absent) {
-        return null;
-      }
-      throw e;
-    }
+    return parts.stream().anyMatch(Aggregates.Part::last);
   }
 }

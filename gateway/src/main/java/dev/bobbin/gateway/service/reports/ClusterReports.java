@@ -9,6 +9,7 @@ import dev.bobbin.placement.explain.ClusterView.QueueLoad;
 import dev.bobbin.queue.Queue;
 import dev.bobbin.queue.Share;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -85,6 +86,37 @@ public final class ClusterReports {
             queue.policy().maxRunning());
     info.setSchedulerType("CapacityScheduler");
     return info;
+  }
+
+  public static Resources masterLimit(Queue queue, QueueLoad load) {
+    return load.maximum().times(queue.limits().masterShare());
+  }
+
+  /** Each queue's part while only those that have applications count, by path. */
+  public static Map<String, Resources> fairShares(Queue root, Map<String, QueueLoad> loads) {
+    Map<String, Resources> shares =
+        new HashMap<>(Map.of(root.path(), requireNonNull(loads.get(root.path())).maximum()));
+    root.andDescendants()
+        .forEach(
+            parent -> {
+              List<Queue> active =
+                  parent.children().stream()
+                      .filter(
+                          child ->
+                              loads.containsKey(child.path()) && loads.get(child.path()).apps() > 0)
+                      .toList();
+              Iterator<Resources> parts =
+                  Share.divide(
+                          shares.computeIfAbsent(parent.path(), idle -> Resources.NONE),
+                          Queue.sharesOf(active, ""))
+                      .iterator();
+              active.forEach(
+                  child ->
+                      shares.put(
+                          child.path(),
+                          parts.next().min(requireNonNull(loads.get(child.path())).maximum())));
+            });
+    return shares;
   }
 
   private static float fraction(Share share, Resources own, Resources parent) {

@@ -1,4 +1,4 @@
-package dev.bobbin.worker.logs;
+package dev.bobbin.worker.web;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -28,8 +28,8 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 
-/** Decides who may read an application's logs, by asking a manager. */
-final class LogAccess {
+/** Decides who may read what, by asking a manager. */
+final class WebAccess {
   private static final int PROBE_TIMEOUT_MS = 1000;
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final String USER = "bobbin.user";
@@ -46,7 +46,7 @@ final class LogAccess {
   private final Cache<Permit, Boolean> recent =
       CacheBuilder.newBuilder().expireAfterWrite(Duration.ofSeconds(10)).maximumSize(1000).build();
 
-  LogAccess(Settings settings, Supplier<String> workersToken) {
+  WebAccess(Settings settings, Supplier<String> workersToken) {
     this.workersToken = workersToken;
     auth = new Auth(settings);
     managers = Managers.addresses(settings, Endpoint.WEB);
@@ -119,6 +119,21 @@ final class LogAccess {
     }
   }
 
+  /**
+   * For what any user of the cluster may see. A ticket or a trusted network has proved enough
+   * already.
+   */
+  void requireUser(Context context) {
+    Permit permit =
+        HttpServers.bearerToken(context)
+            .map(token -> new Permit(token, "/ws/v1/cluster/userinfo"))
+            .orElse(null);
+    if (permit != null && recent.getIfPresent(permit) == null) {
+      ask(permit);
+      recent.put(permit, true);
+    }
+  }
+
   private JsonNode ask(Permit permit) {
     try {
       HttpCall.Answer answer =
@@ -129,7 +144,7 @@ final class LogAccess {
       return JSON.readTree(answer.body);
     } catch (IOException e) {
       throw new ServiceUnavailableResponse(
-          "Cannot ask the manager at %s whether you may read these logs: %s"
+          "Cannot ask the manager at %s whether you may read this: %s"
               .formatted(String.join(", ", managers), Causes.describe(e)));
     }
   }

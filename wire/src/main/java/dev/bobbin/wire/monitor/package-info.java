@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.wire.monitor;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.bobbin.worker.web;
+
+import org.jspecify.annotations.NullMarked;
