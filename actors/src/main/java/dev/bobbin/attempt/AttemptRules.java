@@ -65,6 +65,8 @@ import java.util.Set;
 
 /** An attempt's life: from asking for a master, to the end of its last container. */
 final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, AttemptState> {
+  private static final int MAX_BLACKLIST_SHOWN = 1000;
+
   /** Long enough for a worker to restart between the grant and the launch. */
   private static final long LAUNCH_TIMEOUT_MS = 60_000;
 
@@ -365,6 +367,8 @@ final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, AttemptS
         scheduler.done(),
         live.size(),
         state.containers.total(),
-        withContainers ? List.copyOf(live) : List.of());
+        withContainers ? List.copyOf(live) : List.of(),
+        withContainers ? state.blacklist.stream().limit(MAX_BLACKLIST_SHOWN).toList() : List.of(),
+        withContainers && state.spec != null ? nodes.avoidance.nodes(state) : List.of());
   }
 }

@@ -10,7 +10,6 @@ import dev.bobbin.engine.Rules;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Policy;
 import dev.bobbin.model.Refusal;
-import dev.bobbin.model.Resources;
 import dev.bobbin.model.Usage;
 import dev.bobbin.protocol.AppCommand.NoteAttempt;
 import dev.bobbin.protocol.AttemptCommand;
@@ -62,7 +61,7 @@ final class DamagedAttempt implements Rules<AttemptCommand, AttemptEvent, Attemp
     } else if (command instanceof Direct direct) {
       appKnows |= direct.notedRevision() == Integer.MAX_VALUE;
     } else if (command instanceof DescribeAttempt) {
-      return Decision.answer(new AttemptView(report(now), 0, 0, Resources.NONE, List.of()));
+      return Decision.answer(AttemptView.bare(report(now), 0));
     }
     return Decision.answer(new Refusal(Refusal.Kind.NO_SUCH_ATTEMPT, damage));
   }

@@ -46,6 +46,8 @@ class HiveTest {
           List.of(
               "hive.execution.engine=tez",
               "hive.auto.convert.join=false",
+              // Hadoop 3.5.0 no longer brings this, which Hive's tasks count on.
+              "hive.aux.jars.path=" + HIVE.resolve("commons-collections-3.2.2.jar").toUri(),
               "hive.exec.scratchdir=" + root + "/scratch",
               "hive.user.install.directory=" + root + "/jars",
               "hive.metastore.warehouse.dir=" + root + "/warehouse",

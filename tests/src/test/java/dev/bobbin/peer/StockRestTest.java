@@ -41,7 +41,7 @@ class StockRestTest {
           "apps",
           "preemptedResource.*|num.*Preempted|resourceInfo",
           "attempts",
-          ".*[bB]lacklisted.*|exportPorts",
+          "exportPorts",
           "worker's containers",
           "containerLogFiles",
           "scheduler",

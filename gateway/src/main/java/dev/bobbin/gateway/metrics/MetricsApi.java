@@ -151,7 +151,7 @@ public final class MetricsApi implements Consumer<RoutesConfig>, AutoCloseable {
     }
 
     void add(String name, Tags tags, long value) {
-      all.add(name, tags, value);
+      all.add(name, tags, (double) value);
     }
   }
 }

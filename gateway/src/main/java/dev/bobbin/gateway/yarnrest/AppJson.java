@@ -1,10 +1,12 @@
 package dev.bobbin.gateway.yarnrest;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Joiner;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.gateway.service.apps.AppStatus;
 import dev.bobbin.gateway.service.reports.AppReports;
 import dev.bobbin.protocol.AttemptReport;
+import dev.bobbin.protocol.AttemptView;
 import dev.bobbin.protocol.Outcome;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -96,13 +98,16 @@ final class AppJson {
         .put("remainingTimeInSeconds", timeout.getRemainingTime());
   }
 
-  static ObjectNode attempt(AppReports reports, AttemptReport attempt, String user) {
+  static ObjectNode attempt(AppReports reports, AttemptView view, String user) {
+    AttemptReport attempt = view.report();
     Allocation master = attempt.master();
     Outcome outcome = attempt.outcome();
     return Shapes.object()
         .put("id", attempt.id().number())
         .put("appAttemptId", attempt.id().toString())
         .put("appAttemptState", attempt.phase().name())
+        .put("blacklistedNodes", String.join(", ", view.blacklist()))
+        .put("nodesBlacklistedBySystem", Joiner.on(", ").join(view.avoided()))
         .put("startTime", attempt.startedAt())
         .put("finishedTime", outcome == null ? 0 : outcome.at())
         .put("containerId", master == null ? "" : master.id().toString())

@@ -13,6 +13,7 @@ import dev.bobbin.gateway.service.reports.AppReports;
 import dev.bobbin.model.Resources;
 import dev.bobbin.persistence.AppFilter;
 import dev.bobbin.protocol.AppView;
+import dev.bobbin.protocol.AttemptReport;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
@@ -101,13 +102,12 @@ public record AppsRest(
 
   private JsonNode attempts(Context context) throws YarnException, IOException {
     AppView app = apps.find(Parameters.app(context));
-    return Shapes.wrapped(
-        "appAttempts",
-        Shapes.list(
-            "appAttempt",
-            apps.attempts(app).stream()
-                .map(attempt -> AppJson.attempt(reports, attempt.report(), app.submission().user()))
-                .toList()));
+    List<JsonNode> attempts = new ArrayList<>();
+    for (AttemptReport report : app.attempts()) {
+      attempts.add(
+          AppJson.attempt(reports, apps.attempt(app, report.id(), true), app.submission().user()));
+    }
+    return Shapes.wrapped("appAttempts", Shapes.list("appAttempt", attempts));
   }
 
   private JsonNode state(Context context) throws YarnException, IOException {

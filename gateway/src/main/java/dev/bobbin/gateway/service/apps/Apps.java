@@ -160,7 +160,7 @@ public final class Apps {
     }
     Optional<AttemptReport> settled = app.reportOf(id).filter(AttemptReport::settled);
     return settled.isPresent()
-        ? new AttemptView(settled.get(), 1, 0, Resources.NONE, List.of())
+        ? AttemptView.bare(settled.get(), 1)
         : actors.ask(to(id), new DescribeAttempt(withContainers), AttemptView.class);
   }
 
@@ -186,7 +186,7 @@ public final class Apps {
   }
 
   /** The recent attempts that have reported. */
-  public List<AttemptView> attempts(AppView app) throws YarnException, IOException {
+  private List<AttemptView> attempts(AppView app) throws YarnException, IOException {
     List<AttemptView> views = new ArrayList<>();
     for (AttemptReport report : app.attempts()) {
       views.add(attempt(app, report.id(), false));

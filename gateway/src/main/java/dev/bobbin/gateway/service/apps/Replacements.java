@@ -1,7 +1,6 @@
 package dev.bobbin.gateway.service.apps;
 
 import com.google.common.collect.Comparators;
-import com.google.common.collect.Iterables;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import dev.bobbin.gateway.auth.tokens.Tokens;
@@ -106,7 +105,9 @@ public final class Replacements {
         fresh.put(app, bytes);
         version.putInt(app.number()).putBytes(bytes);
       }
-      if (inCharge && !oldestFirst.isEmpty() && isDue(Iterables.getLast(oldestFirst).id())) {
+      if (inCharge
+          && !oldestFirst.isEmpty()
+          && isDue(oldestFirst.get(oldestFirst.size() - 1).id())) {
         due.add(app);
       }
     }
