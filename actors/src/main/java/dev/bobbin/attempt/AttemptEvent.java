@@ -3,10 +3,12 @@ package dev.bobbin.attempt;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.RequestKey;
+import dev.bobbin.model.AppId;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Exit;
 import dev.bobbin.model.QueuePosition;
 import dev.bobbin.model.Resources;
+import dev.bobbin.placement.plan.Wait;
 import dev.bobbin.protocol.AttemptSpec;
 import dev.bobbin.protocol.CollectorData;
 import dev.bobbin.protocol.MasterAddress;
@@ -49,6 +51,17 @@ public sealed interface AttemptEvent {
   record ContainersStopping(List<Exit> stops) implements AttemptEvent {}
 
   record ContainersChanged(List<ContainerKey> running, List<Exit> ended) implements AttemptEvent {}
+
+  /**
+   * Why its first unmet request waits. That holds until the next of these, or until none is unmet.
+   */
+  record WaitChanged(Wait.Reason reason, String limit, List<AppId> behind)
+      implements AttemptEvent {}
+
+  /**
+   * The master of {@code bobbin run} is about to start each task in the container of that number.
+   */
+  record TasksAssigned(List<Long> containers, List<Integer> tasks) implements AttemptEvent {}
 
   record CollectorChanged(CollectorData data) implements AttemptEvent {}
 

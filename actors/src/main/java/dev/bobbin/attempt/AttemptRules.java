@@ -85,11 +85,11 @@ final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, AttemptS
   private int sentRevision;
   private int notedRevision;
 
-  AttemptRules(AttemptId id, Policy policy, long now) {
+  AttemptRules(AttemptId id, Policy policy, boolean gathers, long now) {
     this.id = id;
     this.policy = policy;
     rows = new RowLimits(id);
-    nodes = new NodeLink(id, policy);
+    nodes = new NodeLink(id, policy, gathers);
     scheduler = new SchedulerLink(id, rows, nodes.avoidance);
     master = new MasterSession(id, policy, scheduler, nodes, rows, now);
     masterLiveness = new Liveness(policy.masterExpiryMs(), now);
@@ -146,6 +146,11 @@ final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, AttemptS
     if (command instanceof StartSeen seen) {
       return Decision.<AttemptEvent>none()
           .send(to(seen.node()), new StartWorked(state.spec.user()));
+    }
+    if (command instanceof AttemptCommand.WaitExplained why) {
+      return state.waits()
+          ? Decision.of(new AttemptEvent.WaitChanged(why.reason(), why.limit(), why.behind()))
+          : Decision.none();
     }
     if (command instanceof RowsAllowed answer) {
       rows.receive(answer, now);

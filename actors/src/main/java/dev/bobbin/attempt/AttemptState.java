@@ -113,6 +113,10 @@ public final class AttemptState implements State<AttemptEvent> {
     } else if (event instanceof Synced synced) {
       epoch = synced.epoch();
       lastOffer = 0;
+    } else if (event instanceof AttemptEvent.WaitChanged
+        || event instanceof AttemptEvent.TasksAssigned) {
+      // Only readers of the history need these.
+      return;
     } else {
       revision++;
       applyMilestone(event, at);
@@ -150,6 +154,15 @@ public final class AttemptState implements State<AttemptEvent> {
 
   public boolean isSettled() {
     return outcome != null && containers.live.isEmpty();
+  }
+
+  /** Whether any request is unmet. */
+  public boolean waits() {
+    return requests.values().stream().anyMatch(request -> request.demand() > 0);
+  }
+
+  public Map<RequestKey, Request> requests() {
+    return Collections.unmodifiableMap(requests);
   }
 
   public Collection<HeldContainer> liveContainers() {

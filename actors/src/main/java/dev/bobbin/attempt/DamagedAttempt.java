@@ -42,7 +42,7 @@ final class DamagedAttempt implements Rules<AttemptCommand, AttemptEvent, Attemp
   DamagedAttempt(AttemptId id, Policy policy, String damage) {
     this.id = id;
     this.damage = damage;
-    this.nodes = new NodeLink(id, policy);
+    this.nodes = new NodeLink(id, policy, false);
   }
 
   @Override

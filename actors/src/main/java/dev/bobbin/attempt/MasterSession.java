@@ -37,6 +37,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** An attempt's dealings with its master: the register and allocate calls. */
@@ -181,6 +183,11 @@ final class MasterSession {
         Resizes.decide(state, call.resizes(), allowance.maximum(), policy, decision);
     if (!spent.isEmpty()) {
       decision.persist(new RequestsForgotten(spent));
+    }
+    if (!call.tasks().isEmpty()) {
+      SortedMap<Long, Integer> tasks = new TreeMap<>(call.tasks());
+      decision.persist(
+          new AttemptEvent.TasksAssigned(List.copyOf(tasks.keySet()), List.copyOf(tasks.values())));
     }
     boolean journaled =
         !decision.events().isEmpty()

@@ -65,6 +65,7 @@ final class NodeLink {
   private final AttemptId id;
   private final Policy policy;
   private final long verifyMs;
+  private final boolean gathers;
   private final Resend stops = new Resend();
 
   /** Gathered until the next tick, so that one write serves many nodes. */
@@ -79,7 +80,8 @@ final class NodeLink {
 
   private boolean gathering;
 
-  NodeLink(AttemptId id, Policy policy) {
+  NodeLink(AttemptId id, Policy policy, boolean gathers) {
+    this.gathers = gathers;
     this.id = id;
     this.policy = policy;
     verifyMs = Math.min(VERIFY_MS, policy.containerExpiryMs() / 2);
@@ -91,7 +93,7 @@ final class NodeLink {
     for (Exit exit : observed.ended()) {
       grave |= state.master != null && exit.container().equals(state.master.id());
     }
-    gathering = !grave && state.containers.live.size() > FEW_CONTAINERS;
+    gathering = gathers && !grave && state.containers.live.size() > FEW_CONTAINERS;
   }
 
   boolean isDigestDue(long now) {

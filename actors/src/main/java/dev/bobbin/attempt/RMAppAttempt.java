@@ -17,12 +17,21 @@ public final class RMAppAttempt
 
   public static Blueprint<AttemptCommand, AttemptEvent, AttemptState> blueprint(
       AttemptId id, Policy policy) {
+    return blueprint(id, policy, true);
+  }
+
+  /**
+   * {@code gathers}: whether the nodes' news may wait for a write to share. Recorded run times
+   * include that wait already.
+   */
+  public static Blueprint<AttemptCommand, AttemptEvent, AttemptState> blueprint(
+      AttemptId id, Policy policy, boolean gathers) {
     return new Blueprint<>(
         Address.to(id),
         AttemptEvent.class,
         AttemptState.class,
         AttemptState::new,
-        now -> new AttemptRules(id, policy, now),
+        now -> new AttemptRules(id, policy, gathers, now),
         damage -> new DamagedAttempt(id, policy, damage),
         false);
   }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * How a container ended, with YARN's exit statuses.
  *
- * @param use given for one that ended before its samples were due at its collector
+ * @param use over its whole life; null from a worker that did not measure it
  */
 @JsonFormat(shape = JsonFormat.Shape.ARRAY)
 @JsonPropertyOrder({"container", "status", "diagnostics", "use"})
@@ -19,6 +19,8 @@ public record Exit(ContainerKey container, int status, String diagnostics, @Null
   public static final int ABORTED = -100;
   public static final int DISKS_FAILED = -101;
   public static final int PREEMPTED = -102;
+  public static final int OVER_MEMORY = -104;
+  public static final int KILLED_BY_MASTER = -105;
   public static final int KILLED_BY_MANAGER = -106;
   public static final int APPLICATION_ENDED = -107;
 

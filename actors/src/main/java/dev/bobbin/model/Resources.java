@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 public record Resources(long memoryMb, long vcores, Map<String, Long> named) {
   public static final String MEMORY = "memory-mb";
   public static final String VCORES = "vcores";
+  public static final String GPU = "yarn.io/gpu";
   public static final Resources NONE = of(0, 0);
 
   public Resources {

@@ -27,6 +27,7 @@ import dev.bobbin.node.NodeEvent.Relabelled;
 import dev.bobbin.node.NodeEvent.StraysStopped;
 import dev.bobbin.node.NodeEvent.TakenBack;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -136,6 +137,19 @@ public final class NodeState implements State<NodeEvent> {
       return NodePhase.DECOMMISSIONING;
     }
     return keptOut ? NodePhase.DECOMMISSIONED : healthy ? NodePhase.RUNNING : NodePhase.UNHEALTHY;
+  }
+
+  /**
+   * The node as the scheduler has it, if all is well enough for it to take anybody's containers.
+   */
+  public Optional<NodeInfo> inService() {
+    return Optional.ofNullable(info)
+        .filter(
+            own ->
+                phase() == NodePhase.RUNNING
+                    && !hasStrays
+                    && !setAside.containsKey(SetAside.EVERYBODY))
+        .map(this::adjusted);
   }
 
   NodeInfo adjusted(NodeInfo own) {

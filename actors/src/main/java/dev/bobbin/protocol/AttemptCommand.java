@@ -3,6 +3,7 @@ package dev.bobbin.protocol;
 import dev.bobbin.demand.Allowance;
 import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.Grant;
+import dev.bobbin.model.AppId;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Exit;
 import dev.bobbin.model.NodeId;
@@ -10,7 +11,9 @@ import dev.bobbin.model.NodeView;
 import dev.bobbin.model.QueuePosition;
 import dev.bobbin.model.Refusal;
 import dev.bobbin.model.Resources;
+import dev.bobbin.placement.plan.Wait;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +47,7 @@ public sealed interface AttemptCommand extends Command {
    * From the master. Answered with {@link Delivery}.
    *
    * @param nodeKeyId the key that signs NM tokens now
+   * @param tasks by the number of its container, each task that the master is about to start
    */
   record Allocate(
       int responseId,
@@ -54,10 +58,35 @@ public sealed interface AttemptCommand extends Command {
       List<String> blacklisted,
       List<String> unblacklisted,
       String trackingUrl,
-      int nodeKeyId)
+      int nodeKeyId,
+      Map<Long, Integer> tasks)
       implements AttemptCommand {
     private static final int MAX_ROWS = 100_000;
     private static final int MAX_BYTES = 8 << 20;
+
+    /** A call in YARN's own terms. */
+    public Allocate(
+        int responseId,
+        float progress,
+        List<Ask> asks,
+        List<ContainerKey> releases,
+        List<Resize> resizes,
+        List<String> blacklisted,
+        List<String> unblacklisted,
+        String trackingUrl,
+        int nodeKeyId) {
+      this(
+          responseId,
+          progress,
+          asks,
+          releases,
+          resizes,
+          blacklisted,
+          unblacklisted,
+          trackingUrl,
+          nodeKeyId,
+          Map.of());
+    }
 
     /** Checks a call's size, before any work is spent on it. {@code rows}: in all its lists. */
     public static Optional<Refusal> checkSize(int rows, int bytes) {
@@ -136,6 +165,10 @@ public sealed interface AttemptCommand extends Command {
           List.of());
     }
   }
+
+  /** From the scheduler, now and then while a request waits for a new reason. */
+  record WaitExplained(Wait.Reason reason, String limit, List<AppId> behind)
+      implements AttemptCommand {}
 
   /** From the scheduler: the node's state has changed. */
   record NodeChanged(NodeView node) implements AttemptCommand {}

@@ -9,6 +9,7 @@ import dev.bobbin.model.Refusal;
 import dev.bobbin.model.Resources;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -111,6 +112,25 @@ public record Queue(
 
   public Queue with(QueueLimits changed) {
     return changed(path, changed, children, policy, growth);
+  }
+
+  /** With another guarantee on the nodes that have no label. */
+  public Queue with(Share capacity) {
+    Map<String, Share> changed = new TreeMap<>(capacities);
+    changed.put("", capacity);
+    return new Queue(
+        path,
+        changed,
+        maximums,
+        stopped,
+        submitAcl,
+        administerAcl,
+        labels,
+        defaultLabel,
+        limits,
+        children,
+        policy,
+        growth);
   }
 
   public Queue with(QueuePolicy changed) {

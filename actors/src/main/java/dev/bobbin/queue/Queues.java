@@ -52,6 +52,11 @@ public record Queues(
         : exact;
   }
 
+  /** The paths of the queues that a name can mean, and of all below them. */
+  public List<String> pathsUnder(String name) {
+    return named(name).stream().flatMap(Queue::andDescendants).map(Queue::path).toList();
+  }
+
   /** The one leaf of this name, of which up to {@code creates} levels may be made on demand. */
   public Optional<Queue> leaf(String name, int creates) {
     List<Queue> found = named(name);

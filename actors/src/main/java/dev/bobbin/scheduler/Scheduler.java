@@ -16,11 +16,17 @@ public final class Scheduler
 
   public static Blueprint<SchedulerCommand, SchedulerEvent, SchedulerState> blueprint(
       Policy policy) {
+    return blueprint(policy, true);
+  }
+
+  /** A simulation that keeps no journal can save the search for the waits' reasons. */
+  public static Blueprint<SchedulerCommand, SchedulerEvent, SchedulerState> blueprint(
+      Policy policy, boolean explainsWaits) {
     return new Blueprint<>(
         Address.SCHEDULER,
         SchedulerEvent.class,
         SchedulerState.class,
         SchedulerState::new,
-        now -> new SchedulerRules(policy, now));
+        now -> new SchedulerRules(policy, explainsWaits, now));
   }
 }

@@ -1,6 +1,7 @@
 package dev.bobbin.scheduler;
 
 import dev.bobbin.model.AttemptId;
+import dev.bobbin.model.Policy;
 import dev.bobbin.model.Resources;
 import dev.bobbin.protocol.QueueSource;
 import dev.bobbin.queue.Queues;
@@ -9,6 +10,9 @@ import java.util.List;
 /** The stored history of the scheduler. */
 public sealed interface SchedulerEvent {
   record EpochStarted(long epoch) implements SchedulerEvent {}
+
+  /** The settings of the manager that hosts it, which a what-if must follow. */
+  record PolicyChanged(Policy policy) implements SchedulerEvent {}
 
   record QueuesChanged(Queues queues) implements SchedulerEvent {}
 

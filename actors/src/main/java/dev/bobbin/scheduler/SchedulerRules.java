@@ -57,6 +57,7 @@ import dev.bobbin.scheduler.SchedulerEvent.LargestNodeChanged;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The scheduler's conversation with attempts and nodes. {@link Round} does the placing. */
 final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, SchedulerState> {
@@ -78,6 +79,7 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
 
   private final Admissions admissions = new Admissions();
   private final Survey survey;
+  private final @Nullable WaitNotices notices;
   private final Muster muster = new Muster();
 
   private final ReportParts parts = new ReportParts();
@@ -91,10 +93,11 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
   private long restUntil;
   private long sweepAt;
 
-  SchedulerRules(Policy policy, long now) {
+  SchedulerRules(Policy policy, boolean explainsWaits, long now) {
     ledger = new Ledger(policy, Queues.DEFAULT);
     sync = new TenantSync(ledger);
     survey = new Survey(ledger);
+    notices = explainsWaits ? new WaitNotices(ledger, survey) : null;
     preemption = new Preemption(ledger);
     rollCall = new RollCall(ledger, now);
   }
@@ -198,6 +201,9 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
   private void startEpoch(SchedulerState state, Decision<SchedulerEvent> decision, long now) {
     epoch = Math.max(now, state.epoch + 1);
     decision.persist(new EpochStarted(epoch));
+    if (!ledger.policy.equals(state.policy)) {
+      decision.persist(new SchedulerEvent.PolicyChanged(ledger.policy));
+    }
     ledger.setQueues(state.queues);
     ledger.expectNodesUpTo(state.largestNode);
     muster.start(state.admitted, now);
@@ -389,6 +395,9 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
     rollCall.repeat(decision);
     muster.callStandIns(epoch, now, decision);
     parts.dropStale(now);
+    if (notices != null && muster.isOver()) {
+      notices.sweep(decision, now);
+    }
     for (Tenant tenant : ledger.tenants.values()) {
       if (tenant.version < 0 || now - tenant.heardAt >= PROBE_MS) {
         decision.send(to(tenant.id), Outlook.bare(epoch, -1));

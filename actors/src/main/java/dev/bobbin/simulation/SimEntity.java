@@ -26,6 +26,7 @@ final class SimEntity<C extends Command, E, S extends State<E>>
   final Address<C> address;
   final int serial;
 
+  private final String name;
   private final World world;
   private final Engine<C, E, S, Consumer<Reply>> engine;
   private final List<Journaled> journal;
@@ -45,6 +46,7 @@ final class SimEntity<C extends Command, E, S extends State<E>>
   SimEntity(World world, Blueprint<C, E, S> blueprint) {
     this.world = world;
     address = blueprint.address();
+    name = address.toString();
     serial = world.nextSerial();
     skewMs = world.skewOfNextManager();
     journal = world.journal(address);
@@ -94,7 +96,7 @@ final class SimEntity<C extends Command, E, S extends State<E>>
 
   @Override
   public void send(Message<?> message, long order) {
-    Letter letter = new Letter(message, null, serial, address.toString(), order);
+    Letter letter = new Letter(message, null, serial, name, order);
     world.witness.sent(letter, now());
     world.post(letter);
   }
@@ -119,6 +121,9 @@ final class SimEntity<C extends Command, E, S extends State<E>>
   @Override
   public void leave() {
     alive &= !mailbox.isEmpty();
+    if (!alive) {
+      world.left(address);
+    }
   }
 
   @Override
@@ -153,7 +158,9 @@ final class SimEntity<C extends Command, E, S extends State<E>>
           if (alive && store(decided.events(), letter)) {
             write = null;
             fold(decided.events());
-            world.snapshots.offer(address, sequenceNumber, requireNonNull(state));
+            if (!world.reruns) {
+              world.snapshots.offer(address, sequenceNumber, requireNonNull(state));
+            }
             decided.then().accept(requireNonNull(state));
             world.witness.stepped(this);
             drain();
@@ -166,11 +173,14 @@ final class SimEntity<C extends Command, E, S extends State<E>>
 
   /** The journal refuses a sequence number that another incarnation has used. */
   private boolean store(List<Journaled> events, @Nullable Letter cause) {
-    if (journal.size() != sequenceNumber) {
+    if (!world.reruns && journal.size() != sequenceNumber) {
       return false;
     }
     for (Journaled stored : events) {
-      journal.add(stored);
+      if (!world.reruns) {
+        journal.add(stored);
+      }
+
       world.witness.noted(address, serial, stored);
       world.witness.journaled(address, stored, cause == null ? 0 : cause.sender());
     }

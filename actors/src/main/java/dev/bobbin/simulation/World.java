@@ -24,7 +24,6 @@ import dev.bobbin.protocol.Kind;
 import dev.bobbin.protocol.Task;
 import dev.bobbin.scheduler.Scheduler;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,6 +36,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The real rules of every entity, on a network, a journal and a clock that one seed controls. */
@@ -46,10 +46,19 @@ final class World {
   private static final int MAX_STEPS_AT_ONE_TIME = 200_000;
   private static final long REPEAT_MS = 500;
 
-  private record Step(long at, long serial, Runnable action) {}
+  private record Step(long at, long serial, Runnable action) implements Comparable<Step> {
+    @Override
+    public int compareTo(Step other) {
+      return at != other.at ? Long.compare(at, other.at) : Long.compare(serial, other.serial);
+    }
+  }
 
   final Random random;
   final Policy policy;
+
+  /** Whether it reruns recorded work. Nothing crashes then, so no journal or snapshot is kept. */
+  final boolean reruns;
+
   final SimSnapshots snapshots = new SimSnapshots();
 
   Weather weather = Weather.CALM;
@@ -62,17 +71,25 @@ final class World {
    */
   Function<Command, @Nullable Command> mutation = command -> command;
 
-  private final PriorityQueue<Step> steps =
-      new PriorityQueue<>(Comparator.comparingLong(Step::at).thenComparingLong(Step::serial));
+  /** Takes the messages for actors that are not simulated, and says whether this was one. */
+  Predicate<Message<?>> absentees = message -> false;
+
+  private final PriorityQueue<Step> steps = new PriorityQueue<>();
   private final Map<Address<?>, SimEntity<?, ?, ?>> entities = new LinkedHashMap<>();
   private final Map<Address<?>, List<Journaled>> journals = new HashMap<>();
   private final Map<AttemptId, SimEntity<?, ?, ?>> standIns = new HashMap<>();
   private @Nullable SimEntity<?, ?, ?> deposed;
-  private long now = START;
+  private long now;
   private long scheduled;
   private int serials;
 
   World(long seed, Policy policy) {
+    this(seed, policy, START, false);
+  }
+
+  World(long seed, Policy policy, long start, boolean reruns) {
+    now = start;
+    this.reruns = reruns;
     // Random's first numbers are alike for neighbouring seeds.
     this.random = new Random(new SplittableRandom(seed).nextLong());
     this.policy = policy;
@@ -136,7 +153,9 @@ final class World {
   }
 
   void post(Letter letter) {
-    transmit(() -> deliver(letter));
+    if (!absentees.test(letter.message())) {
+      transmit(() -> deliver(letter));
+    }
   }
 
   <C extends Command> void tell(Address<C> to, C command) {
@@ -225,7 +244,13 @@ final class World {
   }
 
   List<Journaled> journal(Address<?> entity) {
-    return journals.computeIfAbsent(entity, unused -> new ArrayList<>());
+    return reruns ? List.of() : journals.computeIfAbsent(entity, unused -> new ArrayList<>());
+  }
+
+  void left(Address<?> entity) {
+    if (reruns) {
+      entities.remove(entity);
+    }
   }
 
   private void repeat(Letter letter, BooleanSupplier wanted) {
@@ -277,10 +302,10 @@ final class World {
       return RMApp.blueprint(AppId.parse(id));
     }
     if (kind.equals(Kind.ATTEMPT)) {
-      return RMAppAttempt.blueprint(AttemptId.parse(id), policy);
+      return RMAppAttempt.blueprint(AttemptId.parse(id), policy, !reruns);
     }
     return kind.equals(Kind.NODE)
         ? NodeManager.blueprint(NodeId.parse(id), policy)
-        : Scheduler.blueprint(policy);
+        : Scheduler.blueprint(policy, !reruns);
   }
 }

@@ -23,8 +23,10 @@ import dev.bobbin.model.Exit;
 import dev.bobbin.model.Policy;
 import dev.bobbin.model.QueuePosition;
 import dev.bobbin.model.Resources;
+import dev.bobbin.placement.plan.Wait;
 import dev.bobbin.protocol.AppCommand.NoteAttempt;
 import dev.bobbin.protocol.AskAgain;
+import dev.bobbin.protocol.AttemptCommand;
 import dev.bobbin.protocol.AttemptCommand.Allocate;
 import dev.bobbin.protocol.AttemptCommand.AttemptTick;
 import dev.bobbin.protocol.AttemptCommand.CannotStart;
@@ -170,6 +172,8 @@ class RMAppAttemptTest {
                 new CollectorIs(COLLECTOR),
                 new MasterNoted(),
                 new RowsAllowed(100, 100),
+                new AttemptCommand.WaitExplained(
+                    Wait.Reason.CLUSTER_FULL, "no node has room.", List.of()),
                 new CannotStart(List.of(MASTER, TASK), "refused"),
                 new StartSeen(NODE),
                 new WakeAttempt(),
@@ -226,6 +230,7 @@ class RMAppAttemptTest {
         LaunchAnswered    | ALLOCATED                            | MasterLaunched
         launch failed     | ALLOCATED                            | AttemptEnded ContainersStopping
         DescribeAttempt   | *                                    | > AttemptView
+        WaitExplained     | SCHEDULED RUNNING                    | WaitChanged
         CollectorIs       | *                                    | CollectorChanged
         AttemptTick       | NEW                                  |
         """);

@@ -2,6 +2,10 @@ package dev.bobbin.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.bobbin.gateway.service.apps.Apps;
+import dev.bobbin.protocol.AppView;
+import dev.bobbin.protocol.Outcome;
+import java.net.URI;
 import java.time.Duration;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
 import org.apache.hadoop.yarn.api.records.ApplicationReport;
@@ -53,6 +57,31 @@ record AppSummary(
             ? original
             : "",
         requireNonNullElse(report.getDiagnostics(), "").strip());
+  }
+
+  /** From its row, which has no figures of the moment. */
+  static AppSummary of(AppView app) {
+    Outcome outcome = app.outcome();
+    return new AppSummary(
+        app.id().toString(),
+        app.submission().name(),
+        app.submission().type(),
+        app.submission().user(),
+        app.placement().queue(),
+        YarnApplicationState.valueOf(app.phase().name()),
+        outcome == null
+            ? FinalApplicationStatus.UNDEFINED
+            : FinalApplicationStatus.valueOf(outcome.status().name()),
+        outcome == null ? 0 : 1,
+        app.submittedAt(),
+        outcome == null ? 0 : outcome.at(),
+        app.attemptCount(),
+        -1,
+        -1,
+        -1,
+        "",
+        Apps.historyPages(app).map(URI::toString).orElse(""),
+        outcome == null ? "" : outcome.diagnostics().strip());
   }
 
   /** One word for both states: FINISHED alone does not say whether the job worked. */

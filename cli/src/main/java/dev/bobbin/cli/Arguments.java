@@ -2,9 +2,13 @@ package dev.bobbin.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.bobbin.cli.time.Times;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
@@ -38,6 +42,22 @@ final class Arguments {
       }
     }
     throw new TypeConversionException("\"%s\" is not a size such as 512m or 2g.".formatted(text));
+  }
+
+  static Instant instant(String text) {
+    return converted(() -> Instant.ofEpochMilli(Times.moment(text)));
+  }
+
+  static Duration duration(String text) {
+    return converted(() -> Times.duration(text));
+  }
+
+  private static <T> T converted(Supplier<T> reading) {
+    try {
+      return reading.get();
+    } catch (IllegalArgumentException e) {
+      throw new TypeConversionException(e.getMessage());
+    }
   }
 
   /** The variable as a path, unless it is unset or empty. */

@@ -10,6 +10,8 @@ import dev.bobbin.settings.SetupException;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.time.Instant;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -34,6 +36,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
       WhyCommand.class,
       ReplayCommand.class,
       TimelineCommand.class,
+      UsageCommand.class,
+      WhatIfCommand.class,
       KillCommand.class,
       QueuesCommand.class,
       NodesCommand.class,
@@ -80,6 +84,8 @@ public final class Bobbin {
             .setExpandAtFiles(false)
             .setCaseInsensitiveEnumValuesAllowed(true)
             .registerConverter(ApplicationId.class, Arguments::applicationId)
+            .registerConverter(Instant.class, Arguments::instant)
+            .registerConverter(Duration.class, Arguments::duration)
             .setParameterExceptionHandler((e, arguments) -> misused(e))
             .setExecutionExceptionHandler((e, command, parsed) -> failed(e));
     requireNonNull(line.getSubcommands().get("run")).setStopAtPositional(true);

@@ -6,8 +6,8 @@ import dev.bobbin.cli.client.Connection;
 import dev.bobbin.cli.text.Json;
 import dev.bobbin.cli.text.Screen;
 import dev.bobbin.cli.text.Table;
-import dev.bobbin.cli.text.Units;
 import dev.bobbin.gateway.core.Convert;
+import dev.bobbin.model.Words;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.List;
@@ -97,7 +97,7 @@ final class NodesCommand implements Callable<Integer> {
           node.state().name(),
           node.rack(),
           String.valueOf(node.containers()),
-          Units.memory(node.usedMemoryMb()) + " of " + Units.memory(node.memoryMb()),
+          Words.memory(node.usedMemoryMb()) + " of " + Words.memory(node.memoryMb()),
           node.usedVcores() + " of " + node.vcores(),
           node.gpus() == 0 ? "" : node.usedGpus() + " of " + node.gpus(),
           node.label(),

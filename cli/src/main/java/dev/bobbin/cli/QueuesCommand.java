@@ -7,12 +7,12 @@ import dev.bobbin.cli.text.Json;
 import dev.bobbin.cli.text.Printable;
 import dev.bobbin.cli.text.Screen;
 import dev.bobbin.cli.text.Table;
-import dev.bobbin.cli.text.Units;
 import dev.bobbin.gateway.api.ClusterReplies.QueueList;
 import dev.bobbin.gateway.api.ClusterReplies.QueueRow;
 import dev.bobbin.gateway.api.ClusterReplies.QueuesReloaded;
 import dev.bobbin.gateway.service.admin.Admin;
 import dev.bobbin.model.Resources;
+import dev.bobbin.model.Words;
 import dev.bobbin.settings.SetupException;
 import java.io.IOException;
 import java.util.LinkedHashMap;
@@ -105,7 +105,7 @@ final class QueuesCommand implements Callable<Integer> {
   private static String amount(Map<String, Long> resources) {
     Map<String, Long> others = new LinkedHashMap<>(resources);
     long memoryMb = requireNonNull(others.remove(Resources.MEMORY));
-    StringJoiner parts = new StringJoiner(", ").add(Units.memory(memoryMb));
+    StringJoiner parts = new StringJoiner(", ").add(Words.memory(memoryMb));
     // A limit has none where they do not count.
     others.values().removeIf(amount -> amount == 0);
     Optional.ofNullable(others.remove(Resources.VCORES))

@@ -5,22 +5,26 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.bobbin.app.AppState;
 import dev.bobbin.cli.client.Connection;
 import dev.bobbin.cli.replay.Moment;
+import dev.bobbin.cli.replay.MomentText;
 import dev.bobbin.cli.replay.Stepper;
 import dev.bobbin.cli.replay.StoryPrinter;
 import dev.bobbin.cli.replay.StoryPrinter.Format;
 import dev.bobbin.cli.text.Json;
 import dev.bobbin.cli.text.Printable;
 import dev.bobbin.cli.text.Screen;
-import dev.bobbin.cluster.Databases;
+import dev.bobbin.cli.time.Times;
+import dev.bobbin.history.ClusterMoment;
+import dev.bobbin.history.Viewer;
 import dev.bobbin.model.AppId;
 import dev.bobbin.persistence.Database;
+import dev.bobbin.persistence.DatabaseAddress;
+import dev.bobbin.replay.Brief;
 import dev.bobbin.replay.Bundle;
 import dev.bobbin.replay.DatabaseHistory;
 import dev.bobbin.replay.History;
 import dev.bobbin.replay.Redacted;
 import dev.bobbin.replay.Replay;
 import dev.bobbin.replay.Step;
-import dev.bobbin.settings.DataDir;
 import dev.bobbin.settings.SetupException;
 import dev.bobbin.wire.HttpCall;
 import java.io.BufferedOutputStream;
@@ -38,6 +42,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -48,7 +53,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "replay",
     description =
-        "Tell the story of an application or a node from the journal. It changes nothing.")
+        "Tell the story of an application or a node, or show the cluster at a moment. It changes nothing.")
 final class ReplayCommand implements Callable<Integer> {
   private static final Duration FOLLOW_INTERVAL = Duration.ofMillis(300);
 
@@ -56,8 +61,9 @@ final class ReplayCommand implements Callable<Integer> {
   private static final long FOLLOW_OVERLAP_MS = 30_000;
 
   @Parameters(
-      paramLabel = "APP|NODE|FILE",
-      description = "An application's id, a node's host:port, or a file from --export.")
+      paramLabel = "APP|NODE|FILE|cluster",
+      description =
+          "An application's id, a node's host:port, a file from --export, or cluster with --at.")
   private String subject = "";
 
   @Option(
@@ -65,6 +71,11 @@ final class ReplayCommand implements Callable<Integer> {
       paramLabel = "SEQ|TIME",
       description = "Print the full state after this step, or at this time.")
   private @Nullable String at;
+
+  @Option(
+      names = "--brief",
+      description = "Leave out bookkeeping, fold repetition, and show waits.")
+  private boolean brief;
 
   @Option(names = "--step", description = "Walk forwards and back at a prompt.")
   private boolean step;
@@ -94,13 +105,7 @@ final class ReplayCommand implements Callable<Integer> {
       description = "Check that replay from the first event equals each snapshot.")
   private boolean verify;
 
-  @Option(
-      names = "--db",
-      paramLabel = "URL",
-      description = "Read a PostgreSQL database directly. The password may be in $PGPASSWORD.")
-  private @Nullable String url;
-
-  @Mixin private ClusterOptions cluster = new ClusterOptions();
+  @Mixin private HistorySource source = new HistorySource();
 
   @Override
   public Integer call() throws IOException, InterruptedException {
@@ -111,7 +116,13 @@ final class ReplayCommand implements Callable<Integer> {
       throw new SetupException(
           "Give only one of --at, --step, --follow, --export and --verify. --step may start --at a point.");
     }
+    if (brief && (at != null || step || export != null || verify)) {
+      throw new SetupException("--brief does not go with --at, --step, --export or --verify.");
+    }
     String id = subject.strip();
+    if (id.equalsIgnoreCase("cluster")) {
+      return showCluster();
+    }
     boolean app = id.matches("(?i)application_\\d{1,18}_\\d{1,9}");
     if (!app && Files.isRegularFile(Path.of(subject))) {
       follow = false;
@@ -123,9 +134,9 @@ final class ReplayCommand implements Callable<Integer> {
               .formatted(subject));
     }
     String known = app ? AppId.parse(id.toLowerCase(Locale.ROOT)).toString() : id;
-    Optional<DataDir> local = cluster.ownDataDirectory();
-    if (url == null && local.isEmpty()) {
-      try (Connection connection = cluster.connect(new Screen())) {
+    Optional<DatabaseAddress> address = source.database();
+    if (address.isEmpty()) {
+      try (Connection connection = source.cluster.connect(new Screen())) {
         String target = "/api/v1/replay/" + HttpCall.escape(known) + "?since=";
         return show(
             new Bundle(
@@ -135,28 +146,31 @@ final class ReplayCommand implements Callable<Integer> {
                         connection.fetch("GET", target + Math.min(since, Long.MAX_VALUE / 10)))));
       }
     }
-    try (Database database =
-        url != null
-            ? Database.postgresqlReadOnly(url.strip(), System.getenv("PGPASSWORD"))
-            : sqlite(local.orElseThrow())) {
+    try (Database database = address.get().openReadOnly()) {
       return show(
           DatabaseHistory.of(database, known)
-              .orElseThrow(
-                  () ->
-                      new SetupException(
-                          "%s has no history of %s. It never existed, or is older than the retention."
-                              .formatted(database.name(), known))));
+              .orElseThrow(() -> HistorySource.noHistory(database, known)));
     }
   }
 
-  private static Database sqlite(DataDir data) {
-    Path file = Databases.sqliteFile(data);
-    if (Files.notExists(file)) {
+  private int showCluster() throws IOException, InterruptedException {
+    if (at == null || step || format == Format.MERMAID) {
       throw new SetupException(
-          "There is no history in %s. Check --data; for a cluster on PostgreSQL, give --conf or --db."
-              .formatted(data.root()));
+          "The cluster is shown at one moment, as text or JSON. Give --at TIME.");
     }
-    return Database.sqliteReadOnly(file);
+    long time;
+    try {
+      time = Math.max(0, Math.min(System.currentTimeMillis(), Times.moment(at)));
+    } catch (IllegalArgumentException e) {
+      throw new SetupException("--at: " + e.getMessage(), e);
+    }
+    ClusterMoment moment =
+        source.answer(
+            (database, apps) -> ClusterMoment.of(database, apps, Viewer.EVERYTHING, time),
+            "/api/v1/moment?at=" + time,
+            ClusterMoment.class);
+    System.out.print(json || format == Format.JSON ? Json.format(moment) : MomentText.of(moment));
+    return 0;
   }
 
   private int show(History history) throws IOException, InterruptedException {
@@ -184,21 +198,25 @@ final class ReplayCommand implements Callable<Integer> {
     Replay replay = new Replay(history);
     List<String> problems = new ArrayList<>();
     AtomicLong latest = new AtomicLong();
+    Consumer<Step> take =
+        next -> {
+          latest.accumulateAndGet(next.at(), Math::max);
+          if (!next.problem().isEmpty()) {
+            problems.add(next.problem());
+          }
+          if (!verify) {
+            printer.print(next);
+          }
+        };
+    Brief shortened = new Brief(take);
     while (true) {
-      try (Stream<Step> steps =
-          replay.steps(history, Math.max(0, latest.get() - FOLLOW_OVERLAP_MS))) {
-        steps
-            .takeWhile(next -> !System.out.checkError())
-            .forEachOrdered(
-                next -> {
-                  latest.accumulateAndGet(next.at(), Math::max);
-                  if (!next.problem().isEmpty()) {
-                    problems.add(next.problem());
-                  }
-                  if (!verify) {
-                    printer.print(next);
-                  }
-                });
+      long since = Math.max(0, latest.get() - FOLLOW_OVERLAP_MS);
+      if (brief) {
+        replay.tell(history, since, shortened);
+      } else {
+        try (Stream<Step> steps = replay.steps(history, since)) {
+          steps.takeWhile(next -> !System.out.checkError()).forEachOrdered(take);
+        }
       }
       if (!follow
           || System.out.checkError()

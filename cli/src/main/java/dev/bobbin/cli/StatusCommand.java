@@ -7,6 +7,7 @@ import dev.bobbin.cli.text.Json;
 import dev.bobbin.cli.text.Screen;
 import dev.bobbin.cli.text.Table;
 import dev.bobbin.cli.text.Units;
+import dev.bobbin.model.Words;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
@@ -51,7 +52,7 @@ final class StatusCommand implements Callable<Integer> {
     }
     if (app.containers() > 0) {
       table.row("Containers", String.valueOf(app.containers()));
-      table.row("Memory", Units.memory(app.memoryMb()));
+      table.row("Memory", Words.memory(app.memoryMb()));
       table.row("Vcores", String.valueOf(app.vcores()));
     }
     if (!app.trackingUrl().isEmpty() && !app.trackingUrl().equals("N/A")) {

@@ -78,13 +78,14 @@ final class TimelineCommand implements Callable<Integer> {
             Units.time(events.path(i).path("timestamp").asLong()),
             events.path(i).path("id").asText());
       }
-      entity
-          .path("metrics")
-          .forEach(
-              metric ->
-                  metric
-                      .path("values")
-                      .forEach(value -> table.row("", metric.path("id").asText(), value.asText())));
+      // A container's last sample says little beside its peak.
+      List<String> names = entity.path("metrics").findValuesAsText("id");
+      for (JsonNode metric : entity.path("metrics")) {
+        String name = metric.path("id").asText();
+        if (!names.contains(name + "_PEAK")) {
+          metric.path("values").forEach(value -> table.row("", name, value.asText()));
+        }
+      }
       text.append(Printable.line(entity.path("type").asText() + " " + entity.path("id").asText()))
           .append('\n')
           .append(table.format());

@@ -1,6 +1,7 @@
 package dev.bobbin.cluster;
 
 import dev.bobbin.persistence.Database;
+import dev.bobbin.persistence.DatabaseAddress;
 import dev.bobbin.settings.DataDir;
 import dev.bobbin.settings.ManagerKeys;
 import dev.bobbin.settings.Managers;
@@ -25,6 +26,13 @@ public final class Databases {
     return url.isPresent()
         ? Database.postgresql(url.get(), settings.find(ManagerKeys.DB_PASSWORD).orElse(null))
         : Database.sqlite(sqliteFile(data));
+  }
+
+  /** Of the database that {@link #open} gives. */
+  public static DatabaseAddress address(Settings settings, DataDir data) {
+    return new DatabaseAddress(
+        settings.find(ManagerKeys.DB_URL).orElse(sqliteFile(data).toString()),
+        settings.find(ManagerKeys.DB_PASSWORD).orElse(null));
   }
 
   public static void requireShared(String url, int managers) {

@@ -51,12 +51,21 @@ final class DescribedApi {
     return reply;
   }
 
+  JsonNode send(String route, String body) throws Exception {
+    return exchange(manager.token(manager.data.clientToken()).encodeToUrlString(), route, body);
+  }
+
   JsonNode callWith(String bearer, String route, Object... values) throws Exception {
+    return exchange(bearer, route, "", values);
+  }
+
+  private JsonNode exchange(String bearer, String route, String body, Object... values)
+      throws Exception {
     List<String> words = Splitter.onPattern("[ ?]").splitToList(route);
     String method = words.get(0);
     String target =
         route.substring(method.length() + 1).replaceAll("\\{\\w+}", "%s").formatted(values);
-    HttpResponse<String> response = manager.http(method, target, bearer, "");
+    HttpResponse<String> response = manager.http(method, target, bearer, body);
     assertThat(response.statusCode()).as("%s: %s", route, response.body()).isEqualTo(200);
 
     String type =

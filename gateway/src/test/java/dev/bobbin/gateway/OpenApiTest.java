@@ -21,6 +21,10 @@ import dev.bobbin.gateway.api.TokenReplies.NewWorkerToken;
 import dev.bobbin.gateway.api.TokenReplies.SignInCode;
 import dev.bobbin.gateway.api.TokenReplies.TokenList;
 import dev.bobbin.gateway.service.admin.Admin;
+import dev.bobbin.history.ClusterMoment;
+import dev.bobbin.history.ContainerPage;
+import dev.bobbin.history.Review;
+import dev.bobbin.history.UsageReport;
 import dev.bobbin.wire.logs.ContainerLogs;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -95,6 +99,7 @@ class OpenApiTest {
           .isNotEmpty();
       api.read(DrainCancelled.class, "DELETE /api/v1/nodes/{node}/drain", worker.id);
       api.call("POST /api/v1/apps/{app}/kill", master.app());
+      callAboutHistory(api, manager, master.app());
       api.read(NewWorkerToken.class, "POST /api/v1/worker-token");
 
       assertThat(api.called()).containsExactlyInAnyOrderElementsOf(ownRoutes(manager));
@@ -124,6 +129,24 @@ class OpenApiTest {
     api.call("GET /api/v1/replay/{subject}", app);
     assertThat(api.call("GET /api/v1/replay/{subject}/steps", app).get("steps")).isNotEmpty();
     api.call("GET /api/v1/replay/{subject}/state?step=2", app);
+  }
+
+  private static void callAboutHistory(DescribedApi api, TestManager manager, ApplicationId app)
+      throws Exception {
+    assertThat(
+            api.read(Review.class, "GET /api/v1/apps/{app}/review", app).get("failure").isObject())
+        .isTrue();
+    assertThat(
+            api.read(ContainerPage.class, "GET /api/v1/apps/{app}/containers", app)
+                .get("containers"))
+        .isNotEmpty();
+    assertThat(api.read(UsageReport.class, "GET /api/v1/usage").get("rows")).isNotEmpty();
+    assertThat(api.call("GET /api/v1/usage.csv").asText()).startsWith("user,applications,");
+    long before = manager.json("/api/v1/apps/" + app).get("endedAt").asLong() - 1;
+    assertThat(api.read(ClusterMoment.class, "GET /api/v1/moment?at=" + before).get("apps"))
+        .isNotEmpty();
+    assertThat(api.send("POST /api/v1/whatif", "{\"nodes\": \"+1\"}").asText())
+        .contains("\"changedNodes\":2");
   }
 
   private static void callAboutLogs(DescribedApi api, FakeWorker worker, ContainerId container)

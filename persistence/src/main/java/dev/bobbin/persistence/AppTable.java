@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
@@ -20,12 +21,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** Every application's latest published view: the source of lists, and of whom to wake. */
 public final class AppTable {
   private static final String UPSERT =
       """
-      INSERT INTO applications VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1)
+      INSERT INTO applications VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, 0, NULL)
       ON CONFLICT (number) DO UPDATE SET version = excluded.version, retired = excluded.retired, awake = excluded.awake,
         state = excluded.state, queue = excluded.queue, ended_at = excluded.ended_at, summary = excluded.summary
       WHERE applications.version < excluded.version""";
@@ -182,6 +184,47 @@ public final class AppTable {
         flow,
         belowRun,
         belowNumber,
+        limit);
+  }
+
+  /**
+   * Those that were alive at some time of a period, by number. One whose use is not yet in the
+   * totals may have ended earlier.
+   */
+  public Stream<AppView> during(long from, long to) {
+    List<Integer> numbers =
+        new ArrayList<>(
+            database.read(
+                sql ->
+                    sql.query(
+                        "SELECT number FROM applications WHERE (over_at = 0 OR over_at >= ?) AND submitted_at <= ?",
+                        row -> row.getInt(1),
+                        from,
+                        to)));
+    Collections.sort(numbers);
+    return numbered(numbers);
+  }
+
+  /** By number, and read a few at a time. */
+  public Stream<AppView> numbered(List<Integer> numbers) {
+    return Lists.partition(numbers, FETCHED_AT_ONCE).stream()
+        .flatMap(
+            some ->
+                views(
+                    "SELECT summary FROM applications WHERE number IN "
+                        + Sql.placeholders(some)
+                        + " ORDER BY number",
+                    some.toArray())
+                    .stream());
+  }
+
+  /** The latest earlier runs under an application's name and user whose masters unregistered. */
+  public List<AppView> earlierRuns(AppView app, int limit) {
+    return views(
+        "SELECT summary FROM applications WHERE user_name = ? AND name = ? AND number < ? AND state = 'FINISHED' ORDER BY number DESC LIMIT ?",
+        app.submission().user(),
+        app.submission().name(),
+        app.id().number(),
         limit);
   }
 

@@ -33,6 +33,15 @@ public final class ClusterTable {
     firstEpoch = database.read(stored).get(0);
   }
 
+  /** For a reader, which must not found a cluster. 0 if no manager has. */
+  public static long firstEpochOf(Database database) {
+    return database
+        .read(sql -> sql.query("SELECT first_epoch FROM cluster", row -> row.getLong(1)))
+        .stream()
+        .findFirst()
+        .orElse(0L);
+  }
+
   /** Never changes. It is in every application id, and nodes compare it for equality. */
   public long firstEpoch() {
     return firstEpoch;

@@ -185,7 +185,7 @@ final class CompactLists {
     boolean writeShort(Exit last, Exit next, JsonGenerator out) throws IOException {
       long number = next.container().number();
       Use use = next.use();
-      if (!next.equals(like(last, number, use))) {
+      if (!next.equals(like(last, number, use)) || (use != null && use.localizingMs() != 0)) {
         return false;
       }
       for (long figure :

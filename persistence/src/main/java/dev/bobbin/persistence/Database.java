@@ -84,6 +84,20 @@ public final class Database implements AutoCloseable {
     }
   }
 
+  /** As {@link #read}, with every statement seeing the database at the same moment. */
+  public <T> T readAtOnce(Sql.Work<T> work) {
+    try (Connection connection = readers.getConnection()) {
+      connection.setAutoCommit(false);
+      Sql sql = new Sql(connection);
+      if (isShared()) {
+        sql.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+      }
+      return work.run(sql);
+    } catch (SQLException e) {
+      throw failure("read", e);
+    }
+  }
+
   /** Runs the work in one transaction, which is durable when this returns. */
   public <T> T write(Sql.Work<T> work) {
     // The pool rolls back what was not committed.

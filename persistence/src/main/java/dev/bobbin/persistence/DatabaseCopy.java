@@ -33,6 +33,7 @@ public final class DatabaseCopy {
                 .formatted(to.name()),
             null);
       }
+      sql.update("DELETE FROM history_horizon");
       // The events' writers are no members here. Nobody else sees the fence down.
       sql.update("ALTER TABLE event_journal DISABLE TRIGGER only_members_write");
       Map<String, Long> counts = new TreeMap<>();

@@ -9,6 +9,7 @@ import dev.bobbin.protocol.Kind;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -43,6 +44,7 @@ public final class JournalReader {
 
   /** The entity's events that were written since a time, read a page at a time. */
   public Stream<Entry> stream(String persistenceId, long since) {
+
     return Stream.iterate(
             page(persistenceId, 0, since, PAGE),
             page -> !page.isEmpty(),
@@ -51,6 +53,23 @@ public final class JournalReader {
                     ? List.of()
                     : page(persistenceId, page.get(PAGE - 1).sequence(), since, PAGE))
         .flatMap(List::stream);
+  }
+
+  public Iterator<Entry> each(String persistenceId) {
+    return stream(persistenceId, 0).iterator();
+  }
+
+  /** The entity's events of one type, from the one after {@code after}. */
+  public List<Entry> ofType(String persistenceId, String type, long after) {
+    return database.read(
+        sql ->
+            sql.query(
+                COLUMNS
+                    + "WHERE persistence_id = ? AND sequence_number > ? AND event_ser_manifest = ? ORDER BY sequence_number",
+                JournalReader::entry,
+                persistenceId,
+                after,
+                type));
   }
 
   /** The events with a tag, by entity and sequence. */

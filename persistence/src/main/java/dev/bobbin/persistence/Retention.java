@@ -44,6 +44,7 @@ public final class Retention {
             "\\w+\\|app(?:lication|attempt)_%d_(\\d{1,9})(?:_\\d+)?".formatted(cluster));
   }
 
+  /** An application stays until its use is in the daily totals. */
   public void removeBefore(long cutoff) {
     List<Integer> apps;
     do {
@@ -51,7 +52,7 @@ public final class Retention {
           database.read(
               sql ->
                   sql.query(
-                      "SELECT number FROM applications WHERE ended_at BETWEEN 1 AND ? AND awake = 0 LIMIT 100",
+                      "SELECT number FROM applications WHERE over_at BETWEEN 1 AND ? AND awake = 0 LIMIT 100",
                       row -> row.getInt(1),
                       cutoff));
       apps.forEach(number -> removeApp(new AppId(cluster, number)));
@@ -75,6 +76,11 @@ public final class Retention {
 
   /** The row goes last, so that a removal that is cut short is taken up again. */
   private void removeApp(AppId app) {
+    database.write(
+        sql ->
+            sql.update(
+                "UPDATE history_horizon SET removed_until = over_at FROM applications WHERE number = ? AND over_at > removed_until",
+                app.number()));
     AppRows.removeTimeline(database, app.number());
     journal.journalsOf(app).forEach(id -> removeBelow(id, Long.MAX_VALUE));
     AppRows.remove(database, "log_uploads", "app, node", app.number());

@@ -17,7 +17,7 @@ import org.flywaydb.core.api.FlywayException;
 /** The version of a database's tables, and the migrations that raise it. */
 final class Schema {
   /** The number of the newest migration. */
-  static final int VERSION = 3;
+  static final int VERSION = 4;
 
   /** Managers of earlier schemas send class names, and their writes would be refused. */
   private static final int FIRST_THAT_CAN_MIX = 3;

@@ -23,6 +23,8 @@ public final class Sql {
     T run(Sql sql) throws SQLException;
   }
 
+  private static final int ROWS_PER_FETCH = 5000;
+
   private final Connection connection;
 
   Sql(Connection connection) {
@@ -51,6 +53,25 @@ public final class Sql {
         prepared.addBatch();
       }
       prepared.executeBatch();
+    }
+  }
+
+  /** Takes each row in turn. */
+  public interface RowTaker {
+    void take(ResultSet row) throws SQLException;
+  }
+
+  /** For more rows than should be in memory at once. */
+  public void scan(String statement, RowTaker taker, @Nullable Object... values)
+      throws SQLException {
+    try (PreparedStatement prepared = connection.prepareStatement(statement)) {
+      bind(prepared, values);
+      prepared.setFetchSize(ROWS_PER_FETCH);
+      try (ResultSet rows = prepared.executeQuery()) {
+        while (rows.next()) {
+          taker.take(rows);
+        }
+      }
     }
   }
 

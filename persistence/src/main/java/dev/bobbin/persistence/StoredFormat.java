@@ -167,7 +167,8 @@ public final class StoredFormat {
         reading.isPartial());
   }
 
-  static <T> T read(byte[] bytes, Class<T> type) throws SQLException {
+  /** Reads a value in a table. */
+  public static <T> T read(byte[] bytes, Class<T> type) throws SQLException {
     try {
       return type.cast(new TolerantRead(MAPPER).read(bytes, MAPPER.constructType(type)));
     } catch (NewerFormatException e) {

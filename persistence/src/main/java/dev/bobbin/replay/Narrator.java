@@ -59,6 +59,7 @@ import dev.bobbin.node.NodeEvent.PutAside;
 import dev.bobbin.node.NodeEvent.Relabelled;
 import dev.bobbin.node.NodeEvent.StraysStopped;
 import dev.bobbin.node.NodeEvent.TakenBack;
+import dev.bobbin.placement.plan.Wait;
 import dev.bobbin.protocol.AppPhase;
 import dev.bobbin.protocol.CollectorData;
 import dev.bobbin.protocol.Outcome;
@@ -67,6 +68,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Says in a sentence what an event means. */
 final class Narrator {
@@ -175,6 +177,18 @@ final class Narrator {
               ? ""
               : "\nIt no longer blacklists %s."
                   .formatted(some(call.unblacklisted(), name -> name)));
+    }
+    if (event instanceof AttemptEvent.WaitChanged wait) {
+      return "It waits: " + Wait.cause(wait.limit(), wait.behind());
+    }
+    if (event instanceof AttemptEvent.TasksAssigned assigned) {
+      return "The master starts %s."
+          .formatted(
+              some(
+                  IntStream.range(0, assigned.tasks().size()).boxed().toList(),
+                  i ->
+                      "task %d in container %d"
+                          .formatted(assigned.tasks().get(i), assigned.containers().get(i))));
     }
     if (event instanceof RequestsForgotten forgotten) {
       return "It forgets %d requests that were met or cancelled."

@@ -1,5 +1,7 @@
 package dev.bobbin.replay;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.bobbin.app.AppEvent;
 import dev.bobbin.app.AppState;
 import dev.bobbin.attempt.AttemptEvent;
@@ -43,6 +45,22 @@ public final class Replay {
   /** The story, which ends where the stream is no longer read. Close it. */
   public Stream<Step> steps(History history, long since) {
     return history.events(since).map(this::take).flatMap(Optional::stream);
+  }
+
+  /** As {@link #steps}, in short. */
+  public void tell(History history, long since, Brief brief) {
+    try (Stream<Recorded> events = history.events(since)) {
+      events.forEachOrdered(
+          event ->
+              take(event)
+                  .ifPresent(
+                      step ->
+                          brief.take(
+                              step,
+                              event.journaled().event(),
+                              requireNonNull(tracks.get(event.entity())).state)));
+    }
+    brief.flush();
   }
 
   /**

@@ -52,6 +52,7 @@ import dev.bobbin.model.LogPatterns;
 import dev.bobbin.model.NodeId;
 import dev.bobbin.model.NodeInfo;
 import dev.bobbin.model.NodePhase;
+import dev.bobbin.model.Policy;
 import dev.bobbin.model.QueuePosition;
 import dev.bobbin.model.Resources;
 import dev.bobbin.model.Secret;
@@ -75,6 +76,7 @@ import dev.bobbin.node.NodeEvent.PutAside;
 import dev.bobbin.node.NodeEvent.Relabelled;
 import dev.bobbin.node.NodeEvent.StraysStopped;
 import dev.bobbin.node.NodeEvent.TakenBack;
+import dev.bobbin.placement.plan.Wait;
 import dev.bobbin.protocol.AttemptPhase;
 import dev.bobbin.protocol.AttemptReport;
 import dev.bobbin.protocol.AttemptSpec;
@@ -244,6 +246,9 @@ public final class Histories {
                 List.of(),
                 List.of()),
             new RequestsForgotten(List.of(new RequestKey(1, 3))),
+            new AttemptEvent.WaitChanged(
+                Wait.Reason.CLUSTER_FULL, "no node has room.", List.of(APP)),
+            new AttemptEvent.TasksAssigned(List.of(2L), List.of(0)),
             new CollectorChanged(DATA),
             new TrackingUrlChanged("http://h1:5"),
             new AttemptEnded(FAILURE),
@@ -317,6 +322,7 @@ public final class Histories {
         SchedulerState::new,
         List.of(
             new EpochStarted(AT),
+            new SchedulerEvent.PolicyChanged(Policy.DEFAULT),
             new QueuesChanged(
                 new Queues(
                     root,

@@ -30,6 +30,7 @@ public final class Benchmark {
               System.getProperty("bench.only", "bobbin,stock_defaults,stock_synchronous"))
           .map(name -> Contender.valueOf(name.toUpperCase(Locale.ROOT)))
           .toList();
+  private static final String DAY = "FB-2010_samples_24_times_1hr_0.tsv";
   private static final Load PLAIN = new Load(1000, 50, 50_000, Load.Kind.PLAIN);
 
   private final Figures figures = new Figures();
@@ -47,14 +48,22 @@ public final class Benchmark {
     sections.put(
         "day",
         () -> {
-          List<Job> trace =
-              Job.ofTrace(workload("FB-2010_samples_24_times_1hr_0.tsv", "SWIMProjectUCB/SWIM"));
+          List<Job> trace = Job.ofTrace(workload(DAY, "SWIMProjectUCB/SWIM"));
           List<Job> some =
               trace.subList(
                   0, Math.min(trace.size(), Integer.getInteger("bench.jobs", trace.size())));
           String name = String.format(Locale.ROOT, "Day, %,d jobs", some.size());
           compare(name, contender -> jobs.day(name, some, contender));
         });
+    Forecasts forecasts = new Forecasts(directory, figures);
+    sections.put("forecast", forecasts::measureErrors);
+    sections.put(
+        "rerun",
+        () ->
+            forecasts.measureSpeed(
+                workload(DAY, "SWIMProjectUCB/SWIM"),
+                Integer.getInteger("bench.jobs", Integer.MAX_VALUE)));
+    sections.put("usage", forecasts::measureUsage);
     sections.put("recording", jobs::compareWithARealWorker);
     sections.put("jobs", () -> compare("Jobs", contender -> jobs.alike("Jobs", contender)));
     sections.put("lists", () -> alternate(new Lists(directory, figures)::measure));

@@ -158,7 +158,7 @@ public final class HistoryBenchmark {
               app.toString());
           sql.update(
               copies
-                  + "INSERT INTO applications SELECT n, version, retired, awake, state, user_name, queue, name, type, submitted_at, ended_at, CAST(%s AS BLOB), flow_name, n, has_timeline FROM copies CROSS JOIN applications"
+                  + "INSERT INTO applications SELECT n, version, retired, awake, state, user_name, queue, name, type, submitted_at, ended_at, CAST(%s AS BLOB), flow_name, n, has_timeline, over_at, tallies FROM copies CROSS JOIN applications"
                       .formatted(renamed.apply("summary")));
           // The node would have taken snapshots as its journal grew.
           sql.update(

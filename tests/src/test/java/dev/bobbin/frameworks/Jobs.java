@@ -50,6 +50,21 @@ public final class Jobs implements AutoCloseable {
   /** Does what bin/spark-submit does: asks Spark's launcher for a command, and runs that. */
   public Child spark(String deployMode, Path input, Path output, Path gate, String... settings)
       throws IOException, InterruptedException {
+    return spark(
+        deployMode,
+        List.of(
+            "--class",
+            "dev.bobbin.jobs.SparkWordCount",
+            JAR,
+            input.toUri().toString(),
+            output.toUri().toString(),
+            gate.toString()),
+        settings);
+  }
+
+  /** {@code job} ends spark-submit's arguments. */
+  Child spark(String deployMode, List<String> job, String... settings)
+      throws IOException, InterruptedException {
     List<String> lines = new ArrayList<>(List.of(settings));
     if (deployMode.equals("client")) {
       // A driver starts its pages without the lock under which its master's filter is added to
@@ -73,30 +88,28 @@ public final class Jobs implements AutoCloseable {
             .startJava(
                 environment,
                 SPARK_HOME + "/jars/*",
-                "org.apache.spark.launcher.Main",
-                "org.apache.spark.deploy.SparkSubmit",
-                "--master",
-                "yarn",
-                "--properties-file",
-                properties.toString(),
-                "--deploy-mode",
-                deployMode,
-                "--conf",
-                "spark.yarn.appMasterEnv.SPARK_LOCAL_IP=127.0.0.1",
-                "--conf",
-                "spark.executorEnv.SPARK_LOCAL_IP=127.0.0.1",
-                "--conf",
-                (deployMode.equals("client") ? "spark.yarn.am" : "spark.driver")
-                    + ".extraJavaOptions="
-                    + Cluster.QUICK_START,
-                "--conf",
-                "spark.executor.extraJavaOptions=" + Cluster.QUICK_START,
-                "--class",
-                "dev.bobbin.jobs.SparkWordCount",
-                JAR,
-                input.toUri().toString(),
-                output.toUri().toString(),
-                gate.toString())
+                Stream.concat(
+                        Stream.of(
+                            "org.apache.spark.launcher.Main",
+                            "org.apache.spark.deploy.SparkSubmit",
+                            "--master",
+                            "yarn",
+                            "--properties-file",
+                            properties.toString(),
+                            "--deploy-mode",
+                            deployMode,
+                            "--conf",
+                            "spark.yarn.appMasterEnv.SPARK_LOCAL_IP=127.0.0.1",
+                            "--conf",
+                            "spark.executorEnv.SPARK_LOCAL_IP=127.0.0.1",
+                            "--conf",
+                            (deployMode.equals("client") ? "spark.yarn.am" : "spark.driver")
+                                + ".extraJavaOptions="
+                                + Cluster.QUICK_START,
+                            "--conf",
+                            "spark.executor.extraJavaOptions=" + Cluster.QUICK_START),
+                        job.stream())
+                    .toArray(String[]::new))
             .finish()
             .assertSuccess()
             .out();

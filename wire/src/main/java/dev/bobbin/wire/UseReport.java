@@ -12,6 +12,8 @@ import org.apache.hadoop.yarn.proto.YarnProtos.StringStringMapProto;
 public final class UseReport {
   private static final String KEY = "bobbin.use";
 
+  private static final int FIGURES = 5;
+
   private UseReport() {}
 
   public static ContainerStatusProto attach(ContainerStatusProto status, long... figures) {
@@ -22,15 +24,19 @@ public final class UseReport {
   }
 
   /**
-   * Peak and mean kB, and peak and mean CPU. None if the status has none, or not as four numbers.
+   * Peak and mean kB, peak and mean CPU, and the milliseconds of localizing, which may be left out.
+   * None if the status has none, or not as such numbers.
    */
   public static long[] in(ContainerStatusProto status) {
     for (StringStringMapProto attribute : status.getContainerAttributesList()) {
       if (attribute.getKey().equals(KEY)) {
         String[] words = StringUtils.split(attribute.getValue(), ' ');
-        long[] figures = new long[4];
-        for (int i = 0; i < figures.length; i++) {
-          Long figure = words.length == figures.length ? Longs.tryParse(words[i]) : null;
+        long[] figures = new long[FIGURES];
+        if (words.length != FIGURES && words.length != FIGURES - 1) {
+          return new long[0];
+        }
+        for (int i = 0; i < words.length; i++) {
+          Long figure = Longs.tryParse(words[i]);
           if (figure == null) {
             return new long[0];
           }

@@ -11,6 +11,7 @@ import dev.bobbin.model.AppId;
 import dev.bobbin.model.Diagnostics;
 import dev.bobbin.model.Resources;
 import dev.bobbin.model.Time;
+import dev.bobbin.model.Words;
 import dev.bobbin.placement.ledger.Ledger;
 import dev.bobbin.placement.ledger.NodeSlot;
 import dev.bobbin.placement.ledger.QueueAccount;
@@ -340,7 +341,7 @@ final class Reasons {
   }
 
   private static String applications(int count) {
-    return count + (count == 1 ? " application" : " applications");
+    return Words.count(count, "application");
   }
 
   private String withLabel() {

@@ -45,6 +45,10 @@ public record Wait(
 
   /** The limit, and whom it waits for. */
   public String cause() {
+    return cause(limit, behind);
+  }
+
+  public static String cause(String limit, List<AppId> behind) {
     return behind.isEmpty()
         ? limit
         : behind.stream()

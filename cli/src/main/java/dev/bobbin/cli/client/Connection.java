@@ -17,10 +17,13 @@ import dev.bobbin.wire.Kerberos;
 import dev.bobbin.wire.RpcServers;
 import dev.bobbin.wire.Transport;
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.HttpURLConnection;
 import java.nio.file.Path;
 import java.security.PrivilegedExceptionAction;
 import java.time.Duration;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -161,10 +164,6 @@ public final class Connection implements AutoCloseable {
         .getApplicationReport();
   }
 
-  public List<ApplicationReport> applications() {
-    return call(m -> m.getApplications(GetApplicationsRequest.newInstance())).getApplicationList();
-  }
-
   public List<ApplicationReport> liveApplications() {
     EnumSet<YarnApplicationState> live = EnumSet.complementOf(EnumSet.copyOf(ENDED));
     return call(m -> m.getApplications(GetApplicationsRequest.newInstance(live)))
@@ -214,6 +213,26 @@ public final class Connection implements AutoCloseable {
       throw new SetupException(answer.text());
     }
     return answer.body;
+  }
+
+  /** Sends JSON, and gives the reply as it comes. */
+  public InputStream post(String target, String json) throws IOException {
+    requireProof();
+    HttpCall plain = HttpCall.of("POST", target, bearerToken());
+    Map<String, String> headers = new HashMap<>(plain.headers());
+    headers.put("Content-Type", "application/json");
+    HttpCall.Download reply;
+    try {
+      reply =
+          new HttpCall("POST", target, headers, json, transport)
+              .openAny(Managers.addresses(settings, Endpoint.WEB));
+    } catch (IOException e) {
+      throw unanswered(e);
+    }
+    if (reply.status() != HttpURLConnection.HTTP_OK) {
+      throw new SetupException(reply.whole().text());
+    }
+    return reply.body();
   }
 
   /** Whether calls carry a token or a Kerberos ticket. */

@@ -23,6 +23,7 @@ import java.util.function.Consumer;
 /** Passes on each line of an application's logs once, however often servers fail in between. */
 public final class LogFollower {
   private static final int CHUNK_BYTES = 1 << 20;
+  private static final int TAIL_CHUNK_BYTES = 128 << 10;
 
   /** While following, one busy file must not hold up the others, or Ctrl-C. */
   private static final long BYTES_PER_TURN = 4L * CHUNK_BYTES;
@@ -38,8 +39,10 @@ public final class LogFollower {
   private static final class Cursor {
     final LineSplitter lines;
     long offset;
+    long tailLines;
 
-    Cursor(Consumer<byte[]> destination) {
+    Cursor(Consumer<byte[]> destination, long tailLines) {
+      this.tailLines = tailLines;
       lines = new LineSplitter(destination);
     }
   }
@@ -52,10 +55,16 @@ public final class LogFollower {
   private final List<String> failures = new ArrayList<>();
   private LogFiles listing = new LogFiles(false, List.of(), false, List.of());
   private boolean progressed;
+  private long tailLines = -1;
 
   public LogFollower(LogSource source, Destinations destinations) {
     this.source = source;
     this.destinations = destinations;
+  }
+
+  /** Of the files that are there at the first look, only so many last lines are passed on. */
+  public void startWithLast(long lines) {
+    tailLines = lines;
   }
 
   /** Reads what is new, and says whether there was any. What fails is read next time. */
@@ -104,6 +113,7 @@ public final class LogFollower {
       for (ContainerLogs container : containers) {
         read(container, bytesPerFile);
       }
+      tailLines = -1;
     } catch (IOException e) {
       failures.add("Cannot read the logs from the manager: " + Causes.describe(e));
     }
@@ -114,7 +124,11 @@ public final class LogFollower {
       String key = container.id() + "/" + file.name();
       Optional<Cursor> cursor =
           cursors.computeIfAbsent(
-              key, unused -> destinations.of(container, file.name()).map(Cursor::new));
+              key,
+              unused ->
+                  destinations
+                      .of(container, file.name())
+                      .map(lines -> new Cursor(lines, tailLines)));
       try {
         if (cursor.isPresent()) {
           advance(cursor.get(), container, file, bytesPerFile);
@@ -127,8 +141,31 @@ public final class LogFollower {
     }
   }
 
+  /** Reads backwards, so that a large file costs no more than a small one. */
+  private long startOfLast(long lines, ContainerLogs container, LogFile file) throws IOException {
+    long left = lines;
+    // A line feed at the very end closes the last line, and starts none.
+    for (long end = file.size() - 1; end > 0 && left > 0; ) {
+      long start = Math.max(0, end - TAIL_CHUNK_BYTES);
+      try (InputStream in = source.open(container.id(), file.name(), start, end - start)) {
+        byte[] bytes = in.readAllBytes();
+        for (int i = bytes.length - 1; i >= 0; i--) {
+          if (bytes[i] == '\n' && --left == 0) {
+            return start + i + 1;
+          }
+        }
+      }
+      end = start;
+    }
+    return lines == 0 ? file.size() : 0;
+  }
+
   private void advance(Cursor cursor, ContainerLogs container, LogFile file, long limit)
       throws IOException {
+    if (cursor.tailLines >= 0) {
+      cursor.offset = startOfLast(cursor.tailLines, container, file);
+      cursor.tailLines = -1;
+    }
     if (file.size() < cursor.offset) {
       // The container has rolled or truncated the file.
       cursor.lines.end();

@@ -4,12 +4,16 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.cli.time.Pace;
 import dev.bobbin.settings.Causes;
+import dev.bobbin.wire.TaskNotes;
 import dev.bobbin.wire.TokenBytes;
 import java.io.IOException;
 import java.security.PrivilegedAction;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
@@ -54,6 +58,10 @@ public final class ApplicationMaster {
   private final Set<ContainerId> released = new HashSet<>();
 
   private final List<ContainerId> toRelease = new ArrayList<>();
+
+  /** They start once the manager has journaled which task each is for. */
+  private final Map<Container, Integer> toStart = new LinkedHashMap<>();
+
   private boolean demandChanged;
   private int responseId;
 
@@ -85,7 +93,9 @@ public final class ApplicationMaster {
         if (tasks.allEnded() && unregister()) {
           return;
         }
-        pace.pause(active);
+        if (toStart.isEmpty()) {
+          pace.pause(active);
+        }
       } catch (ApplicationMasterNotRegisteredException e) {
         register();
       } catch (InvalidResourceRequestException e) {
@@ -118,14 +128,22 @@ public final class ApplicationMaster {
       tasks.launchFailed(failure.container().toString(), failure.error());
       release(failure.container());
     }
+    Map<Long, Integer> assigned = new HashMap<>();
+    toStart.forEach((container, index) -> assigned.put(container.getId().getContainerId(), index));
     AllocateResponse reply =
         manager.allocate(
-            AllocateRequest.newInstance(
-                responseId,
-                tasks.progress(),
-                demandChanged ? asks() : List.of(),
-                List.copyOf(toRelease),
-                null));
+            TaskNotes.attach(
+                AllocateRequest.newInstance(
+                    responseId,
+                    tasks.progress(),
+                    demandChanged ? asks() : List.of(),
+                    List.copyOf(toRelease),
+                    null),
+                assigned));
+    toStart.forEach(
+        (container, index) ->
+            launcher.launch(container, () -> TaskScript.launchContext(job, index, taskTokens)));
+    toStart.clear();
     responseId = reply.getResponseId();
     demandChanged = false;
     toRelease.clear();
@@ -135,7 +153,8 @@ public final class ApplicationMaster {
     launcher.addTokens(reply.getNMTokens());
     reply.getAllocatedContainers().forEach(this::granted);
     reply.getCompletedContainersStatuses().forEach(this::ended);
-    return !reply.getAllocatedContainers().isEmpty()
+    return !assigned.isEmpty()
+        || !reply.getAllocatedContainers().isEmpty()
         || !reply.getCompletedContainersStatuses().isEmpty();
   }
 
@@ -149,10 +168,7 @@ public final class ApplicationMaster {
     demandChanged |= job.where().mayOverAsk();
     tasks
         .assign(container.getId().toString())
-        .ifPresentOrElse(
-            index ->
-                launcher.launch(container, () -> TaskScript.launchContext(job, index, taskTokens)),
-            () -> release(container.getId()));
+        .ifPresentOrElse(index -> toStart.put(container, index), () -> release(container.getId()));
   }
 
   private void ended(ContainerStatus status) {

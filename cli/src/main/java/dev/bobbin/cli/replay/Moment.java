@@ -1,5 +1,6 @@
 package dev.bobbin.cli.replay;
 
+import dev.bobbin.cli.time.Times;
 import dev.bobbin.replay.History;
 import dev.bobbin.replay.Recorded;
 import dev.bobbin.replay.Replay;
@@ -7,13 +8,8 @@ import dev.bobbin.replay.Step;
 import dev.bobbin.settings.SetupException;
 import java.time.Instant;
 import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.LocalTime;
-import java.time.OffsetDateTime;
 import java.time.ZoneId;
-import java.time.format.DateTimeParseException;
 import java.util.List;
-import java.util.Locale;
 import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 
@@ -30,26 +26,14 @@ public final class Moment {
     if (given.matches("\\d{1,18}") && Long.parseLong(given) <= MAX_STEP) {
       return (step, event) -> step > Long.parseLong(given);
     }
-    long time =
-        given.matches("\\d{1,18}")
-            ? Long.parseLong(given)
-            : time(given.toUpperCase(Locale.ROOT).replace(' ', 'T'), history);
+    long time = time(given, history);
     return (step, event) -> event.journaled().at() > time;
   }
 
   private static long time(String text, History history) {
-    ZoneId zone = ZoneId.systemDefault();
     try {
-      if (text.matches(".*T.*(Z|[+-]\\d\\d:\\d\\d)")) {
-        return OffsetDateTime.parse(text).toInstant().toEpochMilli();
-      }
-      return (text.contains("T")
-              ? LocalDateTime.parse(text)
-              : LocalTime.parse(text).atDate(onlyDay(history, zone)))
-          .atZone(zone)
-          .toInstant()
-          .toEpochMilli();
-    } catch (DateTimeParseException e) {
+      return Times.moment(text, () -> onlyDay(history, ZoneId.systemDefault()));
+    } catch (IllegalArgumentException e) {
       throw new SetupException(
           "--at takes a step's number, or a time such as 14:03:07.250 or 2030-01-31T14:03:07, not \"%s\"."
               .formatted(text),

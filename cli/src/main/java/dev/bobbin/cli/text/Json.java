@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 
@@ -23,6 +24,10 @@ public final class Json {
 
   public static String format(Object value) throws IOException {
     return MAPPER.writeValueAsString(value) + "\n";
+  }
+
+  public static ObjectNode object(Record value) {
+    return MAPPER.valueToTree(value);
   }
 
   public static String line(Object value) {

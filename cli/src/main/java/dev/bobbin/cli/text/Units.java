@@ -1,5 +1,6 @@
 package dev.bobbin.cli.text;
 
+import dev.bobbin.model.Words;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -19,21 +20,7 @@ public final class Units {
   }
 
   public static String duration(Duration time) {
-    if (time.toHours() > 0) {
-      return "%dh%02dm".formatted(time.toHours(), time.toMinutesPart());
-    }
-    return time.toMinutes() > 0
-        ? "%dm%02ds".formatted(time.toMinutes(), time.toSecondsPart())
-        : time.toSeconds() + "s";
-  }
-
-  public static String memory(long megabytes) {
-    if (megabytes % 1024 == 0) {
-      return megabytes / 1024 + " GB";
-    }
-    return megabytes < 1024
-        ? megabytes + " MB"
-        : String.format(Locale.ROOT, "%.1f GB", megabytes / 1024.0);
+    return Words.seconds(time.toSeconds());
   }
 
   public static String percent(float fraction) {

@@ -3,6 +3,7 @@ package dev.bobbin.cli.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.bobbin.model.Words;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.stream.Stream;
@@ -34,7 +35,7 @@ class TextTest {
 
   @Test
   void quantitiesAreShort() {
-    assertThat(Stream.of(0L, 512L, 1536L, 2048L).map(Units::memory))
+    assertThat(Stream.of(0L, 512L, 1536L, 2048L).map(Words::memory))
         .containsExactly("0 GB", "512 MB", "1.5 GB", "2 GB");
     assertThat(Stream.of(59L, 61L, 90_060L).map(Duration::ofSeconds).map(Units::duration))
         .containsExactly("59s", "1m01s", "25h01m");

@@ -1,9 +1,14 @@
 package dev.bobbin.cluster.queues;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.bobbin.queue.Queues;
+import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.ManagerKeys;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.settings.SiteFiles;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +34,22 @@ public record QueueFile(Queues queues, List<String> unsupported) {
     return isFair(settings)
         ? new FairFile(settings, fairFile(settings)).read()
         : new CapacityFile(settings, QueueKeys.load(settings)).read();
+  }
+
+  /** Reads a file of either kind, whatever its name, beside the site's other settings. */
+  public static QueueFile read(Settings settings, Path file) {
+    try {
+      if (new String(SiteFiles.xml(file), ISO_8859_1).contains("<allocations")) {
+        return new FairFile(settings, Optional.of(file)).read();
+      }
+    } catch (IOException e) {
+      throw new SetupException("Cannot read %s: %s".formatted(file, Causes.describe(e)), e);
+    }
+    Map<String, String> keys = SiteFiles.read(file);
+    if (keys.keySet().stream().noneMatch(key -> key.startsWith(QueueKeys.PREFIX))) {
+      throw refuse(file, "it holds no property of a queue");
+    }
+    return new CapacityFile(settings, QueueKeys.of(settings, file.toString(), keys)).read();
   }
 
   /** From keys such as {@link #keys} gives. */

@@ -1,8 +1,11 @@
 package dev.bobbin.gateway.api;
 
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.gateway.service.apps.AppStatus;
 import dev.bobbin.gateway.service.apps.Apps;
+import dev.bobbin.history.WaitCycle;
 import dev.bobbin.model.AppId;
 import dev.bobbin.placement.plan.Wait;
 import dev.bobbin.protocol.AppView;
@@ -102,22 +105,27 @@ public interface AppReplies {
     }
   }
 
+  /** {@code cycle} has the applications that wait on each other, if this is one. */
   record Why(
       String application,
       String state,
       String queue,
       String summary,
       int unmetRequests,
-      List<WaitRow> waits) {
-    static Why of(AppStatus status) {
+      List<WaitRow> waits,
+      @JsonSetter(nulls = Nulls.AS_EMPTY) List<AppId> cycle) {
+    static Why of(AppStatus status, List<AppId> cycle) {
       AppView app = status.app();
       return new Why(
           app.id().toString(),
           app.phase().name(),
           app.placement().queue(),
-          status.whyItWaits(),
+          cycle.isEmpty() ? status.whyItWaits() : WaitCycle.describe(cycle),
           status.standing().unmetRequests(),
-          status.standing().waits().stream().map(WaitRow::of).toList());
+          status.standing().waits().stream()
+              .map(wait -> WaitRow.of(wait, !cycle.isEmpty()))
+              .toList(),
+          cycle);
     }
   }
 
@@ -132,7 +140,7 @@ public interface AppReplies {
       String cause,
       String remedy,
       List<AppId> behind) {
-    static WaitRow of(Wait wait) {
+    static WaitRow of(Wait wait, boolean inACycle) {
       return new WaitRow(
           wait.request().priority(),
           wait.request().id(),
@@ -142,7 +150,9 @@ public interface AppReplies {
           wait.what(),
           wait.reason().name(),
           wait.cause(),
-          wait.remedy(),
+          inACycle
+              ? "Those applications wait too, so do not count on their ending."
+              : wait.remedy(),
           wait.behind());
     }
   }

@@ -34,7 +34,11 @@ public record AppsApi(Apps apps, Authorizer authorizer, Tickets tickets)
     routes.get("/api/v1/apps", this::list);
     routes.get("/api/v1/apps/{app}", context -> context.json(AppRow.of(status(context, 0), true)));
     routes.get(
-        "/api/v1/apps/{app}/why", context -> context.json(Why.of(status(context, MAX_WAITS))));
+        "/api/v1/apps/{app}/why",
+        context -> {
+          AppStatus status = status(context, MAX_WAITS);
+          context.json(Why.of(status, apps.cycleThrough(status)));
+        });
     routes.post("/api/v1/apps/{app}/kill", this::kill);
     routes.post("/api/v1/apps/{app}/ui-ticket", this::uiTicket);
   }
@@ -49,12 +53,12 @@ public record AppsApi(Apps apps, Authorizer authorizer, Tickets tickets)
         new AppFilter(
             states,
             query.list("user"),
-            query.list("queue"),
+            apps.queuePaths(query.list("queue")),
             query.list("type"),
             Set.of(),
-            null,
-            0,
-            Long.MAX_VALUE,
+            query.text("name").orElse(null),
+            query.number("since", 0, 0),
+            query.number("until", Long.MAX_VALUE, 0),
             0,
             Long.MAX_VALUE);
     int below =

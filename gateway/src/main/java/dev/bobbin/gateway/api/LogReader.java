@@ -16,6 +16,7 @@ import dev.bobbin.wire.logs.ContainerLogs;
 import dev.bobbin.wire.logs.LogRange;
 import io.javalin.http.Context;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.util.List;
 import java.util.Optional;
@@ -40,25 +41,35 @@ record LogReader(Transport transport, String ticket) {
     }
   }
 
+  /** Takes the bytes of a log. */
+  interface Sink {
+    void take(InputStream bytes, long length) throws IOException;
+  }
+
+  void read(LogPlace place, String container, String file, LogRange range, Sink sink)
+      throws IOException {
+    if (place instanceof LogPlace.OnWorker worker) {
+      relay(
+          worker.server(),
+          "/ws/v1/node/containers/%s/logs/%s?start=%d&size=%d"
+              .formatted(container, HttpCall.escape(file), range.start(), range.size()),
+          sink);
+    } else if (place instanceof LogPlace.InAggregate in) {
+      try (FileSystem files = in.remote().open(in.owner());
+          AggregateFile aggregate = in.remote().read(files, in.path())) {
+        AggregateFile.Log log = aggregate.open(in.place(), container, in.file(), file);
+        LogRange within = range.within(log.size());
+        ByteStreams.skipFully(log.bytes(), within.start());
+        sink.take(log.bytes(), within.size());
+      }
+    }
+  }
+
   /** Gives the failure if nothing has gone out yet. After that, the reader sees a short reply. */
   Optional<IOException> trySend(
       Context context, LogPlace place, String container, String file, LogRange range) {
     try {
-      if (place instanceof LogPlace.OnWorker worker) {
-        relay(
-            context,
-            worker.server(),
-            "/ws/v1/node/containers/%s/logs/%s?start=%d&size=%d"
-                .formatted(container, HttpCall.escape(file), range.start(), range.size()));
-      } else if (place instanceof LogPlace.InAggregate in) {
-        try (FileSystem files = in.remote().open(in.owner());
-            AggregateFile aggregate = in.remote().read(files, in.path())) {
-          AggregateFile.Log log = aggregate.open(in.place(), container, in.file(), file);
-          LogRange within = range.within(log.size());
-          ByteStreams.skipFully(log.bytes(), within.start());
-          LogRange.send(context, log.bytes(), within.size());
-        }
-      }
+      read(place, container, file, range, (bytes, length) -> LogRange.send(context, bytes, length));
       return Optional.empty();
     } catch (IOException e) {
       if (context.res().isCommitted()) {
@@ -70,12 +81,12 @@ record LogReader(Transport transport, String ticket) {
     }
   }
 
-  private void relay(Context context, String server, String target) throws IOException {
+  private void relay(String server, String target, Sink sink) throws IOException {
     try (HttpCall.Download download = get(server, target)) {
       if (download.status() != HttpURLConnection.HTTP_OK || download.length() < 0) {
         throw new IOException("HTTP " + download.status() + " " + download.whole().text());
       }
-      LogRange.send(context, download.body(), download.length());
+      sink.take(download.body(), download.length());
     }
   }
 

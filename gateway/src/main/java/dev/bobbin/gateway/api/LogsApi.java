@@ -1,9 +1,11 @@
 package dev.bobbin.gateway.api;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
+import dev.bobbin.demand.Allocation;
 import dev.bobbin.gateway.api.AppReplies.LogFiles;
 import dev.bobbin.gateway.api.AppReplies.LogHosts;
 import dev.bobbin.gateway.api.AppReplies.Viewer;
@@ -20,6 +22,7 @@ import dev.bobbin.gateway.service.logs.LogSearch;
 import dev.bobbin.gateway.service.logs.LogSearch.Answer;
 import dev.bobbin.gateway.service.logs.LogSearch.Found;
 import dev.bobbin.gateway.service.logs.LogServers;
+import dev.bobbin.history.LogEnds;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.NodeId;
 import dev.bobbin.model.NodeInfo;
@@ -40,6 +43,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -101,6 +105,31 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
     workerCalls.shutdownNow();
   }
 
+  /** The end of each of a container's files, as far as they can be had. */
+  Map<String, String> ends(Context context, AppView app, Allocation container) {
+    Map<String, String> ends = new TreeMap<>();
+    String id = container.id().toString();
+    try {
+      Found found = search(app, context, Map.of(container.grant().node(), 1)).found().get(id);
+      for (String file :
+          found == null
+              ? List.<String>of()
+              : found.places().keySet().stream().sorted().limit(LogEnds.FILES).toList()) {
+        reader(context)
+            .read(
+                requireNonNull(requireNonNull(found).places().get(file)),
+                id,
+                file,
+                new LogRange(-LogEnds.BYTES, LogEnds.BYTES),
+                (bytes, length) ->
+                    ends.put(file, new String(bytes.readNBytes((int) length), UTF_8)));
+      }
+    } catch (YarnException | IOException unreachable) {
+      // The diagnostics have the end of stderr.
+    }
+    return ends;
+  }
+
   private void servers(Context context) throws YarnException, IOException {
     AppView app = app(context);
     LogHosts answer = new LogHosts(app.retired(), new TreeSet<>(), new TreeSet<>());
@@ -118,7 +147,7 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
   private void list(Context context) throws YarnException, IOException {
     // The state is read before the sizes, so those of an ended application are final.
     AppView app = app(context);
-    LogSearch search = search(app, context);
+    LogSearch search = search(app, context, apps.nodes(app));
     context.json(
         new LogFiles(
             app.retired(),
@@ -137,7 +166,7 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
         && reader(context).trySend(context, known, container, file, range).isEmpty()) {
       return;
     }
-    LogSearch search = search(app, context);
+    LogSearch search = search(app, context, apps.nodes(app));
     Found found = search.found().get(container);
     if (found == null) {
       throw new HttpResponseException(
@@ -158,9 +187,9 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
     }
   }
 
-  private LogSearch search(AppView app, Context context) throws YarnException, IOException {
+  private LogSearch search(AppView app, Context context, Map<NodeId, Integer> nodes)
+      throws YarnException, IOException {
     LogReader reader = reader(context);
-    Map<NodeId, Integer> nodes = apps.nodes(app);
     Map<NodeId, List<NodeInfo>> workers =
         LogServers.byNode(nodes.keySet(), scheduler.presentNodes());
     Map<NodeId, CompletableFuture<Answer>> answers = new HashMap<>();

@@ -4,6 +4,7 @@ import dev.bobbin.gateway.api.AppReplies.Steps;
 import dev.bobbin.gateway.auth.rights.Guard;
 import dev.bobbin.gateway.http.Parameters;
 import dev.bobbin.persistence.Database;
+import dev.bobbin.replay.Brief;
 import dev.bobbin.replay.Bundle;
 import dev.bobbin.replay.DatabaseHistory;
 import dev.bobbin.replay.History;
@@ -13,6 +14,8 @@ import dev.bobbin.replay.Step;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.NotFoundResponse;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -35,6 +38,22 @@ public record ReplayApi(Database database) implements Consumer<RoutesConfig> {
         "/api/v1/replay/{subject}/steps",
         context -> {
           History history = history(context);
+          if (new Parameters(context).flag("brief")) {
+            List<Step> steps = new ArrayList<>();
+            long after = number(context, "after");
+            new Replay(history)
+                .tell(
+                    history,
+                    0,
+                    new Brief(
+                        step -> {
+                          if (step.number() > after && steps.size() < STEPS_PER_PAGE) {
+                            steps.add(step);
+                          }
+                        }));
+            context.json(new Steps(steps));
+            return;
+          }
           try (Stream<Step> steps = new Replay(history).steps(history, 0)) {
             context.json(
                 new Steps(steps.skip(number(context, "after")).limit(STEPS_PER_PAGE).toList()));

@@ -13,6 +13,7 @@ import dev.bobbin.gateway.service.admin.Admin;
 import dev.bobbin.gateway.service.admin.QueueWatch;
 import dev.bobbin.gateway.service.apps.Renewals;
 import dev.bobbin.gateway.service.history.UseHistory;
+import dev.bobbin.history.UsageTotals;
 import dev.bobbin.model.NodePhase;
 import dev.bobbin.persistence.AppTable;
 import dev.bobbin.persistence.Retention;
@@ -177,6 +178,15 @@ public final class Manager implements AutoCloseable {
         services.timeline::purge);
     Retention retention = new Retention(services.database, services.firstEpoch);
     Duration kept = services.own.historyRetention();
+    UsageTotals totals = new UsageTotals(services.database, services.appTable);
+    chores.every(
+        Collections.min(List.of(kept, UsageTotals.INTERVAL)),
+        "add up the applications' use",
+        () -> {
+          if (cluster.isUp() && cluster.isOldest()) {
+            totals.catchUp();
+          }
+        });
     chores.every(
         purgeInterval(kept),
         "remove old history",

@@ -4,11 +4,13 @@ import com.google.common.io.Closer;
 import dev.bobbin.gateway.api.AppsApi;
 import dev.bobbin.gateway.api.ClusterApi;
 import dev.bobbin.gateway.api.HealthApi;
+import dev.bobbin.gateway.api.HistoryApi;
 import dev.bobbin.gateway.api.LogsApi;
 import dev.bobbin.gateway.api.OpenApi;
 import dev.bobbin.gateway.api.ReplayApi;
 import dev.bobbin.gateway.api.SessionsApi;
 import dev.bobbin.gateway.api.TokensApi;
+import dev.bobbin.gateway.api.WhatIfApi;
 import dev.bobbin.gateway.auth.rights.Endpoints;
 import dev.bobbin.gateway.auth.rights.Guard;
 import dev.bobbin.gateway.auth.tokens.Signer;
@@ -99,6 +101,8 @@ final class Ports {
                 new AppsApi(s.apps, s.authorizer, s.tokens.tickets()),
                 new UiProxy(s.settings, s.apps),
                 new ReplayApi(s.database),
+                new HistoryApi(s.database, s.appTable, s.apps, s.authorizer, logs),
+                new WhatIfApi(s.databaseAddress, s.apps, s.authorizer),
                 new HealthApi(s.cluster, s.database, s.scheduler),
                 logs,
                 metrics,

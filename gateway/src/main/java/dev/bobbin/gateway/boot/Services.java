@@ -37,6 +37,7 @@ import dev.bobbin.gateway.timeline.Timeline;
 import dev.bobbin.persistence.AppTable;
 import dev.bobbin.persistence.ClusterTable;
 import dev.bobbin.persistence.Database;
+import dev.bobbin.persistence.DatabaseAddress;
 import dev.bobbin.persistence.KeyTable;
 import dev.bobbin.persistence.NodeTable;
 import dev.bobbin.settings.DataDir;
@@ -65,6 +66,7 @@ final class Services {
   final LongSupplier clock = new SteadyClock();
   final Meters meters = new Meters();
   final Database database;
+  final DatabaseAddress databaseAddress;
   final long firstEpoch;
   final AppTable appTable;
   final NodeTable nodeTable;
@@ -107,6 +109,7 @@ final class Services {
     PrivateFiles.directory(data.manager());
     database = Databases.open(settings, data);
     parts.register(database::close);
+    databaseAddress = Databases.address(settings, data);
     Path certificate = ClusterCertificate.find(settings, data.manager());
     ClusterTable ids = new ClusterTable(database, clock.getAsLong());
     firstEpoch = ids.firstEpoch();

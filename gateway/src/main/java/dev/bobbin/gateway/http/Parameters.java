@@ -62,6 +62,13 @@ public record Parameters(Context context) {
     return value;
   }
 
+  public boolean flag(String name) {
+    return matching(
+            name, "(?i)true|false", "The parameter %s is \"%s\", but must be true or false.")
+        .map(Boolean::parseBoolean)
+        .orElse(false);
+  }
+
   public Optional<String> unlessBlank(String name) {
     return raw(name).filter(value -> !value.isBlank());
   }

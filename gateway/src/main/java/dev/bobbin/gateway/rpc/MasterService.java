@@ -26,6 +26,7 @@ import dev.bobbin.protocol.Registration;
 import dev.bobbin.protocol.Resize;
 import dev.bobbin.wire.RpcMethods;
 import dev.bobbin.wire.RpcServers;
+import dev.bobbin.wire.TaskNotes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -126,9 +127,11 @@ public record MasterService(Policy policy, Actors actors, Tokens tokens, Asks as
     if (proto.getSchedulingRequestsCount() > 0) {
       throw Refusals.unsupported("placement constraints (AllocateRequest.schedulingRequests)");
     }
+    Map<Long, Integer> tasks = TaskNotes.in(proto);
     Optional<Refusal> tooLong =
         Allocate.checkSize(
             proto.getAskCount()
+                + tasks.size()
                 + proto.getReleaseCount()
                 + proto.getUpdateRequestsCount()
                 + proto.getBlacklistRequest().getBlacklistAdditionsCount()
@@ -151,7 +154,8 @@ public record MasterService(Policy policy, Actors actors, Tokens tokens, Asks as
                 places(proto.getBlacklistRequest().getBlacklistAdditionsList()),
                 places(proto.getBlacklistRequest().getBlacklistRemovalsList()),
                 text(proto.getTrackingUrl()),
-                tokens.nodeKeys().current().id()),
+                tokens.nodeKeys().current().id(),
+                tasks),
             Delivery.class)
         .thenApply(
             delivery -> new AllocateResponses(tokens).of(delivery, attempt, caller.getKeyId()));

@@ -194,7 +194,7 @@ public record TrackerService(
                 container,
                 status.getExitStatus(),
                 Diagnostics.bounded(status.getDiagnostics()),
-                use.length == 0 ? null : new Use(use[0], use[1], use[2], use[3])));
+                use.length == 0 ? null : new Use(use[0], use[1], use[2], use[3], use[4])));
       } else {
         running.add(container);
       }

@@ -156,7 +156,7 @@ record SystemEntities(TimelineTables tables, JournalReader journal, Transport tr
                           .info("EXIT_STATUS", exit.status())
                           .info("DIAGNOSTICS_INFO", exit.diagnostics())
                           .info("FINISHED_TIME", at)
-                          .use(exit.use(), at)
+                          .use(tables.hasSamples(exit.container()) ? null : exit.use(), at)
                           .build()));
     }
     if (event instanceof AttemptEvent.ContainerResized resized) {
@@ -239,7 +239,7 @@ record SystemEntities(TimelineTables tables, JournalReader journal, Transport tr
       return info("ALLOCATED_MEMORY", size.memoryMb()).info("ALLOCATED_VCORE", size.vcores());
     }
 
-    /** Under the names that a series of samples gives. */
+    /** For a container without samples, under the names that a series gives. */
     Builder use(@Nullable Use use, long at) {
       if (use != null) {
         Map.of(

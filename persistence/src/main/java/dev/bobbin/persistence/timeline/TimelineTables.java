@@ -1,5 +1,7 @@
 package dev.bobbin.persistence.timeline;
 
+import dev.bobbin.model.ContainerKey;
+import dev.bobbin.model.Use;
 import dev.bobbin.persistence.AppRows;
 import dev.bobbin.persistence.Database;
 import dev.bobbin.persistence.Sql;
@@ -11,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The timeline's entities in SQL. */
 public final class TimelineTables {
@@ -237,6 +240,60 @@ public final class TimelineTables {
                     new Contribution(
                         row.getString(1), row.getString(2), row.getLong(3), row.getString(4)),
                 app));
+  }
+
+  public boolean hasSamples(ContainerKey container) {
+    return !database
+        .read(
+            sql ->
+                sql.query(
+                    "SELECT 1 FROM timeline_cells WHERE app = ? AND type = 'YARN_CONTAINER' AND id = ? AND kind = 'SERIES' LIMIT 1",
+                    row -> 1,
+                    container.attempt().app().number(),
+                    container.toString()))
+        .isEmpty();
+  }
+
+  /** What a container has used, by its samples so far. Null if it has none. */
+  public @Nullable Use useOf(ContainerKey container) {
+    Map<String, Long> figures = new HashMap<>();
+    Object[] key = {container.attempt().app().number(), container.toString()};
+    String cells =
+        "FROM timeline_cells WHERE app = ? AND type = 'YARN_CONTAINER' AND id = ? AND name IN ('MEMORY', 'CPU') AND kind = ";
+    database.read(
+        sql -> {
+          // Format 1 has a cell for each sample.
+          sql.query(
+              "SELECT name, MAX(CAST(value AS NUMERIC)), AVG(CAST(value AS NUMERIC)) "
+                  + cells
+                  + "'METRIC' GROUP BY name",
+              row -> {
+                figures.put(row.getString(1) + "_PEAK", Math.round(row.getDouble(2)));
+                figures.put(row.getString(1) + "_MEAN", Math.round(row.getDouble(3)));
+                return true;
+              },
+              key);
+          sql.query(
+                  "SELECT name, value " + cells + "'SERIES'",
+                  row ->
+                      Series.parse(row.getString(2))
+                          .cells(row.getString(1), new Samples(0, Long.MIN_VALUE, Long.MAX_VALUE)),
+                  key)
+              .forEach(
+                  series ->
+                      series.forEach(
+                          cell ->
+                              figures.put(
+                                  cell.name(), Math.round(Double.parseDouble(cell.value())))));
+          return true;
+        });
+    return figures.isEmpty()
+        ? null
+        : new Use(
+            figures.getOrDefault("MEMORY_PEAK", -1L) >> 10,
+            figures.getOrDefault("MEMORY_MEAN", -1L) >> 10,
+            figures.getOrDefault("CPU_PEAK", -1L),
+            figures.getOrDefault("CPU_MEAN", -1L));
   }
 
   /** False once the retention has removed the application's data. */

@@ -9,6 +9,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.SortedMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import java.util.function.BooleanSupplier;
@@ -87,11 +88,19 @@ public final class Generator implements AutoCloseable {
 
   /** Keeps this many of the jobs live. */
   public void startJobs(Iterator<Job> all, int live) throws IOException {
-    jobs = new JobStream(site, all);
+    jobs = new JobStream(site, all, false);
     openPorts();
     for (int i = 0; i < live; i++) {
       jobs.submitNext();
     }
+  }
+
+  /** Submits each job so many milliseconds from now. */
+  public void startJobs(SortedMap<Long, Job> byOffset) throws IOException {
+    jobs = new JobStream(site, byOffset.values().iterator(), true);
+    openPorts();
+    long start = Loop.now();
+    byOffset.keySet().forEach(offset -> loop.at(start + offset, jobs::submitNext));
   }
 
   /**

@@ -11,8 +11,24 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 
-/** A job to run. Each map prefers {@code replicas} hosts, and a reduce is twice a map's size. */
-public record Job(String user, String queue, int maps, int reduces, int mapGb, int replicas) {
+/**
+ * A job to run. Each map prefers {@code replicas} hosts, and a reduce is twice a map's size. A task
+ * is reported as running {@code beats} times. If it is {@code staged}, its reduces wait for its
+ * maps.
+ */
+public record Job(
+    String user,
+    String queue,
+    int maps,
+    int reduces,
+    int mapGb,
+    int replicas,
+    int beats,
+    boolean staged) {
+  public Job(String user, String queue, int maps, int reduces, int mapGb, int replicas) {
+    this(user, queue, maps, reduces, mapGb, replicas, 2, false);
+  }
+
   /** With their percentages. */
   public static final Map<String, Integer> QUEUES =
       ImmutableMap.of("etl", 40, "reports", 30, "adhoc", 20, "research", 10);

@@ -7,21 +7,19 @@ import org.apache.hadoop.yarn.proto.YarnProtos.FinalApplicationStatusProto;
 import org.apache.hadoop.yarn.proto.YarnServiceProtos.FinishApplicationMasterRequestProto;
 import org.apache.hadoop.yarn.proto.YarnServiceProtos.FinishApplicationMasterResponseProto;
 
-/**
- * The master of a {@link Job}, which a manager has launched. Its tasks are reported as running
- * twice.
- */
+/** The master of a {@link Job}, which a manager has launched. */
 final class JobMaster extends SimulatedMaster {
-  private static final int BEATS = 2;
+
   private static final long UNREGISTER_AGAIN_MS = 100;
 
   private final SimulatedNode.Running own;
   private final Loop.Step done;
+  private int reduces;
 
   JobMaster(
       int number, Site site, Token<?> token, Job job, SimulatedNode.Running own, Loop.Step done)
       throws IOException {
-    super(number, site, token, BEATS);
+    super(number, site, token, job.beats());
     this.own = own;
     this.done = done;
     wants.addAll(List.of(new Wants(0, job.mapGb()), new Wants(1, 2 * job.mapGb())));
@@ -34,13 +32,23 @@ final class JobMaster extends SimulatedMaster {
                   .mapToObj(site.nodes()::get)
                   .toList());
     }
-    for (int i = 0; i < job.reduces(); i++) {
+    reduces = job.reduces();
+    if (!job.staged()) {
+      addReduces();
+    }
+  }
+
+  private void addReduces() {
+    for (; reduces > 0; reduces--) {
       wants.get(1).add(List.of());
     }
   }
 
   @Override
   boolean plan() throws IOException {
+    if (wants.get(0).waiting() + wants.get(0).running == 0) {
+      addReduces();
+    }
     boolean busy = wants.stream().anyMatch(size -> size.waiting() + size.running > 0);
     if (!busy) {
       unregister();

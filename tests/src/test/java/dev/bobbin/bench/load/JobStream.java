@@ -40,10 +40,13 @@ final class JobStream {
   private final Iterator<Job> jobs;
   private final Map<String, List<RpcLine>> clients = new HashMap<>();
   private final Map<Integer, Job> unlaunched = new HashMap<>();
+  private final boolean paced;
   private int submitted;
   private int live;
 
-  JobStream(Site site, Iterator<Job> jobs) {
+  /** If it is {@code paced}, the caller says when each is submitted. */
+  JobStream(Site site, Iterator<Job> jobs, boolean paced) {
+    this.paced = paced;
     this.site = site;
     this.jobs = jobs;
   }
@@ -116,7 +119,9 @@ final class JobStream {
                 System.err.printf(
                     "  %d jobs, %d containers%n", site.tally().jobs, site.tally().completed);
               }
-              submitNext();
+              if (!paced) {
+                submitNext();
+              }
             });
     // No real master is up before its launcher has heard that it started.
     site.loop().at(Loop.now() + 100, () -> master.register(master::allocate));

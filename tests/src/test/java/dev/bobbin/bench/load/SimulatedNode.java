@@ -175,7 +175,7 @@ final class SimulatedNode {
         status.toBuilder().setState(ContainerStateProto.C_COMPLETE).setExitStatus(0).build();
     return peakKb == 0
         ? complete
-        : UseReport.attach(complete, peakKb, peakKb * 3 / 4, peakKb % 100, peakKb % 90);
+        : UseReport.attach(complete, peakKb, peakKb * 3 / 4, peakKb % 100, peakKb % 90, 0);
   }
 
   static NodeHeartbeatRequestProto request(
@@ -205,9 +205,9 @@ final class SimulatedNode {
         sample(container);
       } else {
         usedMb -= container.size.getMemory();
-        boolean brief = site.bobbin() && container.sampled > 0 && container.samples == null;
+        boolean sampled = site.bobbin() && container.sampled > 0;
         ContainerStatusProto ended =
-            complete(container.status, brief ? random.nextLong(100_000, 1_000_000) : 0);
+            complete(container.status, sampled ? random.nextLong(100_000, 1_000_000) : 0);
         status.addContainersStatuses(ended);
       }
     }

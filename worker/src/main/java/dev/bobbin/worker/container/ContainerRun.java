@@ -56,6 +56,7 @@ final class ContainerRun {
   private volatile ContainerTokenIdentifier grant;
   private volatile StoredContainer stored;
   private volatile boolean detached;
+  private volatile long localizingMs;
   private boolean tried;
   private @Nullable ContainerEnd failure;
 
@@ -75,7 +76,7 @@ final class ContainerRun {
   }
 
   ContainerView report() {
-    return new ContainerView(grant, stored.outcome());
+    return new ContainerView(grant, stored.outcome(), stored.master() ? localizingMs : 0);
   }
 
   boolean hasEnded() {
@@ -245,7 +246,11 @@ final class ContainerRun {
                   localized.completeExceptionally(e);
                   return null;
                 }));
-    CompletableFuture.anyOf(localized, interruption).join();
+    try {
+      CompletableFuture.anyOf(localized, interruption).join();
+    } finally {
+      localizingMs = Duration.ofNanos(System.nanoTime() - began).toMillis();
+    }
     if (interruption.isDone()) {
       return;
     }

@@ -9,8 +9,17 @@ import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
 import org.apache.hadoop.yarn.server.api.protocolrecords.NMContainerStatus;
 import org.jspecify.annotations.Nullable;
 
-/** A container's state in YARN's records. One that is localizing counts as running. */
-public record ContainerView(ContainerTokenIdentifier grant, @Nullable ContainerEnd outcome) {
+/**
+ * A container's state in YARN's records. One that is localizing counts as running.
+ *
+ * @param localizingMs of a master that this worker has started; otherwise 0
+ */
+public record ContainerView(
+    ContainerTokenIdentifier grant, @Nullable ContainerEnd outcome, long localizingMs) {
+  public ContainerView(ContainerTokenIdentifier grant, @Nullable ContainerEnd outcome) {
+    this(grant, outcome, 0);
+  }
+
   public ContainerStatus status() {
     ContainerStatus status = heartbeatStatus();
     status.setCapability(grant.getResource());

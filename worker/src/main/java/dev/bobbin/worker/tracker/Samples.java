@@ -10,8 +10,8 @@ import org.apache.hadoop.yarn.proto.YarnProtos.ContainerStatusProto;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One container's samples that have not gone out. They go ever less often, and a container that
- * ends before the first are due has only a summary, which rides on its last status.
+ * One container's samples that have not gone out. They go ever less often, and not at all if it
+ * ends before the first are due. A summary of all rides on its last status.
  */
 public final class Samples {
   /** In samples. */
@@ -27,6 +27,8 @@ public final class Samples {
 
   final String user;
   private final Deque<Point> unsent = new ArrayDeque<>();
+  private final LongSummaryStatistics kb = new LongSummaryStatistics();
+  private final LongSummaryStatistics cpu = new LongSummaryStatistics();
   private @Nullable UsageSample last;
   private long taken;
   private long dueAfter = SHORTEST_GAP;
@@ -48,6 +50,10 @@ public final class Samples {
                 : Math.max(0, sample.cpuTicks() - last.cpuTicks())
                     * 1000
                     / Math.max(1, sample.at() - last.at())));
+    kb.accept(sample.residentBytes() >> 10);
+    if (last != null) {
+      cpu.accept(unsent.getLast().cpuPercent());
+    }
     if (unsent.size() > MAX_UNSENT) {
       unsent.remove();
     }
@@ -74,25 +80,21 @@ public final class Samples {
     return missed > LONGEST_GAP;
   }
 
-  /** The status of a container that has ended, with its summary if it was brief. */
-  public ContainerStatusProto summarize(ContainerStatusProto status) {
-    if (!isBrief() || unsent.isEmpty()) {
-      return status;
-    }
-    LongSummaryStatistics kb = new LongSummaryStatistics();
-    LongSummaryStatistics cpu = new LongSummaryStatistics();
-    for (Point point : unsent) {
-      kb.accept(point.residentBytes() >> 10);
-      if (point.cpuPercent() >= 0) {
-        cpu.accept(point.cpuPercent());
-      }
-    }
-    return UseReport.attach(
-        status,
-        kb.getMax(),
-        Math.round(kb.getAverage()),
-        Math.max(-1, cpu.getMax()),
-        cpu.getCount() == 0 ? -1 : Math.round(cpu.getAverage()));
+  /** The status of a container that has ended, with its summary. */
+  public ContainerStatusProto summarize(ContainerStatusProto status, long localizingMs) {
+    return taken == 0 && localizingMs == 0
+        ? status
+        : UseReport.attach(
+            status,
+            Math.max(-1, kb.getMax()),
+            mean(kb),
+            Math.max(-1, cpu.getMax()),
+            mean(cpu),
+            localizingMs);
+  }
+
+  private static long mean(LongSummaryStatistics figures) {
+    return figures.getCount() == 0 ? -1 : Math.round(figures.getAverage());
   }
 
   private boolean isBrief() {

@@ -289,7 +289,7 @@ public final class Tracker implements AutoCloseable {
     return NodeStatus.newInstance(
         node.id(),
         responseId,
-        reports.stream().map(ContainerView::heartbeatStatus).map(usage::summarize).toList(),
+        reports.stream().map(usage::summarize).toList(),
         List.of(),
         health.status(),
         null,

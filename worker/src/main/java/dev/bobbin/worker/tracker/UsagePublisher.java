@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Sets;
 import dev.bobbin.wire.HttpCall;
 import dev.bobbin.wire.Transport;
+import dev.bobbin.worker.container.ContainerView;
 import dev.bobbin.worker.container.UsageSample;
 import java.io.IOException;
 import java.util.Collection;
@@ -85,11 +86,14 @@ public final class UsagePublisher {
     ended.addAll(Sets.difference(collectors.keySet(), Set.copyOf(present)));
   }
 
-  synchronized ContainerStatus summarize(ContainerStatus status) {
-    Samples own = containers.get(status.getContainerId());
-    return own == null || status.getState() != ContainerState.COMPLETE
+  synchronized ContainerStatus summarize(ContainerView container) {
+    ContainerStatus status = container.heartbeatStatus();
+    return status.getState() != ContainerState.COMPLETE
         ? status
-        : new ContainerStatusPBImpl(own.summarize(((ContainerStatusPBImpl) status).getProto()));
+        : new ContainerStatusPBImpl(
+            containers
+                .getOrDefault(status.getContainerId(), new Samples(""))
+                .summarize(((ContainerStatusPBImpl) status).getProto(), container.localizingMs()));
   }
 
   public void send() {

@@ -24,8 +24,8 @@ class SamplesTest {
     samples.missed++;
 
     assertThat(samples.isDue()).isFalse();
-    assertThat(UseReport.in(samples.summarize(ContainerStatusProto.getDefaultInstance())))
-        .containsExactly(12, 8, 150, 100);
+    assertThat(UseReport.in(samples.summarize(ContainerStatusProto.getDefaultInstance(), 7)))
+        .containsExactly(12, 8, 150, 100, 7);
   }
 
   @Test
@@ -46,7 +46,7 @@ class SamplesTest {
         .allMatch(size -> size <= 60)
         .hasSizeLessThan(40);
     assertThat(writes.stream().mapToInt(size -> size).sum()).isEqualTo(1001);
-    assertThat(UseReport.in(samples.summarize(ContainerStatusProto.getDefaultInstance())))
-        .isEmpty();
+    assertThat(UseReport.in(samples.summarize(ContainerStatusProto.getDefaultInstance(), 0)))
+        .containsExactly(4, 4, 0, 0, 0);
   }
 }

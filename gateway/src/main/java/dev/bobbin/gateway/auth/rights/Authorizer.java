@@ -34,6 +34,17 @@ public final class Authorizer {
   /** What {@code yarn rmadmin} can have read again. */
   private record People(boolean aclsEnabled, Acl administrators, Groups groups) {}
 
+  /** What decides the rights to an application. */
+  private record Ownership(String user, String queue, Acl viewers, Acl modifiers) {
+    static Ownership of(AppView app) {
+      return new Ownership(
+          app.submission().user(),
+          app.placement().queue(),
+          app.submission().viewAcl(),
+          app.submission().modifyAcl());
+    }
+  }
+
   private final SchedulerClient scheduler;
   private final String serverUser;
   private final ServiceAcls serviceAcls;
@@ -124,21 +135,37 @@ public final class Authorizer {
     public boolean mayView(AppView app) throws YarnException, IOException {
       return only.isPresent()
           ? only.get().equals(app.id())
-          : allows(Permission.VIEW, who, app, caller, administered);
+          : allows(Permission.VIEW, who, Ownership.of(app), caller, administered);
+    }
+
+    /** For totals, which outlive their applications. */
+    public boolean mayView(String owner, String queue, Acl viewers)
+        throws YarnException, IOException {
+      return allows(
+          Permission.VIEW,
+          who,
+          new Ownership(owner, queue, viewers, Acl.NOBODY),
+          caller,
+          administered);
     }
   }
 
   /** {@code app} is the one that the call is about, if any. */
   public boolean allows(Permission permission, Identity who, @Nullable AppView app)
       throws YarnException, IOException {
-    return allows(permission, who, app, () -> caller(who.user()), new HashMap<>());
+    return allows(
+        permission,
+        who,
+        app == null ? null : Ownership.of(app),
+        () -> caller(who.user()),
+        new HashMap<>());
   }
 
   /** {@code administered} remembers, by queue, whether the caller administers it. */
   private boolean allows(
       Permission permission,
       Identity who,
-      @Nullable AppView app,
+      @Nullable Ownership app,
       Supplier<Caller> caller,
       Map<String, Boolean> administered)
       throws YarnException, IOException {
@@ -153,7 +180,7 @@ public final class Authorizer {
   private boolean has(
       Role role,
       Identity who,
-      @Nullable AppView app,
+      @Nullable Ownership app,
       Supplier<Caller> caller,
       Map<String, Boolean> administered)
       throws YarnException, IOException {
@@ -165,17 +192,15 @@ public final class Authorizer {
       case REPORT_READER -> who.proof() == Identity.Proof.REPORT_TOKEN;
       case CLUSTER_OWNER -> who.proof() == Identity.Proof.OWNERS_TOKEN;
       case USER -> who.isUser();
-      case OWNER -> who.isUser() && app != null && user.equals(app.submission().user());
+      case OWNER -> who.isUser() && app != null && user.equals(app.user());
       case ADMINISTRATOR -> who.isUser() && caller.get().administrator();
       case TOKEN_ADMINISTRATOR ->
           who.proof() == Identity.Proof.OWNERS_TOKEN
               || (who.isFirstHand() && isNamedAdministrator(user));
-      case IN_VIEW_ACL ->
-          who.isUser() && app != null && app.submission().viewAcl().allows(caller.get());
-      case IN_MODIFY_ACL ->
-          who.isUser() && app != null && app.submission().modifyAcl().allows(caller.get());
+      case IN_VIEW_ACL -> who.isUser() && app != null && app.viewers().allows(caller.get());
+      case IN_MODIFY_ACL -> who.isUser() && app != null && app.modifiers().allows(caller.get());
       case QUEUE_ADMINISTRATOR ->
-          who.isUser() && app != null && administers(caller, app.placement().queue(), administered);
+          who.isUser() && app != null && administers(caller, app.queue(), administered);
     };
   }
 

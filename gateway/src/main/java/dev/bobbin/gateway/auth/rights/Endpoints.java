@@ -115,6 +115,10 @@ public final class Endpoints {
         VIEW,
         get,
         "apps/{app} apps/{app}/why apps/{app}/log-files apps/{app}/log-files/{container}/{file}");
+    add(VIEW, get, "apps/{app}/review apps/{app}/containers");
+    add(USE, get, "usage usage.csv moment");
+    // It is for administrators, or for one application that its caller may view.
+    add(USE, "POST /api/v1/", "whatif");
     add(VIEW, Door.LOG_TICKET, get, "apps/{app}/logs");
     add(BE_A_WORKER, Door.WORKER_TOKEN, get, "apps/{app}/viewers/{user}");
     // A node's history names every user's applications, so for a node these need ADMINISTER.

@@ -7,6 +7,7 @@ import dev.bobbin.protocol.AppPhase;
 import dev.bobbin.protocol.AppView;
 import dev.bobbin.protocol.AttemptPhase;
 import dev.bobbin.protocol.AttemptReport;
+import dev.bobbin.protocol.Outcome;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
@@ -73,10 +74,20 @@ public record AppStatus(
     return lines.toString();
   }
 
+  /** How an application that has ended came out. */
+  public static String ending(Outcome outcome) {
+    return switch (outcome.status()) {
+      case SUCCEEDED -> "It succeeded.";
+      case FAILED -> "It failed.";
+      case KILLED -> "It was killed.";
+      default -> "It has ended.";
+    };
+  }
+
   /** In one sentence. Its standing has the cause for each request. */
   public String whyItWaits() {
     if (app.outcome() != null) {
-      return "It has ended, so it waits for nothing.";
+      return ending(app.outcome());
     }
     if (!standing.heard()) {
       return "Its attempt has not reported to the new scheduler. It keeps its containers, and gets no more until it does.";

@@ -10,6 +10,7 @@ import dev.bobbin.gateway.core.Convert;
 import dev.bobbin.gateway.core.Publisher;
 import dev.bobbin.gateway.core.Refusals;
 import dev.bobbin.gateway.core.SchedulerClient;
+import dev.bobbin.history.WaitCycle;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Caller;
@@ -112,6 +113,27 @@ public final class Apps {
             : Standings.Standing.NONE);
   }
 
+  /** The applications that wait on each other, from this one on. Empty if they do not. */
+  public List<AppId> cycleThrough(AppStatus status) {
+    return WaitCycle.through(
+        status.app().id(),
+        id -> {
+          try {
+            Standings.Standing standing =
+                id.equals(status.app().id())
+                    ? status.standing()
+                    : scheduler.standing(find(id).currentAttempt(), 1);
+            return standing.waits().stream()
+                .flatMap(wait -> wait.behind().stream())
+                .distinct()
+                .toList();
+          } catch (YarnException | IOException unknown) {
+            // No cycle is claimed without every step of it.
+            return List.of();
+          }
+        });
+  }
+
   /** Whether an application belongs in a list, where the table cannot say. */
   public interface Test {
     boolean passes(AppView app) throws YarnException, IOException;
@@ -144,11 +166,7 @@ public final class Apps {
     Set<String> paths = new HashSet<>(names);
     if (!names.isEmpty()) {
       Queues all = scheduler.queues(scheduler.queueLoads());
-      names.stream()
-          .flatMap(name -> all.named(name).stream())
-          .flatMap(Queue::andDescendants)
-          .map(Queue::path)
-          .forEach(paths::add);
+      names.forEach(name -> paths.addAll(all.pathsUnder(name)));
     }
     return paths;
   }
@@ -321,8 +339,11 @@ public final class Apps {
     return lineage.get(lineage.size() - 1);
   }
 
-  /** A database that takes no writes can still be listed. */
-  private void catchUp() throws YarnException, IOException {
+  /**
+   * Stores what this manager knows, for a reader of the table. A database that takes no writes can
+   * still be read.
+   */
+  public void catchUp() throws YarnException, IOException {
     try {
       publisher.flush();
     } catch (StandbyException behind) {
