@@ -128,6 +128,9 @@ final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
     if (command instanceof Kill kill) {
       return end(state, Outcome.killed(kill.diagnostics(), now)).reply(new Done());
     }
+    if (command instanceof AppCommand.Reject reject) {
+      return end(state, Outcome.failed(reject.diagnostics(), false, now));
+    }
     if (command instanceof MoveTo move) {
       return move(state, new QueuePosition(move.queue(), placement.priority()));
     }
@@ -265,7 +268,8 @@ final class AppRules implements Rules<AppCommand, AppEvent, AppState> {
                 submission.modifyAcl(),
                 state.inherited,
                 Retries.nodesToAvoid(state),
-                submission.logPatterns());
+                submission.logPatterns(),
+                submission.terms());
     return new Direct(
         spec,
         requireNonNull(state.placement),

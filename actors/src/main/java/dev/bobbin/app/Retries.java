@@ -2,6 +2,7 @@ package dev.bobbin.app;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.bobbin.model.Exit;
 import dev.bobbin.model.NodeId;
 import dev.bobbin.protocol.AttemptReport;
 import dev.bobbin.protocol.Outcome;
@@ -76,6 +77,7 @@ final class Retries {
     Outcome outcome = report.outcome();
     return outcome != null
         && outcome.blameless()
+        && !outcome.diagnostics().endsWith(Exit.GAVE_WAY)
         && (report.launchedAt() == 0 || outcome.at() - report.launchedAt() < QUICK_MS);
   }
 }

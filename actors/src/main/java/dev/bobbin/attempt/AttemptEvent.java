@@ -2,6 +2,7 @@ package dev.bobbin.attempt;
 
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
+import dev.bobbin.demand.Placing;
 import dev.bobbin.demand.RequestKey;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.ContainerKey;
@@ -14,6 +15,7 @@ import dev.bobbin.protocol.CollectorData;
 import dev.bobbin.protocol.MasterAddress;
 import dev.bobbin.protocol.Outcome;
 import java.util.List;
+import java.util.Map;
 
 /** The stored history of an attempt. */
 public sealed interface AttemptEvent {
@@ -62,6 +64,15 @@ public sealed interface AttemptEvent {
    * The master of {@code bobbin run} is about to start each task in the container of that number.
    */
   record TasksAssigned(List<Long> containers, List<Integer> tasks) implements AttemptEvent {}
+
+  /**
+   * The tags and constraints of these requests from now on. Those of requests with nothing left are
+   * dropped.
+   */
+  record Constrained(Map<RequestKey, Placing> placings) implements AttemptEvent {}
+
+  /** Constraints for every later request that has the same tags, and none of its own. */
+  record ConstraintsRegistered(List<Placing> placings) implements AttemptEvent {}
 
   record CollectorChanged(CollectorData data) implements AttemptEvent {}
 

@@ -289,6 +289,9 @@ final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, AttemptS
   }
 
   private Decision<AttemptEvent> checkDeadlines(AttemptState state, long now) {
+    if (now >= TimeLimit.nextAt(state)) {
+      return TimeLimit.enforce(state, now);
+    }
     AttemptPhase phase = state.phase();
     if (phase == AttemptPhase.ALLOCATED && launchLiveness.hasExpired(now)) {
       NodeId node = requireNonNull(state.master).grant().node();
@@ -329,6 +332,7 @@ final class AttemptRules implements Rules<AttemptCommand, AttemptEvent, AttemptS
     }
     scheduler.followUp(state, applied, now, agenda);
     master.followUp(state, now, agenda);
+    agenda.wakeAt(TimeLimit.nextAt(state));
     if (state.phase() == AttemptPhase.SCHEDULED) {
       launchLiveness.heard(now);
     }

@@ -19,8 +19,10 @@ import dev.bobbin.attempt.AttemptEvent.TrackingUrlChanged;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.KeyRanges;
+import dev.bobbin.demand.Placing;
 import dev.bobbin.demand.Request;
 import dev.bobbin.demand.RequestKey;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.engine.State;
 import dev.bobbin.engine.Unhandled;
 import dev.bobbin.model.AttemptId;
@@ -39,6 +41,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
@@ -80,6 +83,9 @@ public final class AttemptState implements State<AttemptEvent> {
   final Holdings containers = new Holdings();
   final List<Exit> undeliveredExits = new ArrayList<>();
   final Resizes resizes = new Resizes();
+  final SortedMap<RequestKey, Placing> placings = new TreeMap<>();
+  List<Placing> registeredPlacings = List.of();
+
   @Nullable Answered answered;
   @Nullable CollectorData collector;
 
@@ -110,6 +116,11 @@ public final class AttemptState implements State<AttemptEvent> {
       forget(forgotten.keys());
     } else if (event instanceof CollectorChanged changed) {
       collector = changed.data();
+    } else if (event instanceof AttemptEvent.Constrained constrained) {
+      placings.keySet().retainAll(keysInUse());
+      placings.putAll(constrained.placings());
+    } else if (event instanceof AttemptEvent.ConstraintsRegistered registered) {
+      registeredPlacings = registered.placings();
     } else if (event instanceof Synced synced) {
       epoch = synced.epoch();
       lastOffer = 0;
@@ -167,6 +178,23 @@ public final class AttemptState implements State<AttemptEvent> {
 
   public Collection<HeldContainer> liveContainers() {
     return Collections.unmodifiableCollection(containers.live.values());
+  }
+
+  /** Those with unmet demand or a live container. */
+  Set<RequestKey> keysInUse() {
+    Set<RequestKey> keys = new HashSet<>();
+    requests.forEach(
+        (key, request) -> {
+          if (request.demand() > 0) {
+            keys.add(key);
+          }
+        });
+    containers.live.values().forEach(held -> keys.add(held.allocation().grant().key()));
+    return keys;
+  }
+
+  Terms terms() {
+    return spec == null ? Terms.NONE : spec.terms();
   }
 
   boolean hasLiveMaster() {

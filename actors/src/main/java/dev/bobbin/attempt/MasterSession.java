@@ -9,6 +9,7 @@ import dev.bobbin.attempt.AttemptEvent.TrackingUrlChanged;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Allowance;
 import dev.bobbin.demand.Ask;
+import dev.bobbin.demand.Placing;
 import dev.bobbin.demand.RequestKey;
 import dev.bobbin.engine.Agenda;
 import dev.bobbin.engine.Decision;
@@ -39,6 +40,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** An attempt's dealings with its master: the register and allocate calls. */
@@ -118,6 +120,9 @@ final class MasterSession {
         repeat
             ? Decision.none()
             : Decision.of(new MasterRegistered(call.address(), outlook.allowance().maximum()));
+    if (!repeat && !call.placings().isEmpty()) {
+      decision.persist(new AttemptEvent.ConstraintsRegistered(call.placings()));
+    }
     registerCall = call.call();
     if (!repeat) {
       lastResponseId = 0;
@@ -165,6 +170,7 @@ final class MasterSession {
     }
     Optional<Refusal> refusal =
         checkId(state, call.responseId())
+            .or(() -> Placings.check(state, call))
             .or(() -> check(state, call, outlook.allowance().withAtLeast(state.promisedMaximum)));
     if (refusal.isPresent()) {
       return Decision.answer(refusal.get());
@@ -183,6 +189,10 @@ final class MasterSession {
         Resizes.decide(state, call.resizes(), allowance.maximum(), policy, decision);
     if (!spent.isEmpty()) {
       decision.persist(new RequestsForgotten(spent));
+    }
+    SortedMap<RequestKey, Placing> placings = Placings.changed(state, call);
+    if (!placings.isEmpty()) {
+      decision.persist(new AttemptEvent.Constrained(placings));
     }
     if (!call.tasks().isEmpty()) {
       SortedMap<Long, Integer> tasks = new TreeMap<>(call.tasks());
@@ -289,9 +299,22 @@ final class MasterSession {
             scheduler.clusterNodes(),
             warned,
             state.collector,
-            state.spec.logPatterns());
+            state.spec.logPatterns(),
+            tagsOf(state, granted));
     changedNodes.clear();
     return lastDelivery;
+  }
+
+  private static Map<RequestKey, List<String>> tagsOf(
+      AttemptState state, List<Allocation> granted) {
+    return state.placings.isEmpty()
+        ? Map.of()
+        : granted.stream()
+            .map(container -> container.grant().key())
+            .distinct()
+            .collect(
+                Collectors.toMap(
+                    key -> key, key -> state.placings.getOrDefault(key, Placing.NONE).tags()));
   }
 
   private Optional<Refusal> checkId(AttemptState state, int given) {

@@ -213,7 +213,7 @@ final class NodeLink {
     List<ContainerKey> tasks =
         news.containers().stream()
             .map(state.containers.live::get)
-            .filter(held -> held != null && !held.running() && !held.allocation().master())
+            .filter(held -> held != null && mayBeUnstarted(held) && !held.allocation().master())
             .map(held -> requireNonNull(held).id())
             .toList();
     return Endings.stop(
@@ -316,12 +316,17 @@ final class NodeLink {
     watchStarts(state, applied, now, agenda);
   }
 
+  /** An inherited one may well be running, on a worker that is down and has yet to say so. */
+  private boolean mayBeUnstarted(HeldContainer held) {
+    return !held.running() && held.id().attempt().equals(id);
+  }
+
   private void watchStarts(
       AttemptState state, List<AttemptEvent> applied, long now, Agenda agenda) {
     if (now >= startsDueAt) {
       List<HeldContainer> unstarted =
           state.containers.live.values().stream()
-              .filter(held -> !held.running() && held.stop() == null)
+              .filter(held -> mayBeUnstarted(held) && held.stop() == null)
               .toList();
       startsDueAt = unstarted.isEmpty() || state.outcome != null ? Time.NEVER : now + START_MS;
       byNode(

@@ -31,7 +31,9 @@ final class Reports {
             spec.home(),
             avoidance.nodes(state),
             avoidance.firmUntil(state),
-            rows),
+            rows,
+            spec.terms(),
+            Map.copyOf(state.placings)),
         state.isSettled()
             ? UpdateAttempt.Stage.SETTLED
             : state.outcome != null

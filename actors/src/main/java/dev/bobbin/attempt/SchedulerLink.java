@@ -25,12 +25,15 @@ import dev.bobbin.model.Progress;
 import dev.bobbin.protocol.AttemptCommand.Offer;
 import dev.bobbin.protocol.AttemptCommand.Outlook;
 import dev.bobbin.protocol.AttemptPhase;
+import dev.bobbin.protocol.HeldContainer;
 import dev.bobbin.protocol.ReportParts;
 import dev.bobbin.protocol.SchedulerCommand.RefreshOutlook;
 import dev.bobbin.protocol.SchedulerCommand.UpdateAttempt;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -44,6 +47,8 @@ import org.jspecify.annotations.Nullable;
 final class SchedulerLink {
 
   private static final long PROGRESS_MS = 1000;
+  private static final String PREEMPTED =
+      "The container was preempted, to give another queue its guaranteed share.";
 
   private final AttemptId id;
   private final RowLimits rows;
@@ -137,11 +142,26 @@ final class SchedulerLink {
         state.outcome != null && state.phase() != AttemptPhase.FINISHING
             ? List.of()
             : received.doomed();
+    if (state.terms().gang() && !doomed.isEmpty()) {
+      return preemptGang(state, doomed);
+    }
+    return Endings.stop(state, doomed, Exit.PREEMPTED, PREEMPTED, Decision.none());
+  }
+
+  /** A gang loses all its tasks or none. */
+  private static Decision<AttemptEvent> preemptGang(AttemptState state, List<ContainerKey> doomed) {
+    List<ContainerKey> tasks =
+        state.containers.live.values().stream()
+            .filter(held -> !held.allocation().master())
+            .map(HeldContainer::id)
+            .toList();
+    Set<ContainerKey> all = new LinkedHashSet<>(doomed);
+    all.addAll(tasks.stream().anyMatch(all::contains) ? tasks : List.of());
     return Endings.stop(
         state,
-        doomed,
+        all,
         Exit.PREEMPTED,
-        "The container was preempted, to give another queue its guaranteed share.",
+        tasks.isEmpty() && state.waits() ? Exit.GAVE_WAY : PREEMPTED,
         Decision.none());
   }
 
@@ -179,6 +199,20 @@ final class SchedulerLink {
                       .resized(growth.size()),
                   true));
         }
+      }
+    }
+    if (state.terms().gang() && !forMaster) {
+      // The master may have changed its mind since the scheduler placed the gang.
+      Set<String> unmet = new HashSet<>();
+      state.requests.forEach(
+          (key, request) -> {
+            if (key.priority() != RequestKey.GROWTH_PRIORITY
+                && remaining.getOrDefault(key, request).demand() > 0) {
+              unmet.add(request.leadingRow().label());
+            }
+          });
+      if (accepted.stream().anyMatch(container -> unmet.contains(container.grant().label()))) {
+        accepted.clear();
       }
     }
     // The scheduler has charged every grant to its copy, which is right if all are accepted.
@@ -223,7 +257,7 @@ final class SchedulerLink {
         changed = true;
       } else if (event instanceof ContainersChanged containers) {
         containers.ended().forEach(exit -> removed.add(exit.container()));
-      } else if (event instanceof RequestsForgotten) {
+      } else if (event instanceof RequestsForgotten || event instanceof AttemptEvent.Constrained) {
         changed = true;
       } else if (event instanceof AttemptEvent.GrowthAsked asked) {
         changedKeys.add(Resizes.keyOf(asked.container()));

@@ -24,6 +24,15 @@ public record Exit(ContainerKey container, int status, String diagnostics, @Null
   public static final int KILLED_BY_MANAGER = -106;
   public static final int APPLICATION_ENDED = -107;
 
+  /** As from timeout(1), and with these first words. */
+  public static final int OUT_OF_TIME = 124;
+
+  public static final String OUT_OF_TIME_WORDS = "It reached its time limit";
+
+  /** Why the master of a gang that waits was stopped. */
+  public static final String GAVE_WAY =
+      "The master gave its room to an earlier gang, and starts again after that.";
+
   /** What the exits in one message may say in all, before each further one is cut short. */
   private static final int MAX_CHARS_TOGETHER = 2 << 20;
 
@@ -35,6 +44,14 @@ public record Exit(ContainerKey container, int status, String diagnostics, @Null
 
   public Exit with(@Nullable Use measured) {
     return new Exit(container, status, diagnostics, measured);
+  }
+
+  public boolean ranOutOfTime() {
+    return isOutOfTime(status, diagnostics);
+  }
+
+  public static boolean isOutOfTime(int status, String diagnostics) {
+    return status == OUT_OF_TIME && diagnostics.startsWith(OUT_OF_TIME_WORDS);
   }
 
   /** Whether the cluster ended the container, through no fault of the application. */

@@ -7,6 +7,7 @@ import dev.bobbin.model.Resources;
 import dev.bobbin.model.SetAside;
 import dev.bobbin.protocol.CollectorCommand.StartCollector;
 import dev.bobbin.protocol.CollectorData;
+import java.util.Map;
 
 /** The stored history of a node. */
 public sealed interface NodeEvent {
@@ -25,6 +26,9 @@ public sealed interface NodeEvent {
   record DrainCancelled() implements NodeEvent {}
 
   record Relabelled(String label) implements NodeEvent {}
+
+  /** All that administrators have given it. */
+  record AttributesSet(Map<String, String> attributes) implements NodeEvent {}
 
   record CapacitySet(Resources capacity) implements NodeEvent {}
 

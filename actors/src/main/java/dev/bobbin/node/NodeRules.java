@@ -151,6 +151,9 @@ final class NodeRules implements Rules<NodeCommand, NodeEvent, NodeState> {
     if (command instanceof Relabel relabel) {
       return adjust(state, new Relabelled(relabel.label()));
     }
+    if (command instanceof NodeCommand.SetAttributes set) {
+      return adjust(state, new NodeEvent.AttributesSet(set.attributes()));
+    }
     if (command instanceof SetCapacity set) {
       return adjust(state, new CapacitySet(set.capacity()));
     }

@@ -26,8 +26,11 @@ import dev.bobbin.node.NodeEvent.PutAside;
 import dev.bobbin.node.NodeEvent.Relabelled;
 import dev.bobbin.node.NodeEvent.StraysStopped;
 import dev.bobbin.node.NodeEvent.TakenBack;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +49,7 @@ public final class NodeState implements State<NodeEvent> {
   @Nullable String label;
 
   @Nullable Resources capacity;
+  SortedMap<String, String> attributes = new TreeMap<>();
 
   /** By user. */
   final NavigableMap<String, SetAside> setAside = new TreeMap<>();
@@ -85,6 +89,8 @@ public final class NodeState implements State<NodeEvent> {
       label = relabelled.label();
     } else if (event instanceof CapacitySet set) {
       capacity = set.capacity();
+    } else if (event instanceof NodeEvent.AttributesSet set) {
+      attributes = new TreeMap<>(set.attributes());
     } else if (event instanceof KeptOut) {
       keptOut = true;
     } else if (event instanceof PutAside put) {
@@ -153,15 +159,19 @@ public final class NodeState implements State<NodeEvent> {
   }
 
   NodeInfo adjusted(NodeInfo own) {
-    return label == null && capacity == null
-        ? own
-        : new NodeInfo(
-            own.id(),
-            own.httpPort(),
-            own.rack(),
-            requireNonNullElse(capacity, own.capacity()),
-            requireNonNullElse(label, own.label()),
-            own.version());
+    if (label == null && capacity == null && attributes.isEmpty()) {
+      return own;
+    }
+    Map<String, String> all = new HashMap<>(own.attributes());
+    all.putAll(attributes);
+    return new NodeInfo(
+        own.id(),
+        own.httpPort(),
+        own.rack(),
+        requireNonNullElse(capacity, own.capacity()),
+        requireNonNullElse(label, own.label()),
+        own.version(),
+        all);
   }
 
   boolean isPresent() {

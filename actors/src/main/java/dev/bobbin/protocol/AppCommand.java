@@ -11,6 +11,9 @@ public sealed interface AppCommand extends Command {
 
   record Kill(String diagnostics) implements AppCommand {}
 
+  /** From the scheduler, until the application ends: no attempt of it could succeed. */
+  record Reject(String diagnostics) implements AppCommand {}
+
   record MoveTo(String queue) implements AppCommand {}
 
   record SetPriority(int priority) implements AppCommand {}

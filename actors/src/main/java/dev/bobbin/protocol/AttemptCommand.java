@@ -3,6 +3,8 @@ package dev.bobbin.protocol;
 import dev.bobbin.demand.Allowance;
 import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.Grant;
+import dev.bobbin.demand.Placing;
+import dev.bobbin.demand.RequestKey;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Exit;
@@ -40,8 +42,12 @@ public sealed interface AttemptCommand extends Command {
    *
    * @param call tells a repeat of one call from a second call
    */
-  record RegisterMaster(MasterAddress address, String call, int nodeKeyId)
-      implements AttemptCommand {}
+  record RegisterMaster(MasterAddress address, String call, int nodeKeyId, List<Placing> placings)
+      implements AttemptCommand {
+    public RegisterMaster(MasterAddress address, String call, int nodeKeyId) {
+      this(address, call, nodeKeyId, List.of());
+    }
+  }
 
   /**
    * From the master. Answered with {@link Delivery}.
@@ -59,12 +65,13 @@ public sealed interface AttemptCommand extends Command {
       List<String> unblacklisted,
       String trackingUrl,
       int nodeKeyId,
-      Map<Long, Integer> tasks)
+      Map<Long, Integer> tasks,
+      Map<RequestKey, Placing> placings)
       implements AttemptCommand {
     private static final int MAX_ROWS = 100_000;
     private static final int MAX_BYTES = 8 << 20;
 
-    /** A call in YARN's own terms. */
+    /** A call with rows alone. */
     public Allocate(
         int responseId,
         float progress,
@@ -85,6 +92,7 @@ public sealed interface AttemptCommand extends Command {
           unblacklisted,
           trackingUrl,
           nodeKeyId,
+          Map.of(),
           Map.of());
     }
 

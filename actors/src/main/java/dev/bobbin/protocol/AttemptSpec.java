@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.model.Acl;
 import dev.bobbin.model.LogPatterns;
 import dev.bobbin.model.NodeId;
@@ -24,10 +25,12 @@ public record AttemptSpec(
     Acl modifyAcl,
     List<Allocation> inherited,
     List<NodeId> avoid,
-    @Nullable LogPatterns logPatterns) {
-  /** Format 1 has no {@code avoid}. */
+    @Nullable LogPatterns logPatterns,
+    Terms terms) {
+  /** Format 1 has no {@code avoid} and no {@code terms}. */
   public AttemptSpec {
     avoid = requireNonNullElse(avoid, List.of());
+    terms = requireNonNullElse(terms, Terms.NONE);
   }
 
   public boolean unmanaged() {

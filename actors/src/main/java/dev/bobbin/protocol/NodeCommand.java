@@ -55,6 +55,9 @@ public sealed interface NodeCommand extends Command {
   /** Replaces the worker's own label from now on; empty for none. Answered with {@link Done}. */
   record Relabel(String label) implements NodeCommand {}
 
+  /** Replaces the attributes that administrators have given. Answered with {@link Done}. */
+  record SetAttributes(Map<String, String> attributes) implements NodeCommand {}
+
   /** Replaces what the worker offers from now on. Answered with {@link Done}. */
   record SetCapacity(Resources capacity) implements NodeCommand {}
 

@@ -2,8 +2,10 @@ package dev.bobbin.protocol;
 
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
+import dev.bobbin.demand.Placing;
 import dev.bobbin.demand.Request;
 import dev.bobbin.demand.RequestKey;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Caller;
@@ -59,9 +61,11 @@ public sealed interface SchedulerCommand extends Command {
         String home,
         List<NodeId> avoid,
         long avoidFirmlyUntil,
-        long rows) {
+        long rows,
+        Terms terms,
+        Map<RequestKey, Placing> placings) {
       public static final Profile NONE =
-          new Profile("", new QueuePosition("", 0), "", List.of(), 0, 0);
+          new Profile("", new QueuePosition("", 0), "", List.of(), 0, 0, Terms.NONE, Map.of());
     }
 
     /** How far it has come. One that has settled holds no container. */

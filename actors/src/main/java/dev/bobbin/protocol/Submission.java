@@ -1,6 +1,9 @@
 package dev.bobbin.protocol;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.bobbin.demand.Ask;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.model.Acl;
 import dev.bobbin.model.LogPatterns;
 import dev.bobbin.model.QueuePosition;
@@ -33,8 +36,14 @@ public record Submission(
     Acl viewAcl,
     Acl modifyAcl,
     Secret context,
-    @Nullable LogPatterns logPatterns)
+    @Nullable LogPatterns logPatterns,
+    Terms terms)
     implements Reply {
+  /** Format 1 has no {@code terms}. */
+  public Submission {
+    terms = requireNonNullElse(terms, Terms.NONE);
+  }
+
   public boolean unmanaged() {
     return masterAsks.isEmpty();
   }
@@ -56,6 +65,7 @@ public record Submission(
         viewAcl,
         modifyAcl,
         new Secret(""),
-        logPatterns);
+        logPatterns,
+        terms);
   }
 }

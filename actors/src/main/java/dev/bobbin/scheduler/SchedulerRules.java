@@ -4,6 +4,7 @@ import static dev.bobbin.protocol.Address.to;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.bobbin.demand.Terms;
 import dev.bobbin.engine.Agenda;
 import dev.bobbin.engine.Decision;
 import dev.bobbin.engine.Rules;
@@ -67,8 +68,6 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
   /** A tenant that is quiet for this long is asked for a whole report. */
   private static final long PROBE_MS = 30_000;
 
-  private static final int MAX_GRANTS_PER_OFFER = 5000;
-
   private final Ledger ledger;
   private final TenantSync sync;
   private final Preemption preemption;
@@ -80,6 +79,7 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
   private final Admissions admissions = new Admissions();
   private final Survey survey;
   private final @Nullable WaitNotices notices;
+  private final GangRefusals refusals;
   private final Muster muster = new Muster();
 
   private final ReportParts parts = new ReportParts();
@@ -97,6 +97,7 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
     ledger = new Ledger(policy, Queues.DEFAULT);
     sync = new TenantSync(ledger);
     survey = new Survey(ledger);
+    refusals = new GangRefusals(ledger);
     notices = explainsWaits ? new WaitNotices(ledger, survey) : null;
     preemption = new Preemption(ledger);
     rollCall = new RollCall(ledger, now);
@@ -291,7 +292,7 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
     if (body == null) {
       return;
     }
-    sync.apply(tenant, header, body);
+    sync.apply(tenant, header, body, now);
     roundAt = 0;
     if (byStandIn) {
       muster.standInReported(tenant.id, now);
@@ -371,7 +372,7 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
   private void offer(Tenant tenant, Decision<SchedulerEvent> decision, long now) {
     if (tenant.offered.isEmpty() && !tenant.unoffered.isEmpty() && !admissions.isNew(tenant.id)) {
       List<Holding> first =
-          tenant.unoffered.subList(0, Math.min(MAX_GRANTS_PER_OFFER, tenant.unoffered.size()));
+          tenant.unoffered.subList(0, Math.min(Terms.MAX_GANG, tenant.unoffered.size()));
       tenant.offered = List.copyOf(first);
       first.clear();
       tenant.offerNumber = ++lastOffer;
@@ -395,6 +396,9 @@ final class SchedulerRules implements Rules<SchedulerCommand, SchedulerEvent, Sc
     rollCall.repeat(decision);
     muster.callStandIns(epoch, now, decision);
     parts.dropStale(now);
+    if (rollCall.isOver() && muster.isOver()) {
+      refusals.sweep(decision, now);
+    }
     if (notices != null && muster.isOver()) {
       notices.sweep(decision, now);
     }

@@ -30,7 +30,7 @@ final class TenantSync {
   }
 
   /** The update must be whole, or continue the tenant's version. */
-  void apply(Tenant tenant, UpdateAttempt.Header header, UpdateAttempt.Body update) {
+  void apply(Tenant tenant, UpdateAttempt.Header header, UpdateAttempt.Body update, long now) {
     boolean whole = header.after() < 0;
     UpdateAttempt.Profile profile = header.profile();
     tenant.version = header.after() == UpdateAttempt.BY_STAND_IN ? -1 : header.version();
@@ -38,13 +38,25 @@ final class TenantSync {
     tenant.ended = header.stage() == UpdateAttempt.Stage.ENDED;
     tenant.home = profile.home();
     tenant.rows = profile.rows();
+    tenant.terms = profile.terms();
+    if (!tenant.placings.equals(profile.placings())) {
+      tenant.seats.values().forEach(ledger::dropHoldOf);
+    }
+    tenant.placings = profile.placings();
+    if (tenant.terms.gang()) {
+      ledger.gangs.add(tenant);
+    }
     tenant.progress = requireNonNullElse(header.progress(), tenant.progress);
     tenant.avoid = Set.copyOf(profile.avoid());
     tenant.avoidFirmlyUntil = profile.avoidFirmlyUntil();
     ledger.place(tenant, profile.user(), profile.placement());
     if (update.blacklist() != null) {
       // Set.copyOf would take quadratic time over names that were chosen to collide.
-      tenant.blacklist = new HashSet<>(update.blacklist());
+      Set<String> blacklist = new HashSet<>(update.blacklist());
+      if (!blacklist.equals(tenant.blacklist)) {
+        tenant.seats.values().forEach(ledger::dropHoldOf);
+      }
+      tenant.blacklist = blacklist;
       tenant.seats.values().stream()
           .filter(
               seat ->
@@ -56,7 +68,7 @@ final class TenantSync {
     if (!tenant.offered.isEmpty() && header.lastOffer() >= tenant.offerNumber) {
       settleOffer(tenant, update.added());
     }
-    update.added().forEach(container -> add(tenant, container));
+    update.added().forEach(container -> add(tenant, container, now));
     Collection<ContainerKey> removed = update.removed();
     Map<RequestKey, Request> requests = new TreeMap<>();
     if (whole) {
@@ -111,7 +123,15 @@ final class TenantSync {
       }
     }
     tenant.unoffered = kept;
-    requests.forEach((key, request) -> ledger.setRequest(tenant, key, request));
+    requests.forEach(
+        (key, request) -> {
+          // A whole report repeats what is known, and must not cost a gang the room that is held
+          // for it.
+          Request known = tenant.terms.gang() ? tenant.requests.get(key) : null;
+          if (known == null || !known.rows().equals(request.rows())) {
+            ledger.setRequest(tenant, key, request);
+          }
+        });
   }
 
   private static boolean isStillWanted(Holding holding, Map<RequestKey, Request> requests) {
@@ -126,7 +146,7 @@ final class TenantSync {
     return wanted;
   }
 
-  private void add(Tenant tenant, Allocation container) {
+  private void add(Tenant tenant, Allocation container, long now) {
     ContainerKey id = container.id();
     Holding known = tenant.containers.get(id);
     if (known != null) {
@@ -147,7 +167,7 @@ final class TenantSync {
     if (previous != null) {
       remove(previous, id);
     }
-    Holding holding = ledger.hold(tenant, container.grant(), container.master());
+    Holding holding = ledger.hold(tenant, container.grant(), container.master(), now);
     holding.id = id;
     tenant.containers.put(id, holding);
   }

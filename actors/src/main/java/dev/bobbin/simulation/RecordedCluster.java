@@ -74,7 +74,8 @@ public record RecordedCluster(
                           like.rack(),
                           like.capacity(),
                           like.label(),
-                          like.version()),
+                          like.version(),
+                          like.attributes()),
                       true);
                 });
     return new RecordedCluster(policy, queues, Stream.concat(added, nodes.stream()).toList());

@@ -1,5 +1,7 @@
 package dev.bobbin.simulation;
 
+import dev.bobbin.demand.Placing;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.QueuePosition;
 import dev.bobbin.model.Resources;
@@ -19,6 +21,7 @@ public record RecordedJob(
     AppId id,
     String user,
     QueuePosition position,
+    Terms terms,
     long submittedAt,
     @Nullable Shape master,
     long startMs,
@@ -35,7 +38,13 @@ public record RecordedJob(
    * @param place the host or rack to which it is bound, or {@code *}
    */
   public record Shape(
-      int priority, Resources size, Resources needed, String label, String place, String rack) {}
+      int priority,
+      Resources size,
+      Resources needed,
+      String label,
+      String place,
+      String rack,
+      Placing placing) {}
 
   /**
    * A master acts {@code delayMs} after the last of: its previous act, this many grants, and this

@@ -3,6 +3,7 @@ package dev.bobbin.simulation;
 import dev.bobbin.attempt.AttemptEvent;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
+import dev.bobbin.demand.Placing;
 import dev.bobbin.demand.RequestKey;
 import dev.bobbin.model.Acl;
 import dev.bobbin.model.AttemptId;
@@ -128,7 +129,8 @@ final class RerunMaster {
                 Acl.NOBODY,
                 Acl.NOBODY,
                 new Secret(""),
-                null),
+                null,
+                job.terms()),
             0));
     countWait(world.now());
     job.moves()
@@ -181,6 +183,8 @@ final class RerunMaster {
       startSoon(Math.max(job.submittedAt(), at + INTRODUCTION_MS - job.startMs()));
     } else if (event instanceof AttemptEvent.ContainersChanged changed) {
       changed.ended().stream().filter(exit -> exit.status() != 0).forEach(exit -> lost(exit, at));
+    } else if (event instanceof AttemptEvent.AttemptEnded ended && !ended.outcome().blameless()) {
+      giveUp(ended.outcome().diagnostics());
     } else if (event instanceof AttemptEvent.AttemptEnded) {
       // Its master was preempted. The next one goes on from here, without the containers that ran.
       release(at);
@@ -293,15 +297,17 @@ final class RerunMaster {
       return;
     }
     List<Ask> asks = new ArrayList<>();
+    Map<RequestKey, Placing> placings = new HashMap<>();
     for (int i = 0; i < lines.size(); i++) {
       Line line = lines.get(i);
       if (line.changed) {
         line.changed = false;
-        asks.add(
-            ask(
-                new RequestKey(job.shapes().get(i).priority(), i),
-                job.shapes().get(i),
-                (int) Math.min(Integer.MAX_VALUE, line.count())));
+        RecordedJob.Shape shape = job.shapes().get(i);
+        RequestKey key = new RequestKey(shape.priority(), i);
+        if (!shape.placing().equals(Placing.NONE)) {
+          placings.put(key, shape.placing());
+        }
+        asks.add(ask(key, shape, (int) Math.min(Integer.MAX_VALUE, line.count())));
       }
     }
     if (asks.isEmpty() && !hasNews) {
@@ -313,7 +319,17 @@ final class RerunMaster {
     world.call(
         Address.to(caller),
         new AttemptCommand.Allocate(
-            responseId, 0, asks, List.of(), List.of(), List.of(), List.of(), "", 0),
+            responseId,
+            0,
+            asks,
+            List.of(),
+            List.of(),
+            List.of(),
+            List.of(),
+            "",
+            0,
+            Map.of(),
+            placings),
         () -> !over && caller.equals(attempt),
         reply -> {
           if (reply instanceof Delivery delivery) {
@@ -398,7 +414,11 @@ final class RerunMaster {
     if (task != null) {
       charge(task.container(), task.since(), at);
       preempted += exit.status() == Exit.PREEMPTED ? 1 : 0;
-      if (task.runSeconds() >= 0) {
+      if (exit.ranOutOfTime() && task.runSeconds() >= 0) {
+        completions++;
+        reached(RecordedJob.Cue::completions, completions, at);
+        awaitCue();
+      } else if (task.runSeconds() >= 0) {
         Line line = lines.get((int) task.container().grant().key().id());
         line.runSeconds.addFirst(task.runSeconds());
         line.changed = true;

@@ -5,6 +5,7 @@ import static dev.bobbin.protocol.Address.to;
 import static java.util.Objects.requireNonNull;
 
 import dev.bobbin.demand.Allocation;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.model.Acl;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.NodeId;
@@ -79,6 +80,15 @@ final class SimManager {
 
   /** Answers with the stored {@link AppView}, or a {@link Refusal}. */
   void submit(PlaceApp request, int maxAttempts, boolean keepContainers, Consumer<Reply> then) {
+    submit(request, maxAttempts, keepContainers, Terms.NONE, then);
+  }
+
+  void submit(
+      PlaceApp request,
+      int maxAttempts,
+      boolean keepContainers,
+      Terms terms,
+      Consumer<Reply> then) {
     AppId id = new AppId(World.START, ++lastApp);
     users.put(id, request.caller().user());
     world.call(
@@ -105,7 +115,8 @@ final class SimManager {
                   Acl.NOBODY,
                   Acl.NOBODY,
                   new Secret(""),
-                  null);
+                  null,
+                  terms);
           world.call(
               to(id),
               new Submit(submission, placed.epoch()),

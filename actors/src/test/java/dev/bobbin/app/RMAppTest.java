@@ -10,10 +10,12 @@ import static dev.bobbin.entity.Samples.NODE;
 import static dev.bobbin.entity.Samples.PLACEMENT;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.bobbin.demand.Terms;
 import dev.bobbin.entity.EntityKit;
 import dev.bobbin.model.Acl;
 import dev.bobbin.model.Secret;
 import dev.bobbin.model.Usage;
+import dev.bobbin.protocol.AppCommand;
 import dev.bobbin.protocol.AppCommand.AppTick;
 import dev.bobbin.protocol.AppCommand.CollectorDelivered;
 import dev.bobbin.protocol.AppCommand.CollectorEnded;
@@ -92,6 +94,7 @@ class RMAppTest {
             List.of(
                 submit("ann"),
                 new Kill(""),
+                new AppCommand.Reject("too large"),
                 new MoveTo("root.other"),
                 new SetPriority(3),
                 new SetDeadline(START + 5),
@@ -121,6 +124,8 @@ class RMAppTest {
         Submit by another | *                         | > DENIED
         Kill              | ACCEPTED RUNNING RETRYING | AppEnded > Done
         Kill              | *                         | > Done
+        Reject            | ACCEPTED RUNNING RETRYING | AppEnded
+        Reject            | *                         |
         MoveTo            | ACCEPTED RUNNING RETRYING | Moved > Done
         MoveTo            | *                         | > INVALID
         SetPriority       | ACCEPTED RUNNING RETRYING | Moved > Done
@@ -202,7 +207,8 @@ class RMAppTest {
             Acl.NOBODY,
             Acl.NOBODY,
             new Secret(""),
-            null),
+            null,
+            Terms.NONE),
         0);
   }
 

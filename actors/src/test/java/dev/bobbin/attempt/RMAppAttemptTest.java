@@ -16,6 +16,7 @@ import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Allowance;
 import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.RequestKey;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.entity.EntityKit;
 import dev.bobbin.model.Acl;
 import dev.bobbin.model.ContainerKey;
@@ -89,7 +90,8 @@ class RMAppAttemptTest {
               Acl.NOBODY,
               List.of(),
               List.of(),
-              null),
+              null,
+              Terms.NONE),
           PLACEMENT,
           0,
           0,

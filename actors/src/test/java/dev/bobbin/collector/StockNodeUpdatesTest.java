@@ -10,6 +10,7 @@ import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.Grant;
 import dev.bobbin.demand.Locality;
 import dev.bobbin.demand.RequestKey;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.engine.Message;
 import dev.bobbin.model.Acl;
 import dev.bobbin.model.AppId;
@@ -106,7 +107,8 @@ class StockNodeUpdatesTest {
                 Acl.NOBODY,
                 Acl.NOBODY,
                 new Secret(""),
-                null),
+                null,
+                Terms.NONE),
             0));
 
     note(1, nodes.get(0), null);

@@ -104,6 +104,7 @@ class NodeManagerTest {
                 new CancelDrain(),
                 new Relabel("fast"),
                 new SetCapacity(INFO.capacity()),
+                new NodeCommand.SetAttributes(Map.of("rm.yarn.io/zone", "a")),
                 new StartFailed("", "no JDK"),
                 new StartWorked("ann"),
                 new Unstarted(ATTEMPT, ONE, false),
@@ -141,6 +142,8 @@ class NodeManagerTest {
         Relabel           | *                          | Relabelled > Done
         SetCapacity       | NEW                        | > INVALID
         SetCapacity       | *                          | CapacitySet > Done
+        SetAttributes     | NEW                        | > INVALID
+        SetAttributes     | *                          | AttributesSet > Done
         StartFailed       | RUNNING UNHEALTHY DRAINING | PutAside
         MasterStarted     | *                          | CollectorWanted
         CollectorReported | *                          | CollectorRegistering

@@ -22,6 +22,7 @@ import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.Request;
 import dev.bobbin.demand.RequestKey;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.entity.EntityKit;
 import dev.bobbin.entity.Samples;
 import dev.bobbin.model.Acl;
@@ -149,6 +150,7 @@ class SchedulerTest {
   void eachStartJournalsAHigherEpochWhateverTheClockSays() {
     kit.given(List.of(Duration.ofDays(-1), RESTART, Duration.ofDays(2), RESTART));
     assertThat(kit.events())
+        .filteredOn(EpochStarted.class::isInstance)
         .containsExactly(
             new EpochStarted(START),
             new EpochStarted(START + 1),
@@ -191,7 +193,8 @@ class SchedulerTest {
                 Acl.NOBODY,
                 List.of(),
                 List.of(),
-                null),
+                null,
+                Terms.NONE),
             PLACEMENT,
             0),
         new Synced(START),
@@ -275,7 +278,7 @@ class SchedulerTest {
             UpdateAttempt.WHOLE,
             version,
             0,
-            new UpdateAttempt.Profile("ann", PLACEMENT, "", List.of(), 0, 0),
+            new UpdateAttempt.Profile("ann", PLACEMENT, "", List.of(), 0, 0, Terms.NONE, Map.of()),
             settled ? UpdateAttempt.Stage.SETTLED : UpdateAttempt.Stage.WANTS_MASTER,
             null),
         0,

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.RequestKey;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Caller;
 import dev.bobbin.model.NodeView;
@@ -99,6 +100,17 @@ public final class Bench {
     return submit(queue, user, priority, List.of(), 1).register();
   }
 
+  /** An unmanaged application with these terms. */
+  public HandMaster app(String queue, Terms terms) {
+    return submit(queue, "ann", 0, List.of(), 1, terms).register();
+  }
+
+  /** One whose master of 1 GB has its container, and has registered. */
+  public HandMaster started(String queue, Terms terms) {
+    return submit(queue, "ann", 0, List.of(Ask.anywhere(RequestKey.MASTER, 1, gb(1))), 1, terms)
+        .register();
+  }
+
   /** An application whose master needs a container, and has not registered. */
   public HandMaster managed(String queue, int masterGb) {
     return managed(queue, "ann", masterGb, 1);
@@ -179,11 +191,17 @@ public final class Bench {
 
   private HandMaster submit(
       String queue, String user, int priority, List<Ask> master, int maxAttempts) {
+    return submit(queue, user, priority, master, maxAttempts, Terms.NONE);
+  }
+
+  private HandMaster submit(
+      String queue, String user, int priority, List<Ask> master, int maxAttempts, Terms terms) {
     AtomicReference<Reply> answer = new AtomicReference<>();
     services.submit(
         new PlaceApp(new Caller(user, List.of(), false), queue, "job", priority, master, null, 0),
         maxAttempts,
         false,
+        terms,
         answer::set);
     world.runUntil(() -> answer.get() != null, 60_000);
     assertThat(answer.get()).isInstanceOf(AppView.class);

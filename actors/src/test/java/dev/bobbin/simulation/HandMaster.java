@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
+import dev.bobbin.demand.Placing;
 import dev.bobbin.demand.RequestKey;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Exit;
@@ -25,7 +26,9 @@ import dev.bobbin.protocol.Registration;
 import dev.bobbin.protocol.Resize;
 import dev.bobbin.protocol.SchedulerCommand.Explain;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** A master on a {@link Bench} that sends what a test gives it, and starts what it is granted. */
 public final class HandMaster {
@@ -35,6 +38,7 @@ public final class HandMaster {
   public Delivery last;
 
   private final Bench bench;
+  private final Map<RequestKey, Placing> placings = new HashMap<>();
   private int responseId;
 
   HandMaster(Bench bench, AttemptId id) {
@@ -55,6 +59,13 @@ public final class HandMaster {
 
   public HandMaster want(int count, Resources size) {
     return ask(Ask.anywhere(new RequestKey(1, 0), count, size));
+  }
+
+  /** Containers with tags, under a key of their own. */
+  public HandMaster want(int count, Resources size, Placing placing) {
+    RequestKey key = new RequestKey(1, placings.size() + 1L);
+    placings.put(key, placing);
+    return ask(Ask.anywhere(key, count, size));
   }
 
   public HandMaster blacklist(String... places) {
@@ -117,7 +128,17 @@ public final class HandMaster {
     return bench.ask(
         to(id),
         new Allocate(
-            responseId, 0, rows, List.of(), List.of(resizes), blacklisted, List.of(), "", 1));
+            responseId,
+            0,
+            rows,
+            List.of(),
+            List.of(resizes),
+            blacklisted,
+            List.of(),
+            "",
+            1,
+            Map.of(),
+            Map.copyOf(placings)));
   }
 
   /** One call, which collects only what was granted by its end. */

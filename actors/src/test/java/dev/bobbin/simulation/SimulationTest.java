@@ -2,6 +2,7 @@ package dev.bobbin.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.bobbin.demand.Terms;
 import dev.bobbin.model.NodeView;
 import dev.bobbin.protocol.AttemptCommand.Direct;
 import dev.bobbin.protocol.AttemptCommand.Offer;
@@ -107,7 +108,8 @@ class SimulationTest {
                     spec.modifyAcl(),
                     spec.inherited(),
                     List.of(),
-                    null),
+                    null,
+                    Terms.NONE),
                 direct.placement(),
                 direct.moves(),
                 direct.notedRevision(),

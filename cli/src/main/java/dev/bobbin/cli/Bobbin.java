@@ -30,6 +30,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
     sortOptions = false,
     subcommands = {
       RunCommand.class,
+      RerunCommand.class,
+      ExecCommand.class,
       AppsCommand.class,
       StatusCommand.class,
       LogsCommand.class,

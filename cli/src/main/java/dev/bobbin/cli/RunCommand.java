@@ -6,20 +6,24 @@ import dev.bobbin.cli.client.Connection;
 import dev.bobbin.cli.master.Job;
 import dev.bobbin.cli.master.Where;
 import dev.bobbin.cli.run.Attachment;
-import dev.bobbin.cli.run.Interrupt;
-import dev.bobbin.cli.run.JobSubmitter;
+import dev.bobbin.cli.run.Heading;
 import dev.bobbin.cli.run.Staging;
-import dev.bobbin.cli.run.Watch;
 import dev.bobbin.cli.text.Screen;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.ImageVariables;
 import java.io.File;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.Callable;
-import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.ResourceInformation;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -39,6 +43,8 @@ import picocli.CommandLine.Parameters;
     })
 final class RunCommand implements Callable<Integer> {
   private static final int MAX_DEFAULT_NAME = 60;
+  private static final String IMAGE_FILE = ".bobbin-image.tar";
+  private static final String AUTH_FILE = ".bobbin-registry.json";
 
   @Option(names = "-n", paramLabel = "COUNT", description = "How many containers. Default: 1.")
   private int count = 1;
@@ -52,6 +58,15 @@ final class RunCommand implements Callable<Integer> {
 
   @Option(names = "--vcores", paramLabel = "COUNT", description = "Vcores for each. Default: 1.")
   private int vcores = 1;
+
+  @Option(names = "--gpus", paramLabel = "COUNT", description = "GPUs for each.")
+  private long gpus;
+
+  @Option(
+      names = "--resource",
+      paramLabel = "NAME=COUNT",
+      description = "Another resource for each.")
+  private Map<String, Long> resources = new TreeMap<>();
 
   @Option(
       names = "--file",
@@ -95,6 +110,18 @@ final class RunCommand implements Callable<Integer> {
   @Option(names = "--strict", description = "Run nowhere but on that host or rack.")
   private boolean strict;
 
+  @Option(
+      names = "--where",
+      paramLabel = "ATTRIBUTE=VALUE",
+      description = "Run only on nodes with this attribute.")
+  private Map<String, String> attributes = new TreeMap<>();
+
+  @Option(names = "--spread", description = "Run at most one task on a node.")
+  private boolean spread;
+
+  @Option(names = "--pack", description = "Run the tasks on as few nodes as have room.")
+  private boolean pack;
+
   @Option(names = "--name", paramLabel = "NAME", description = "Default: the program's name.")
   private @Nullable String name;
 
@@ -104,8 +131,39 @@ final class RunCommand implements Callable<Integer> {
       description = "How often to run a failed task again. Default: 0.")
   private int retries;
 
-  @Option(names = "--detach", description = "Print the application's id, and leave it running.")
-  private boolean detach;
+  @Option(
+      names = "--gang",
+      description = "Start all tasks together, as ranks. If one fails, all stop.")
+  private boolean gang;
+
+  @Option(names = "--service", description = "Keep the tasks running until the job is killed.")
+  private boolean service;
+
+  @Option(
+      names = "--time",
+      paramLabel = "TIME",
+      description = "End each task after this long, such as 2h. Default: never.")
+  private @Nullable Duration time;
+
+  @Option(
+      names = "--tag",
+      paramLabel = "TAG",
+      description = "A tag, by which usage can be added up.")
+  private List<String> tags = new ArrayList<>();
+
+  @Option(
+      names = "--image",
+      paramLabel = "IMAGE",
+      description = "Run in this image: a registry's reference, or oci-archive:PATH.")
+  private @Nullable String image;
+
+  @Option(
+      names = "--registry-auth",
+      paramLabel = "FILE",
+      description = "Docker's config.json, with your login to that registry.")
+  private @Nullable String registryAuth;
+
+  @Mixin private Sending sending = new Sending();
 
   @Mixin private ClusterOptions cluster = new ClusterOptions();
 
@@ -125,42 +183,41 @@ final class RunCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     Job job = job();
-    List<Attachment> attachments = Attachment.parse(files, archives);
+    Heading heading =
+        new Heading(requireNonNullElse(name, defaultName()), queue, label, priority, allTags());
+    List<String> allFiles = new ArrayList<>(files);
+    imageArchive().ifPresent(path -> allFiles.add(path + "#" + IMAGE_FILE));
+    Optional.ofNullable(registryAuth).ifPresent(path -> allFiles.add(path + "#" + AUTH_FILE));
+    List<Attachment> attachments = Attachment.parse(allFiles, archives);
     Screen screen = new Screen();
-    // Until there is a connection, Ctrl-C leaves nothing to tidy up. After it, the JVM must stay
-    // until the connection has closed.
     Connection connection = cluster.connect(screen);
-    try (Interrupt interrupt = new Interrupt();
-        connection) {
-      JobSubmitter submission = JobSubmitter.prepare(connection, job);
-      ApplicationId app = submission.id();
-      Job whole = Staging.attach(job, attachments, app, connection, screen);
-      boolean mayRun = false;
-      try {
-        if (interrupt.isRequested()) {
-          return 1;
-        }
-        connection.waitOutFailuresUnless(interrupt::isRequested);
-        submission.submit(whole, requireNonNullElse(name, defaultName()), queue, label, priority);
-        mayRun = true;
-        if (detach) {
-          System.out.println(app);
-          return 0;
-        }
-        Watch watch = new Watch(connection, app, count, screen);
-        boolean succeeded = watch.toTheEnd(interrupt);
-        mayRun = !watch.sawTheEnd();
-        return succeeded ? 0 : 1;
-      } finally {
-        // The master does this too, unless it is killed or never starts.
-        if (!mayRun) {
-          whole.removeStaging(connection.conf()).ifPresent(screen::note);
-        }
-      }
-    }
+    return sending.send(
+        connection,
+        screen,
+        job,
+        heading,
+        app -> Staging.attach(job, attachments, app, connection, screen));
   }
 
   Job job() {
+    refuse(gang && service, "A job is a --gang or a --service, not both.");
+    refuse(spread && pack, "--spread and --pack contradict each other.");
+    refuse(
+        service && retries > 0,
+        "A --service starts its tasks again without end, so it takes no --retries.");
+    refuse(registryAuth != null && image == null, "--registry-auth needs --image.");
+    Map<String, Long> amounts = new TreeMap<>(resources);
+    if (gpus != 0) {
+      amounts.put(ResourceInformation.GPU_URI, gpus);
+    }
+    amounts.forEach(
+        (type, amount) -> {
+          refuse(amount < 0, "A container cannot have %d of %s.".formatted(amount, type));
+          refuse(
+              type.matches("memory(-mb)?|vcores"),
+              "Ask for %s with --memory or --vcores.".formatted(type));
+        });
+
     Map<String, String> environment = new TreeMap<>();
     for (String variable : variables) {
       String[] parts = variable.split("=", 2);
@@ -172,17 +229,53 @@ final class RunCommand implements Callable<Integer> {
       }
       environment.put(parts[0], value);
     }
+    if (registryAuth != null) {
+      environment.put(ImageVariables.of("runc", "CLIENT_CONFIG"), AUTH_FILE);
+    }
+    Where.Closeness closeness =
+        spread ? Where.Closeness.SPREAD : pack ? Where.Closeness.PACK : Where.Closeness.ANY;
     return new Job(
             command,
             environment,
             count,
+            List.of(),
+            gang ? Job.Kind.GANG : service ? Job.Kind.SERVICE : Job.Kind.BATCH,
             memoryMb,
             vcores,
+            amounts,
             retries,
-            new Where(host, rack, strict).checked(),
+            imageArchive().isPresent() ? ImageVariables.ARCHIVE + IMAGE_FILE : image,
+            new Where(host, rack, strict, closeness, attributes).checked(),
             List.of(),
             null)
         .checked();
+  }
+
+  private Set<String> allTags() {
+    Set<String> all = new TreeSet<>(tags);
+    if (gang) {
+      all.add(Terms.GANG_TAG);
+    }
+    if (image != null) {
+      all.add(Terms.IMAGE_TAG);
+    }
+    if (time != null) {
+      refuse(time.toSeconds() < 1, "--time must be at least 1s.");
+      all.add(Terms.LIMIT_TAG + time.toSeconds());
+    }
+    return all;
+  }
+
+  private Optional<String> imageArchive() {
+    return Optional.ofNullable(image)
+        .filter(text -> text.startsWith(ImageVariables.ARCHIVE) || text.endsWith(".tar"))
+        .map(text -> text.replaceFirst("^" + ImageVariables.ARCHIVE, ""));
+  }
+
+  private static void refuse(boolean wrong, String why) {
+    if (wrong) {
+      throw new SetupException(why);
+    }
   }
 
   /** Without the arguments, which may be secret, as every user can list names. */

@@ -7,9 +7,16 @@ import dev.bobbin.cli.text.Json;
 import dev.bobbin.cli.text.Screen;
 import dev.bobbin.cli.text.Table;
 import dev.bobbin.cli.text.Units;
+import dev.bobbin.history.TaskList;
 import dev.bobbin.model.Words;
+import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.TaskNotes;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -29,11 +36,51 @@ final class StatusCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    try (Connection connection = cluster.connect(new Screen())) {
+    Screen screen = new Screen();
+    try (Connection connection = cluster.connect(screen)) {
       AppSummary app = AppSummary.of(connection.report(requireNonNull(id)));
-      System.out.print(json ? Json.format(app) : table(app));
+      List<TaskList.Task> tasks =
+          app.type().equals(TaskNotes.APPLICATION_TYPE) ? tasks(connection, screen) : List.of();
+      System.out.print(
+          json ? Json.format(Json.object(app).putPOJO("tasks", tasks)) : table(app) + table(tasks));
     }
     return 0;
+  }
+
+  /** The report is for everybody, and the tasks are for those who may view the application. */
+  private List<TaskList.Task> tasks(Connection connection, Screen screen) throws IOException {
+    try {
+      TaskList list =
+          connection.api("GET", "/api/v1/apps/%s/tasks?ports=true".formatted(id), TaskList.class);
+      list.problems().forEach(screen::note);
+      return list.tasks();
+    } catch (SetupException e) {
+      screen.note("Its tasks are not shown. " + e.getMessage());
+      return List.of();
+    }
+  }
+
+  private static String table(List<TaskList.Task> tasks) {
+    Table table = new Table();
+    table.row("TASK", "STATE", "EXIT", "TRIES", "TIME", "CONTAINER", "NODE", "LISTENS ON");
+    for (TaskList.Task task : tasks) {
+      String host = task.node().substring(0, task.node().lastIndexOf(':'));
+      table.row(
+          String.valueOf(task.index()),
+          task.state().name(),
+          Objects.toString(task.exitCode(), ""),
+          String.valueOf(task.tries()),
+          Units.duration(
+              Duration.ofMillis(
+                  Math.max(
+                      0,
+                      (task.endedAt() == 0 ? System.currentTimeMillis() : task.endedAt())
+                          - task.startedAt()))),
+          task.container().toString(),
+          task.node(),
+          task.ports().stream().map(port -> host + ":" + port).collect(Collectors.joining(" ")));
+    }
+    return tasks.isEmpty() ? "" : "\n" + table.format();
   }
 
   private static String table(AppSummary app) {

@@ -51,8 +51,9 @@ final class DescribedApi {
     return reply;
   }
 
-  JsonNode send(String route, String body) throws Exception {
-    return exchange(manager.token(manager.data.clientToken()).encodeToUrlString(), route, body);
+  JsonNode send(String route, String body, Object... values) throws Exception {
+    return exchange(
+        manager.token(manager.data.clientToken()).encodeToUrlString(), route, body, values);
   }
 
   JsonNode callWith(String bearer, String route, Object... values) throws Exception {

@@ -3,6 +3,7 @@ package dev.bobbin.gateway;
 import static dev.bobbin.gateway.RawMaster.row;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -24,15 +25,27 @@ import dev.bobbin.gateway.service.admin.Admin;
 import dev.bobbin.history.ClusterMoment;
 import dev.bobbin.history.ContainerPage;
 import dev.bobbin.history.Review;
+import dev.bobbin.history.TaskList;
 import dev.bobbin.history.UsageReport;
+import dev.bobbin.wire.Exec;
+import dev.bobbin.wire.TaskNotes;
+import dev.bobbin.wire.TokenBytes;
 import dev.bobbin.wire.logs.ContainerLogs;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
 import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
+import org.apache.hadoop.yarn.api.records.Resource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -87,6 +100,8 @@ class OpenApiTest {
       callAboutTheCluster(api);
       callAboutAnApplication(api, master.app());
       callAboutLogs(api, worker, container);
+      callAboutExec(api, worker, container);
+      api.read(TaskList.class, "GET /api/v1/apps/{app}/tasks", master.app());
       callAboutTokens(api);
       api.callWith(
           manager.token(manager.data.workerToken()).encodeToUrlString(),
@@ -100,6 +115,7 @@ class OpenApiTest {
       api.read(DrainCancelled.class, "DELETE /api/v1/nodes/{node}/drain", worker.id);
       api.call("POST /api/v1/apps/{app}/kill", master.app());
       callAboutHistory(api, manager, master.app());
+      callAboutAJob(api, manager);
       api.read(NewWorkerToken.class, "POST /api/v1/worker-token");
 
       assertThat(api.called()).containsExactlyInAnyOrderElementsOf(ownRoutes(manager));
@@ -186,6 +202,72 @@ class OpenApiTest {
       JsonNode log =
           api.call("GET /api/v1/apps/{app}/log-files/{container}/{file}", app, container, "stdout");
       assertThat(log.asText()).isEqualTo("hello");
+    } finally {
+      port.stop(0);
+    }
+  }
+
+  private static void callAboutAJob(DescribedApi api, TestManager manager) throws Exception {
+    Credentials secrets = new Credentials();
+    secrets.addSecretKey(new Text(TaskNotes.JOB_KEY), "{\"count\": 3}".getBytes(UTF_8));
+    ApplicationSubmissionContext context =
+        manager.client().createApplication().getApplicationSubmissionContext();
+    context.setApplicationType(TaskNotes.APPLICATION_TYPE);
+    context.setResource(Resource.newInstance(1024, 1));
+    context.setAMContainerSpec(
+        ContainerLaunchContext.newInstance(
+            Map.of(),
+            Map.of(),
+            List.of("true"),
+            Map.of(),
+            ByteBuffer.wrap(TokenBytes.bytes(secrets)),
+            Map.of()));
+    assertThat(
+            api.call("GET /api/v1/apps/{app}/job", manager.client().submitApplication(context))
+                .get("count")
+                .asInt())
+        .isEqualTo(3);
+  }
+
+  private static void callAboutExec(DescribedApi api, FakeWorker worker, ContainerId container)
+      throws Exception {
+    ApplicationId app = container.getApplicationAttemptId().getApplicationId();
+    List<String> heard = new CopyOnWriteArrayList<>();
+    HttpServer port = HttpServer.create(new InetSocketAddress("localhost", worker.httpPort), 0);
+    port.createContext(
+        "/",
+        exchange -> {
+          try (exchange) {
+            heard.add(
+                exchange
+                    .getRequestHeaders()
+                    .getFirst("Authorization")
+                    .substring("Bearer ".length()));
+            heard.add(new String(exchange.getRequestBody().readAllBytes(), UTF_8));
+            exchange.sendResponseHeaders(200, 0);
+            new ObjectMapper()
+                .writeValue(
+                    exchange.getResponseBody(),
+                    exchange.getRequestURI().getPath().endsWith("/exec")
+                        ? new Exec.Opened("s")
+                        : new Exec.Output(true, "aGk=", "", 0));
+          }
+        });
+    port.start();
+    try {
+      String route = "/api/v1/apps/{app}/containers/{container}/";
+      api.send(
+          "POST " + route + "exec", "{\"command\": [\"id\"], \"terminal\": \"\"}", app, container);
+      api.send("POST " + route + "session", "{\"session\": \"s\"}", app, container);
+      String permit = "GET " + route + "permits/{digest}";
+      api.callWith(heard.get(0), permit, app, container, Exec.digest(heard.get(1)));
+      assertThatThrownBy(
+              () ->
+                  api.callWith(
+                      heard.get(0), permit, app, container, Exec.digest("another command")))
+          .hasMessageContaining("Only a manager");
+      assertThatThrownBy(() -> api.call(permit, app, container, Exec.digest(heard.get(1))))
+          .hasMessageContaining("Only a manager");
     } finally {
       port.stop(0);
     }

@@ -94,7 +94,7 @@ final class Failures implements Walk.Listener {
             : null;
     // Below zero, the cluster has ended it, and says why.
     TellingLine line =
-        (exit.status() > 0
+        (exit.status() > 0 && !exit.ranOutOfTime()
                 ? TellingLine.in(logs.of(life.allocation()), exit.diagnostics())
                 : Optional.<TellingLine>empty())
             .orElse(new TellingLine("", exit.diagnostics().strip().lines().findFirst().orElse("")));
@@ -110,6 +110,8 @@ final class Failures implements Walk.Listener {
                   memory.setting().isEmpty()
                       ? "Ask for more."
                       : "Raise %s.".formatted(memory.setting()));
+    } else if (exit.ranOutOfTime()) {
+      what = "was stopped. " + exit.diagnostics();
     } else if (exit.status() > 0) {
       what =
           "exited with code %d.\n%s%s"

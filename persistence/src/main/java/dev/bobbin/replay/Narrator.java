@@ -38,6 +38,7 @@ import dev.bobbin.collector.CollectorEvent.TokensCancelled;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.Grant;
+import dev.bobbin.demand.Placing;
 import dev.bobbin.engine.Unhandled;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.QueuePosition;
@@ -181,6 +182,14 @@ final class Narrator {
     if (event instanceof AttemptEvent.WaitChanged wait) {
       return "It waits: " + Wait.cause(wait.limit(), wait.behind());
     }
+    if (event instanceof AttemptEvent.Constrained constrained) {
+      return lines(
+          List.copyOf(constrained.placings().entrySet()),
+          entry -> "The request %s %s.".formatted(entry.getKey(), tell(entry.getValue())));
+    }
+    if (event instanceof AttemptEvent.ConstraintsRegistered registered) {
+      return lines(registered.placings(), placing -> "Any request that " + tell(placing) + ".");
+    }
     if (event instanceof AttemptEvent.TasksAssigned assigned) {
       return "The master starts %s."
           .formatted(
@@ -278,6 +287,9 @@ final class Narrator {
           ? "An administrator took its label away."
           : "An administrator gave it the label %s.".formatted(relabelled.label());
     }
+    if (event instanceof NodeEvent.AttributesSet set) {
+      return "An administrator set its attributes to %s.".formatted(set.attributes());
+    }
     if (event instanceof CapacitySet set) {
       return "An administrator set its capacity to %s.".formatted(set.capacity());
     }
@@ -320,6 +332,12 @@ final class Narrator {
 
   private static String unhandled(Object event) {
     throw new Unhandled(event);
+  }
+
+  private static String tell(Placing placing) {
+    return "has the tags "
+        + placing.tags()
+        + (placing.constraint() == null ? "" : ", needs " + placing.constraint());
   }
 
   private static String tell(Outcome outcome) {

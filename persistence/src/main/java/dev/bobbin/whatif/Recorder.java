@@ -9,6 +9,7 @@ import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.Grant;
 import dev.bobbin.demand.Locality;
+import dev.bobbin.demand.Placing;
 import dev.bobbin.demand.Request;
 import dev.bobbin.demand.RequestKey;
 import dev.bobbin.demand.Row;
@@ -103,6 +104,7 @@ final class Recorder implements Walk.Listener {
   private final Map<RequestKey, Demand> demands = new HashMap<>();
   private final Map<ContainerKey, Unit> running = new HashMap<>();
   private final Map<Resources, Deque<Unit>> interrupted = new HashMap<>();
+  private final Map<RequestKey, Placing> placings = new HashMap<>();
   private final List<RecordedJob.Move> moves = new ArrayList<>();
   private @Nullable Allocation master;
   private long masterAt;
@@ -161,6 +163,8 @@ final class Recorder implements Walk.Listener {
     } else if (event instanceof AttemptEvent.MasterRegistered && registeredAt == 0) {
       registeredAt = at;
       lastAt = at;
+    } else if (event instanceof AttemptEvent.Constrained constrained) {
+      placings.putAll(constrained.placings());
     } else if (event instanceof AttemptEvent.AttemptMoved moved) {
       moves.add(new RecordedJob.Move(at, moved.placement()));
     } else if (event instanceof AttemptEvent.AttemptEnded) {
@@ -228,7 +232,8 @@ final class Recorder implements Walk.Listener {
                     row.size(),
                     row.label(),
                     bound == null ? Ask.ANY : bound.name(),
-                    bound == null ? "" : bound.rack()),
+                    bound == null ? "" : bound.rack(),
+                    placings.getOrDefault(key, Placing.NONE)),
                 prefers && row.relaxed(),
                 (int) (request.demand() - demand.count),
                 at);
@@ -293,7 +298,13 @@ final class Recorder implements Walk.Listener {
       add(
           demand,
           new RecordedJob.Shape(
-              grant.key().priority(), grant.size(), grant.size(), grant.label(), Ask.ANY, ""),
+              grant.key().priority(),
+              grant.size(),
+              grant.size(),
+              grant.label(),
+              Ask.ANY,
+              "",
+              Placing.NONE),
           false,
           1,
           at);
@@ -319,7 +330,8 @@ final class Recorder implements Walk.Listener {
                       grant.locality() == Locality.HOST
                           ? grant.host().toLowerCase(Locale.ROOT)
                           : grant.rack(),
-                      grant.rack()),
+                      grant.rack(),
+                      shape.placing()),
               at - asked.at >= forHosts ? forHosts : 0);
       asked.units.add(unit);
       if (--asked.left == 0) {
@@ -377,6 +389,7 @@ final class Recorder implements Walk.Listener {
         app.id(),
         submission.user(),
         submission.placement(),
+        submission.terms(),
         app.submittedAt(),
         masterShape(),
         Math.max(0, registeredAt - beganAt),
@@ -408,7 +421,8 @@ final class Recorder implements Walk.Listener {
             lead.size(),
             requireNonNullElse(lead.label(), ""),
             place == null ? Ask.ANY : place.name(),
-            place == null ? "" : place.rack());
+            place == null ? "" : place.rack(),
+            Placing.NONE);
     return master == null ? shape : sized(shape, master);
   }
 
@@ -419,6 +433,7 @@ final class Recorder implements Walk.Listener {
         sizes.needed(example),
         shape.label(),
         shape.place(),
-        shape.rack());
+        shape.rack(),
+        shape.placing());
   }
 }

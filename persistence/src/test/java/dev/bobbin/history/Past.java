@@ -8,6 +8,7 @@ import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.Grant;
 import dev.bobbin.demand.Locality;
 import dev.bobbin.demand.RequestKey;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.engine.Journaled;
 import dev.bobbin.model.Acl;
 import dev.bobbin.model.AppId;
@@ -162,7 +163,8 @@ public final class Past implements AutoCloseable {
               Acl.NOBODY,
               Acl.NOBODY,
               new Secret(""),
-              null);
+              null,
+              Terms.NONE);
       submittedAt = at(at);
       write(Address.to(id), at, new AppEvent.Submitted(submission));
       begin(at, List.of());
@@ -274,7 +276,8 @@ public final class Past implements AutoCloseable {
                   Acl.NOBODY,
                   inherited,
                   List.of(),
-                  null),
+                  null,
+                  Terms.NONE),
               submission.placement(),
               0));
     }

@@ -40,9 +40,12 @@ import dev.bobbin.collector.CollectorEvent.TokensCancelled;
 import dev.bobbin.collector.CollectorState;
 import dev.bobbin.demand.Allocation;
 import dev.bobbin.demand.Ask;
+import dev.bobbin.demand.Constraint;
 import dev.bobbin.demand.Grant;
 import dev.bobbin.demand.Locality;
+import dev.bobbin.demand.Placing;
 import dev.bobbin.demand.RequestKey;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.engine.State;
 import dev.bobbin.model.Acl;
 import dev.bobbin.model.AppId;
@@ -122,6 +125,14 @@ public final class Histories {
   private static final Acl ACL = Acl.parse("ann staff");
   private static final RequestKey KEY = new RequestKey(1, 2);
   private static final List<Ask> MASTER_ASKS = List.of(Ask.anywhere(RequestKey.MASTER, 1, SIZE));
+  private static final Placing PLACING =
+      new Placing(
+          List.of("web"),
+          Constraint.of(
+              Constraint.Op.ALL,
+              List.of(
+                  Constraint.attribute("rm.yarn.io/disk", true, List.of("ssd")),
+                  Constraint.count(List.of("web"), Constraint.Whose.SELF, "", true, 0, 1))));
   private static final MasterAddress ADDRESS = new MasterAddress("h1", 3, "http://h1:4");
   private static final Outcome FAILURE = Outcome.failed("it bröke", true, AT);
   private static final CollectorToken TOKEN = new CollectorToken("ann", 1, AT, AT + 9);
@@ -177,7 +188,8 @@ public final class Histories {
                     ACL,
                     Acl.NOBODY,
                     new Secret("AQ=="),
-                    new LogPatterns("out", "", ".*log", "gc"))),
+                    new LogPatterns("out", "", ".*log", "gc"),
+                    Terms.NONE)),
             new AttemptCreated(1, List.of(container(2))),
             new AttemptChanged(
                 new AttemptReport(
@@ -217,7 +229,8 @@ public final class Histories {
                     Acl.NOBODY,
                     List.of(),
                     List.of(NODE),
-                    new LogPatterns("out", "", ".*log", "gc")),
+                    new LogPatterns("out", "", ".*log", "gc"),
+                    Terms.NONE),
                 PLACEMENT,
                 0),
             new AttemptMoved(PLACEMENT, 1),
@@ -249,6 +262,8 @@ public final class Histories {
             new AttemptEvent.WaitChanged(
                 Wait.Reason.CLUSTER_FULL, "no node has room.", List.of(APP)),
             new AttemptEvent.TasksAssigned(List.of(2L), List.of(0)),
+            new AttemptEvent.ConstraintsRegistered(List.of(PLACING)),
+            new AttemptEvent.Constrained(Map.of(KEY, PLACING)),
             new CollectorChanged(DATA),
             new TrackingUrlChanged("http://h1:5"),
             new AttemptEnded(FAILURE),
@@ -267,6 +282,7 @@ public final class Histories {
             new DrainCancelled(),
             new Relabelled("fast"),
             new CapacitySet(SIZE),
+            new NodeEvent.AttributesSet(Map.of("rm.yarn.io/disk", "ssd")),
             new PutAside(new SetAside("ann", SetAside.Kind.USER, "no account", AT + 1, 1)),
             new PutAside(new SetAside("", SetAside.Kind.UNREACHABLE, "refused", 0, 1)),
             new TakenBack(""),

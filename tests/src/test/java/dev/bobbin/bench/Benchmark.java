@@ -74,6 +74,14 @@ public final class Benchmark {
                 .measure(
                     workload("openb_node_list_all_node.csv", "alibaba/clusterdata"),
                     workload("openb_pod_list_default.csv", "alibaba/clusterdata")));
+    sections.put(
+        "gangs",
+        () ->
+            new GangLoad(figures)
+                .measure(
+                    workload("openb_node_list_all_node.csv", "alibaba/clusterdata"),
+                    workload("openb_pod_list_default.csv", "alibaba/clusterdata")));
+    sections.put("images", new ImageStarts(directory, figures)::measure);
     sections.put("samples", new TimelineLoad(directory, figures)::measureSamples);
     sections.put(
         "failover",

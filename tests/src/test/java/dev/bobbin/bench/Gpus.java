@@ -3,6 +3,7 @@ package dev.bobbin.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.Maps;
 import dev.bobbin.bench.load.Generator;
 import dev.bobbin.harness.Cluster;
 import java.io.IOException;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.function.ToLongFunction;
 import org.apache.hadoop.yarn.api.ApplicationMasterProtocol;
@@ -107,15 +109,21 @@ record Gpus(Path directory, Figures figures) {
     return granted.nextClearBit(0);
   }
 
-  private static List<ResourceProto> read(Path file, String gpuColumn) throws IOException {
+  static List<Map<String, String>> rows(Path file) throws IOException {
     List<List<String>> rows =
         Files.readAllLines(file).stream().map(Splitter.on(',')::splitToList).toList();
     return rows.stream()
         .skip(1)
+        .<Map<String, String>>map(
+            row -> Maps.toMap(rows.get(0), column -> row.get(rows.get(0).indexOf(column))))
+        .toList();
+  }
+
+  private static List<ResourceProto> read(Path file, String gpuColumn) throws IOException {
+    return rows(file).stream()
         .map(
             row -> {
-              ToLongFunction<String> value =
-                  column -> Long.parseLong(row.get(rows.get(0).indexOf(column)));
+              ToLongFunction<String> value = column -> Long.parseLong(row.get(column));
               return ResourceProto.newBuilder()
                   .setMemory(value.applyAsLong("memory_mib"))
                   .setVirtualCores((int) (value.applyAsLong("cpu_milli") + 999) / 1000)

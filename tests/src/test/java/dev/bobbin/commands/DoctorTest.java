@@ -55,7 +55,7 @@ class DoctorTest {
           conf.resolve("yarn-site.xml"),
           "yarn.nodemanager.resource.memory-mb=lots",
           "yarn.resourcemanager.zk-address=localhost:1",
-          "yarn.nodemanager.runtime.linux.allowed-runtimes=docker",
+          "yarn.nodemanager.runtime.linux.docker.capabilities=CHOWN",
           "yarn.misspelt=1",
           "bobbin.misspelt=1",
           "bobbin.rpc.handlers=4");
@@ -73,7 +73,7 @@ class DoctorTest {
           .anyMatch(line -> line.matches("passed: .* fs.s3a.secret.key"))
           .anyMatch(
               line -> line.matches("replaced: .*without ZooKeeper yarn.resourcemanager.zk-address"))
-          .anyMatch(line -> line.matches("lost: .*Docker.*allowed-runtimes"))
+          .anyMatch(line -> line.matches("lost: .*privileges.*docker.capabilities"))
           .anyMatch(line -> line.matches("ignored: .*other scheduler the file fair-scheduler.xml"))
           .anyMatch(line -> line.matches("FAIL .*memory-mb is \"lots\".*"))
           .anyMatch(
@@ -92,7 +92,7 @@ class DoctorTest {
           NM.aux-services=shuffle;NM.aux-services.shuffle.class=a.Missing | a.Missing
           NM.aux-services=timeline_collector;yarn.resourcemanager.hostname=192.0.2.1 |
           yarn.http.policy=HTTP_ONLY;yarn.resourcemanager.bind-host=0.0.0.0 | must be HTTPS_ONLY or unset
-          yarn.log-aggregation-enable=true;yarn.log-aggregation.file-formats=IFile | includes TFile
+          yarn.log-aggregation-enable=true;yarn.log-aggregation.file-formats=Parquet | file-formats
           yarn.acl.enable=0;yarn.resourcemanager.address=hdfs://localhost:8032 |
           """)
   void theCheckOfAStartFailsOnlyWhereTheStartWould(String site, String cause, @TempDir Path root)

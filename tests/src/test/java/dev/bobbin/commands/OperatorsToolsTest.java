@@ -44,12 +44,22 @@ class OperatorsToolsTest {
           "schedulerconf -add root.etl:capacity=30;root.old:capacity=0 -update root.default:capacity=70 -global yarn.scheduler.capacity.maximum-applications=50",
           "schedulerconf -remove root.old",
           "rmadmin -addToClusterNodeLabels big",
+          "nodeattributes -add localhost:os=linux,old=1",
+          "nodeattributes -remove localhost:old",
           "rmadmin -replaceLabelsOnNode " + node + "=big",
           "rmadmin -updateNodeResource " + node + " 3072 3");
       up.stop();
       cluster.restart(up);
       assertThat(yarn(cluster, "schedulerconf -getConf", "queue -status etl", "cluster -lnl"))
           .contains("<value>default,etl</value>", "<value>50</value>", "Capacity : 30.0", "<big:");
+      assertThat(
+              yarn(
+                  cluster,
+                  "nodeattributes -list",
+                  "nodeattributes -nodestoattributes",
+                  "nodeattributes -attributestonodes"))
+          .contains("rm.yarn.io/os", "linux")
+          .doesNotContain("rm.yarn.io/old");
       NodeReport report = cluster.yarn().getNodeReports().get(0);
       assertThat(report.getNodeLabels()).containsExactly("big");
       assertThat(report.getCapability().getMemorySize()).isEqualTo(3072);

@@ -125,7 +125,7 @@ class RunTest {
         "echo $BOBBIN_INDEX; case $BOBBIN_INDEX in 1) ! mkdir '%s' 2>/dev/null;; 2) exit 7;; esac"
             .formatted(cluster.root().resolve("first-try"));
     Result run = cluster.bobbin("run", "-n", "3", "--retries", "2", "sh", "-c", script);
-    run.assertFailure("exited with code 7. Retry 2 of 2.", "failed: 1 of 3 tasks failed.");
+    run.assertFailure("exited with code 7. Retry 2 of 2 in 2 s.", "failed: 1 of 3 tasks failed.");
     assertThat(Output.taskLines(run.out())).containsExactlyInAnyOrder("0", "1", "1", "2", "2", "2");
   }
 

@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.bobbin.collector.CollectorEvent;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.harness.Cluster;
+import dev.bobbin.history.UsageTotals;
 import dev.bobbin.model.Acl;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.NodeId;
@@ -286,7 +288,7 @@ abstract class StorageContract {
     apps.publish(List.of(app(1, 2, true), app(2, 1, false)));
     insertEvents(attempt, 1200, String.valueOf(MEMBER));
     List.of(live, unlisted).forEach(id -> insertEvents(id, 1, String.valueOf(MEMBER)));
-    // This makes the last event's removal fail.
+    new UsageTotals(database, apps).catchUp(); // This makes the last event's removal fail.
     List<String> obstacle =
         database.isShared()
             ? List.of(
@@ -361,7 +363,8 @@ abstract class StorageContract {
             Acl.NOBODY,
             Acl.NOBODY,
             new Secret(""),
-            null);
+            null,
+            Terms.NONE);
     return new AppView(
         new AppId(CLUSTER, number),
         version,

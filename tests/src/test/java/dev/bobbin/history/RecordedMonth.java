@@ -6,6 +6,7 @@ import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.Grant;
 import dev.bobbin.demand.Locality;
 import dev.bobbin.demand.RequestKey;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.model.Acl;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.Exit;
@@ -96,7 +97,8 @@ public final class RecordedMonth {
             Acl.NOBODY,
             Acl.NOBODY,
             new Secret(""),
-            null),
+            null,
+            Terms.NONE),
         queue,
         at,
         0,
@@ -135,7 +137,16 @@ public final class RecordedMonth {
         app.submittedAt(),
         new AttemptEvent.AttemptStarted(
             new AttemptSpec(
-                "", List.of(), null, false, Acl.NOBODY, Acl.NOBODY, List.of(), List.of(), null),
+                "",
+                List.of(),
+                null,
+                false,
+                Acl.NOBODY,
+                Acl.NOBODY,
+                List.of(),
+                List.of(),
+                null,
+                Terms.NONE),
             app.placement(),
             0));
     long step = (app.outcome().at() - app.submittedAt()) / WAVES;

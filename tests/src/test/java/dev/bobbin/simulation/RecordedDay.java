@@ -6,7 +6,9 @@ import dev.bobbin.attempt.AttemptEvent;
 import dev.bobbin.bench.load.Job;
 import dev.bobbin.bench.load.Load;
 import dev.bobbin.demand.Ask;
+import dev.bobbin.demand.Placing;
 import dev.bobbin.demand.RequestKey;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.engine.Journaled;
 import dev.bobbin.history.JournalWriter;
 import dev.bobbin.model.AppId;
@@ -146,6 +148,7 @@ public final class RecordedDay {
         id,
         job.user(),
         new QueuePosition("root." + job.queue(), 0),
+        Terms.NONE,
         at,
         shape(0, 2),
         3000,
@@ -174,7 +177,7 @@ public final class RecordedDay {
 
   private static RecordedJob.Shape shape(int priority, int memoryGb) {
     Resources size = Resources.of(1024L * memoryGb, 1);
-    return new RecordedJob.Shape(priority, size, size, "", Ask.ANY, "");
+    return new RecordedJob.Shape(priority, size, size, "", Ask.ANY, "", Placing.NONE);
   }
 
   /**

@@ -58,7 +58,50 @@ public interface WorkerKeys {
           "nobody",
           "A root worker's account for containers under --auth simple");
   Setting<String> RUNTIME =
-      setting(NM + "runtime.linux.type", TEXT, "default", "No other runtime is accepted");
+      setting(
+          NM + "runtime.linux.type",
+          TEXT,
+          "default",
+          "For a container that names none: default, docker or runc");
+  Setting<List<String>> RUNTIMES =
+      setting(
+          NM + "runtime.linux.allowed-runtimes",
+          LIST,
+          List.of("default"),
+          "With docker or runc, containers may have images");
+  Setting<String> DOCKER_IMAGE =
+      setting(NM + "runtime.linux.docker.image-name", TEXT, "For a container that names none");
+  Setting<List<String>> DEFAULT_RO_MOUNTS =
+      setting(
+          NM + "runtime.linux.docker.default-ro-mounts",
+          LIST,
+          List.of(),
+          "SOURCE:TARGET, read-only in every image");
+  Setting<List<String>> DEFAULT_RW_MOUNTS =
+      setting(
+          NM + "runtime.linux.docker.default-rw-mounts",
+          LIST,
+          List.of(),
+          "SOURCE:TARGET, writable in every image");
+  Setting<List<String>> REGISTRIES =
+      setting("docker.trusted.registries", LIST, List.of(), "From where images may come");
+  Setting<List<String>> RO_MOUNTS =
+      setting("docker.allowed.ro-mounts", LIST, List.of(), "What an image may mount read-only");
+  Setting<List<String>> RW_MOUNTS =
+      setting("docker.allowed.rw-mounts", LIST, List.of(), "What an image may mount");
+  Setting<Duration> PULL_PATIENCE =
+      setting(
+          OWN + "pull-silence-seconds",
+          Syntax.SECONDS,
+          Duration.ofMinutes(2),
+          "How long the pull of an image may stand still");
+  Setting<String> DEVICE_DIR =
+      setting(OWN + "gpu-device-dir", TEXT, "/dev", "Where the GPUs' device files are");
+  Setting<String> ATTRIBUTES =
+      setting(
+          NM + "node-attributes.provider.configured-node-attributes",
+          TEXT,
+          "The worker's attributes, as NAME,STRING,VALUE with colons between");
   Setting<List<String>> ENV_WHITELIST =
       setting(
           NM + "env-whitelist",

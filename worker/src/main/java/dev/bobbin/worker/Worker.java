@@ -7,6 +7,7 @@ import dev.bobbin.settings.PrivateFiles;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SetupException;
 import dev.bobbin.settings.WorkerKeys;
+import dev.bobbin.wire.ImageVariables;
 import dev.bobbin.wire.Kerberos;
 import dev.bobbin.wire.RpcServers;
 import dev.bobbin.wire.ServiceAcls;
@@ -22,6 +23,9 @@ import dev.bobbin.worker.container.LaunchScript;
 import dev.bobbin.worker.container.LimitPolicy;
 import dev.bobbin.worker.container.Machine;
 import dev.bobbin.worker.container.UsageSample;
+import dev.bobbin.worker.exec.Sessions;
+import dev.bobbin.worker.image.ImagePolicy;
+import dev.bobbin.worker.image.Images;
 import dev.bobbin.worker.localize.ResourceCache;
 import dev.bobbin.worker.logs.LocalLogs;
 import dev.bobbin.worker.logs.LogAggregator;
@@ -29,6 +33,7 @@ import dev.bobbin.worker.logs.LogRetention;
 import dev.bobbin.worker.node.Chores;
 import dev.bobbin.worker.node.Disks;
 import dev.bobbin.worker.node.FreshTokens;
+import dev.bobbin.worker.node.GpuFence;
 import dev.bobbin.worker.node.HealthScript;
 import dev.bobbin.worker.node.News;
 import dev.bobbin.worker.node.NodeHealth;
@@ -106,6 +111,7 @@ public final class Worker implements AutoCloseable {
     Path home = data.worker();
     new LaunchScript(settings, NodeOffer.of(settings), Map.of(), home, home);
     new Disks(settings, home);
+    new ImagePolicy(settings);
     LimitPolicy.of(settings);
     HealthScript.configured(settings);
     AuxServices.check(settings);
@@ -132,7 +138,9 @@ public final class Worker implements AutoCloseable {
       throws IOException {
     Kerberos.logIn(settings, Endpoint.WORKER);
     Path home = PrivateFiles.directory(data.worker());
-    NodeOffer node = NodeOffer.of(settings);
+    Images images = new Images(settings);
+    NodeOffer offer = NodeOffer.of(settings);
+    NodeOffer node = images.canRun() ? offer.with(ImageVariables.ATTRIBUTE, "true") : offer;
     Disks disks = new Disks(settings, home);
     Supervisors supervisors = new Supervisors(settings, home);
     WorkerStore store = new WorkerStore(home.resolve("state"));
@@ -174,6 +182,8 @@ public final class Worker implements AutoCloseable {
                 accounts,
                 Cgroups.find(settings, Path.of("/proc/self")),
                 node.gpus(),
+                new GpuFence(settings, node.gpus()),
+                images,
                 LimitPolicy.of(settings),
                 freshTokens),
             news::announce);
@@ -220,10 +230,14 @@ public final class Worker implements AutoCloseable {
     closers.push(rpc::stop);
     ManagerConnection manager = new ManagerConnection(settings, data);
     LocalLogs logs = new LocalLogs(disks.calls());
+    Sessions sessions = new Sessions(containers);
+    closers.push(sessions::close);
+    chores.repeat("end forgotten sessions", Duration.ofSeconds(5), sessions::sweep);
     closers.push(
         new WebPort(
                 settings,
                 manager::bearerToken,
+                sessions,
                 List.of(
                     new LogRoutes(containers, logs),
                     new NodeRest(settings, node, health, containers, logs),

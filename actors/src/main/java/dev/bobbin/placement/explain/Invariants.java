@@ -38,10 +38,14 @@ public final class Invariants {
     agree(
         "reserved on node " + node.id,
         node.reserved,
-        ledger.reserving.stream()
-            .map(seat -> requireNonNull(seat.reservation))
-            .filter(held -> node.equals(held.node()))
-            .map(Reservation::size));
+        Stream.concat(
+            ledger.reserving.stream()
+                .map(seat -> requireNonNull(seat.reservation))
+                .filter(held -> node.equals(held.node()))
+                .map(Reservation::size),
+            ledger.partitions.values().stream()
+                .flatMap(partition -> Stream.ofNullable(partition.hold))
+                .map(hold -> hold.amounts().getOrDefault(node, Resources.NONE))));
     // During a handover, the earlier attempt's copy may count containers that are now its heir's.
     Resources held =
         Resources.sum(

@@ -7,11 +7,13 @@ import dev.bobbin.demand.Expansion;
 import dev.bobbin.demand.Locality;
 import dev.bobbin.demand.Request;
 import dev.bobbin.demand.RequestKey;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.model.AppId;
 import dev.bobbin.model.Diagnostics;
 import dev.bobbin.model.Resources;
 import dev.bobbin.model.Time;
 import dev.bobbin.model.Words;
+import dev.bobbin.placement.ledger.GangHold;
 import dev.bobbin.placement.ledger.Ledger;
 import dev.bobbin.placement.ledger.NodeSlot;
 import dev.bobbin.placement.ledger.QueueAccount;
@@ -70,7 +72,9 @@ final class Reasons {
   /** Whether any node would do, so that its reason is that of every such request. */
   boolean isCommon() {
     List<Choice> choices = verdict.expansion().choices();
-    return seat.tenant.blacklist.isEmpty()
+    return seat.tenant.terms.equals(Terms.NONE)
+        && seat.tenant.placings.isEmpty()
+        && seat.tenant.blacklist.isEmpty()
         && seat.tenant.avoid.isEmpty()
         && (verdict.breach() != null
             || (verdict.expansion().widensAt() == Time.NEVER
@@ -112,6 +116,10 @@ final class Reasons {
   }
 
   Finding find() {
+    Finding ofGang = seat.isInGang(key) ? GangReasons.find(ledger, seat, now) : null;
+    if (ofGang != null) {
+      return ofGang;
+    }
     if (verdict.node() != null) {
       return because(
           Wait.Reason.BEING_PLACED,
@@ -241,6 +249,11 @@ final class Reasons {
           "It looks further in %d ms.".formatted(expansion.widensAt() - now));
     }
     List<NodeSlot> permitted = permitted().toList();
+    Predicate<NodeSlot> unfit = node -> !verdict.filter().meetsConditions(node);
+    if (largeEnough().anyMatch(node -> unfit.test(node) && size.fitsIn(node.room))
+        || largeEnough().allMatch(unfit)) {
+      return constrained(permitted);
+    }
     boolean anywhere =
         expansion.choices().stream().anyMatch(choice -> choice.locality() == Locality.ANY);
     Predicate<NodeSlot> wouldServe =
@@ -251,7 +264,10 @@ final class Reasons {
                     || places.contains(node.rack)
                     || expansion.choices().stream().anyMatch(node::serves));
     List<NodeSlot> barred =
-        largeEnough().filter(node -> !verdict.filter().admits(node)).filter(wouldServe).toList();
+        largeEnough()
+            .filter(node -> !verdict.filter().admits(node) && !unfit.test(node))
+            .filter(wouldServe)
+            .toList();
     Optional<NodeSlot> shunned =
         barred.stream().filter(node -> !node.isBlacklistedIn(blacklist)).findFirst();
     if (shunned.isPresent()) {
@@ -284,8 +300,12 @@ final class Reasons {
           "the free room on %s is reserved for a larger request.".formatted(best.id),
           "It starts after that one.",
           apps(
-              ledger.reserving.stream()
-                  .filter(other -> best.equals(requireNonNull(other.reservation).node()))));
+              Stream.concat(
+                  ledger.reserving.stream()
+                      .filter(other -> best.equals(requireNonNull(other.reservation).node())),
+                  Stream.ofNullable(seat.partition.hold)
+                      .filter(hold -> hold.amounts().containsKey(best))
+                      .map(GangHold::seat))));
     }
     String shortfall =
         "The closest, %s, has %s free and lacks %s."
@@ -302,6 +322,24 @@ final class Reasons {
         "no node%s has room. %s".formatted(withLabel(), shortfall),
         "It starts when containers end, or add a worker.",
         holders(seat.partition.leaves().stream().flatMap(leaf -> leaf.seats.stream())));
+  }
+
+  private Finding constrained(List<NodeSlot> permitted) {
+    String needs =
+        Stream.concat(
+                Stream.ofNullable(seat.tenant.placingOf(key).constraint()).map(Object::toString),
+                Stream.of("a worker that runs images").filter(unused -> seat.tenant.terms.images()))
+            .collect(Collectors.joining(" and "));
+    return because(
+        Wait.Reason.CONSTRAINT,
+        "it needs %s, and %s."
+            .formatted(
+                Diagnostics.start(needs, 4 * MAX_NAME_CHARS),
+                permitted.isEmpty()
+                    ? "no node meets that now"
+                    : "no node that meets that has room"),
+        "It starts when one does. \"yarn nodeattributes -nodestoattributes\" shows what the nodes have.",
+        permitted.stream().limit(1).flatMap(node -> holdersOn(node).stream()).toList());
   }
 
   private Stream<NodeSlot> permitted() {

@@ -62,7 +62,7 @@ public final class Survey {
 
   Wait explain(Seat seat, RequestKey key, boolean recovering, long now) {
     Reasons reasons = new Reasons(ledger, seat, key, now);
-    if (recovering || reasons.verdict.node() != null) {
+    if (recovering || (reasons.verdict.node() != null && !seat.isInGang(key))) {
       return reasons.toWait(recovering ? Reasons.RECOVERING : reasons.find());
     }
     Limits.Breach breach = reasons.verdict.breach();

@@ -12,12 +12,14 @@ import dev.bobbin.model.NodeView;
 import dev.bobbin.model.Policy;
 import dev.bobbin.model.QueuePosition;
 import dev.bobbin.model.Resources;
+import dev.bobbin.model.Time;
 import dev.bobbin.queue.Queue;
 import dev.bobbin.queue.Queues;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +36,9 @@ public final class Ledger {
 
   /** The seats that hold a reservation, oldest first. */
   public final Set<Seat> reserving = new LinkedHashSet<>();
+
+  /** The tenants that ask in gangs. */
+  public final Set<Tenant> gangs = new LinkedHashSet<>();
 
   /** The sizes of the nodes that have not left, with how many there are of each. */
   private final Map<Resources, Integer> shapes = new LinkedHashMap<>();
@@ -135,6 +140,11 @@ public final class Ledger {
     List.copyOf(reserving).stream()
         .filter(seat -> node.equals(requireNonNull(seat.reservation).node()))
         .forEach(this::unreserve);
+    if (node.partition != null
+        && node.partition.hold != null
+        && node.partition.hold.amounts().containsKey(node)) {
+      setHold(node.partition, null);
+    }
     countNode(node, -1);
     if (node.partition != null) {
       node.partition.nodes.remove(node);
@@ -182,11 +192,49 @@ public final class Ledger {
             : capped(largestNode, policy.maximum());
   }
 
-  public Holding hold(Tenant tenant, Grant grant, boolean master) {
-    Holding holding = new Holding(tenant, node(grant.node()), grant, master);
+  public Holding hold(Tenant tenant, Grant grant, boolean master, long now) {
+    Holding holding = holdOnTrial(tenant, grant, master, now);
+    seat(tenant, grant.label()).queue.countGrant();
+    return holding;
+  }
+
+  /** It does not count as a grant. */
+  public Holding holdOnTrial(Tenant tenant, Grant grant, boolean master, long now) {
+    Holding holding = new Holding(tenant, node(grant.node()), grant, master, now);
     holding.node.holdings.add(holding);
     move(holding, 1);
     return holding;
+  }
+
+  /** A reservation on one of its nodes ends, since neither could be met past the other. */
+  public void setHold(Partition partition, @Nullable GangHold hold) {
+    Optional.ofNullable(partition.hold).ifPresent(old -> countHold(old, -1));
+    partition.hold = hold;
+    partition.holdStartsBy = Time.NEVER;
+    partition.inTheWay = Set.of();
+    if (hold != null) {
+      List.copyOf(reserving).stream()
+          .filter(seat -> hold.amounts().containsKey(requireNonNull(seat.reservation).node()))
+          .forEach(this::unreserve);
+      countHold(hold, 1);
+    }
+  }
+
+  /** As {@link #countReservation}. */
+  public void countHold(GangHold hold, int sign) {
+    hold.seat().queue.reserve(signed(hold.total(), sign));
+    hold.amounts()
+        .forEach(
+            (node, amount) -> {
+              node.reserved = node.reserved.plus(signed(amount, sign));
+              hold.seat().partition.nodes.refresh(node);
+            });
+  }
+
+  public void dropHoldOf(Seat seat) {
+    if (seat.partition.hold != null && seat.partition.hold.seat().equals(seat)) {
+      setHold(seat.partition, null);
+    }
   }
 
   public void release(Holding holding) {
@@ -208,6 +256,7 @@ public final class Ledger {
     }
     for (Seat seat : tenant.seats.values()) {
       seat.setOpen(key, seat.equals(home));
+      dropHoldOf(seat);
       Reservation held = seat.reservation;
       if (held != null
           && held.key().equals(key)
@@ -293,6 +342,7 @@ public final class Ledger {
     tenant.unoffered.clear();
     unseat(tenant);
     tenants.remove(tenant.id);
+    gangs.remove(tenant);
     partitions
         .values()
         .removeIf(
@@ -309,6 +359,7 @@ public final class Ledger {
   private void unseat(Tenant tenant) {
     tenant.holdings().forEach(holding -> charge(holding, -1));
     for (Seat seat : tenant.seats.values()) {
+      dropHoldOf(seat);
       unreserve(seat);
       List.copyOf(seat.open).forEach(key -> seat.setOpen(key, false));
       seat.queue.seats.remove(seat);
@@ -339,9 +390,6 @@ public final class Ledger {
     }
     countIfStranded(holding, sign);
     charge(holding, sign);
-    if (sign > 0) {
-      seat(holding.tenant, holding.grant.label()).queue.countGrant();
-    }
   }
 
   private void charge(Holding holding, int sign) {

@@ -147,6 +147,10 @@ public final class NodeIndex {
     return byFit;
   }
 
+  public Collection<NodeSlot> inRack(String rack) {
+    return racks.getOrDefault(rack, Set.of());
+  }
+
   public boolean hasRack(String rack) {
     return racks.containsKey(rack);
   }
@@ -174,7 +178,7 @@ public final class NodeIndex {
   public @Nullable Collection<NodeSlot> at(Choice choice) {
     return switch (choice.locality()) {
       case HOST -> on(choice.place());
-      case RACK -> racks.getOrDefault(choice.place(), Set.of());
+      case RACK -> inRack(choice.place());
       case ANY -> null;
     };
   }

@@ -3,6 +3,7 @@ package dev.bobbin.placement.ledger;
 import static java.util.Objects.requireNonNull;
 
 import dev.bobbin.model.Resources;
+import dev.bobbin.model.Time;
 import dev.bobbin.queue.Queue;
 import dev.bobbin.queue.Queues;
 import dev.bobbin.queue.Share;
@@ -14,11 +15,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The nodes that share a label, and the queues' accounts with them. */
 public final class Partition {
   public final String label;
   public final NodeIndex nodes;
+  public @Nullable GangHold hold;
+
+  /** What {@link #hold} last said of itself. It is asked once a round. */
+  public long holdStartsBy = Time.NEVER;
+
+  /**
+   * The applications whose masters are in that gang's way, and which must therefore be able to
+   * finish.
+   */
+  public Set<Tenant> inTheWay = Set.of();
+
   private Queues queues;
   private QueueAccount root;
 

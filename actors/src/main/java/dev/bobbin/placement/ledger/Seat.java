@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.bobbin.demand.RequestKey;
 import dev.bobbin.model.Resources;
 import java.util.Comparator;
+import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +42,9 @@ public final class Seat {
 
   public @Nullable Reservation reservation;
 
+  /** Its gang is being placed, which a user's limit judges as one container. */
+  public boolean amidGang;
+
   /** Where the next round goes on looking, if too many of its requests are blocked for one. */
   public @Nullable RequestKey resumeAt;
 
@@ -52,6 +56,40 @@ public final class Seat {
     this.queue = queue;
     this.user = queue.users.computeIfAbsent(tenant.user, name -> new UserAccount());
     this.priority = tenant.placement.priority();
+  }
+
+  /** Whether the request is served together with its others. */
+  public boolean isInGang(RequestKey key) {
+    return tenant.terms.gang()
+        && !tenant.wantsMaster
+        && key.priority() != RequestKey.GROWTH_PRIORITY;
+  }
+
+  /** The unmet requests of its gang, the largest containers first. */
+  public List<RequestKey> gangKeys() {
+    return open.stream()
+        .filter(this::isInGang)
+        .sorted(
+            Comparator.comparingDouble(
+                key ->
+                    -requireNonNull(tenant.requests.get(key))
+                        .leadingRow()
+                        .size()
+                        .shareOf(partition.total())))
+        .toList();
+  }
+
+  public long gangSize() {
+    return gangKeys().stream()
+        .mapToLong(key -> requireNonNull(tenant.requests.get(key)).demand())
+        .sum();
+  }
+
+  public Resources gangTotal() {
+    return Resources.sum(
+        gangKeys().stream()
+            .map(key -> requireNonNull(tenant.requests.get(key)))
+            .map(request -> request.leadingRow().size().times(request.demand())));
   }
 
   void updateShare() {

@@ -1,7 +1,9 @@
 package dev.bobbin.placement.ledger;
 
+import dev.bobbin.demand.Placing;
 import dev.bobbin.demand.Request;
 import dev.bobbin.demand.RequestKey;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.NodeId;
@@ -40,6 +42,8 @@ public final class Tenant {
   public Set<NodeId> avoid = Set.of();
   public long avoidFirmlyUntil;
   public Set<String> blacklist = Set.of();
+  public Terms terms = Terms.NONE;
+  public Map<RequestKey, Placing> placings = Map.of();
 
   /** The version of the attempt that this copies; -1 until it has synced in this epoch. */
   public long version = -1;
@@ -57,6 +61,12 @@ public final class Tenant {
 
   public Tenant(AttemptId id) {
     this.id = id;
+  }
+
+  public Placing placingOf(RequestKey key) {
+    return placings.isEmpty() || wantsMaster
+        ? Placing.NONE
+        : placings.getOrDefault(key, Placing.NONE);
   }
 
   public int holdingCount() {

@@ -41,7 +41,7 @@ public final class Limits {
       breach = checkShareOfSoundNodes(seat, size, SetAside.EVERYBODY);
       breach = breach != null ? breach : checkShareOfSoundNodes(seat, size, seat.tenant.user);
     }
-    if (breach == null) {
+    if (breach == null && !seat.amidGang) {
       breach = checkUser(seat, size, master);
     }
     for (QueueAccount queue = seat.queue; breach == null && queue != null; queue = queue.parent) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.bobbin.demand.Choice;
 import dev.bobbin.demand.Locality;
+import dev.bobbin.demand.RequestKey;
 import dev.bobbin.model.Resources;
 import dev.bobbin.placement.ledger.NodeIndex;
 import dev.bobbin.placement.ledger.NodeSlot;
@@ -86,6 +87,27 @@ final class NodeChoice {
             Comparator.comparingInt(NodeChoice::worth)
                 .thenComparingDouble(node -> node.fullnessWith(size)))
         : forTask();
+  }
+
+  /** Beside the request's other containers if it fits there, and else where most will. */
+  @Nullable NodeSlot packed(RequestKey key) {
+    Collection<NodeSlot> there = nodes.at(choice);
+    Predicate<NodeSlot> hasOne =
+        node ->
+            node.holdings.stream()
+                .anyMatch(
+                    holding ->
+                        holding.tenant.equals(seat.tenant)
+                            && !holding.master
+                            && holding.grant.key().equals(key));
+    NodeSlot last = seat.runNode;
+    return last != null && seat.partition.equals(last.partition) && takes(last) && hasOne.test(last)
+        ? last
+        : best(
+            there == null ? nodes.list() : there,
+            Comparator.<NodeSlot, Boolean>comparing(node -> !hasOne.test(node))
+                .thenComparingInt(node -> size.named().isEmpty() ? worth(node) / 2 : 0)
+                .thenComparingDouble(node -> size.shareOf(node.room)));
   }
 
   private @Nullable NodeSlot forTask() {

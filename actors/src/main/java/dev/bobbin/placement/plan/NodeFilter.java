@@ -4,7 +4,9 @@ import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.Choice;
 import dev.bobbin.demand.Expansion;
 import dev.bobbin.demand.Locality;
+import dev.bobbin.demand.Placing;
 import dev.bobbin.demand.Request;
+import dev.bobbin.demand.RequestKey;
 import dev.bobbin.demand.Row;
 import dev.bobbin.model.Time;
 import dev.bobbin.placement.ledger.NodeIndex;
@@ -15,9 +17,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one judge of which nodes a request may use. A blacklisted node never serves. One that is set
- * aside, or that the attempt avoids, serves only if no better one could ever hold the request: the
- * job then fails with that node's cause, where it would otherwise wait for ever.
+ * The one judge of which nodes a request may use. One that is blacklisted, or fails the constraint,
+ * never serves. One that is set aside, or that the attempt avoids, serves only if no better one
+ * could ever hold the request: the job then fails with that node's cause, where it would otherwise
+ * wait for ever.
  */
 public final class NodeFilter implements Expansion.Geography {
   private enum Doubt {
@@ -42,11 +45,15 @@ public final class NodeFilter implements Expansion.Geography {
   private final Seat seat;
   private final Tenant tenant;
   private final NodeIndex nodes;
+  private final RequestKey key;
+  private final @Nullable Conditions conditions;
   private final Request request;
   private final long now;
   private @Nullable Doubt least;
 
-  NodeFilter(Seat seat, Request request, long now) {
+  NodeFilter(Seat seat, RequestKey key, Request request, long now) {
+    this.key = key;
+    conditions = Conditions.applyTo(seat.tenant, key) ? new Conditions(seat, key) : null;
     this.seat = seat;
     this.tenant = seat.tenant;
     this.nodes = seat.partition.nodes;
@@ -61,6 +68,9 @@ public final class NodeFilter implements Expansion.Geography {
 
   /** The node that gets the choice now, if any may. */
   @Nullable NodeSlot find(Choice choice) {
+    if (tenant.placingOf(key).tags().contains(Placing.PACK_TAG)) {
+      return new NodeChoice(seat, choice, node -> mayTake(node, choice)).packed(key);
+    }
     NodeSlot found =
         new NodeChoice(seat, choice, node -> !isLastResort(node) && mayTake(node, choice)).find();
     return found != null || tenant.avoid.isEmpty()
@@ -70,11 +80,22 @@ public final class NodeFilter implements Expansion.Geography {
 
   /** Whether the request may use the node at all, whatever its place and size. */
   public boolean admits(NodeSlot node) {
-    if (node.isBlacklistedIn(tenant.blacklist)) {
+    if (node.isBlacklistedIn(tenant.blacklist) || !meetsConditions(node)) {
       return false;
     }
     Doubt doubt = doubtOf(node);
     return doubt == Doubt.NONE || doubt.compareTo(least()) <= 0;
+  }
+
+  public boolean meetsConditions(NodeSlot node) {
+    return conditions == null || conditions.areMetBy(node);
+  }
+
+  /** For a plan: from now on it is as if the request had one more container there. */
+  void plan(NodeSlot node) {
+    if (conditions != null) {
+      conditions.plan(node);
+    }
   }
 
   /** Whether any other node with room is preferred to this one. */
@@ -138,6 +159,7 @@ public final class NodeFilter implements Expansion.Geography {
                         node ->
                             suits(node, choice)
                                 && !node.isBlacklistedIn(tenant.blacklist)
+                                && (conditions == null || conditions.mayBeMetBy(node))
                                 && doubtOf(node) == doubt));
   }
 }

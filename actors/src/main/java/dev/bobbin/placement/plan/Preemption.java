@@ -5,13 +5,16 @@ import static java.util.Objects.requireNonNull;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Resources;
 import dev.bobbin.model.Time;
+import dev.bobbin.placement.ledger.GangHold;
 import dev.bobbin.placement.ledger.Holding;
 import dev.bobbin.placement.ledger.Ledger;
+import dev.bobbin.placement.ledger.NodeSlot;
 import dev.bobbin.placement.ledger.Partition;
 import dev.bobbin.placement.ledger.Seat;
 import dev.bobbin.placement.ledger.Tenant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -40,9 +43,10 @@ public final class Preemption {
 
   /** Call when demand or use has changed. */
   public void reconsider() {
-    if (ledger.policy.preemption()
-        && (!warnedAt.isEmpty()
-            || ledger.partitions.values().stream().anyMatch(PreemptionPlan::isWorthMaking))) {
+    if (ledger.partitions.values().stream().anyMatch(partition -> !partition.inTheWay.isEmpty())
+        || (ledger.policy.preemption()
+            && (!warnedAt.isEmpty()
+                || ledger.partitions.values().stream().anyMatch(PreemptionPlan::isWorthMaking)))) {
       dueAt = Math.min(dueAt, plannedAt + MIN_INTERVAL_MS);
     }
   }
@@ -61,11 +65,16 @@ public final class Preemption {
     Map<ContainerKey, Long> earlier = warnedAt;
     warnedAt = new HashMap<>();
     for (Partition partition : ledger.partitions.values()) {
-      if (PreemptionPlan.isWorthMaking(partition)) {
-        new PreemptionPlan(ledger, partition, earlier.keySet(), now)
-            .make()
-            .forEach(claim -> pursue(claim, earlier, now));
+      if (ledger.policy.preemption() && PreemptionPlan.isWorthMaking(partition)) {
+        List<PreemptionPlan.Claim> claims =
+            new PreemptionPlan(ledger, partition, earlier.keySet(), now).make();
+        claims.forEach(claim -> pursue(claim, earlier, now));
+        holdClaimedRoom(partition, claims);
         // Locality waits end, and words to attempts get lost, without any event.
+        dueAt = Math.min(dueAt, now + Time.RESEND_MS);
+      }
+      for (Holding master : Gangs.mastersToEvict(partition)) {
+        affect(master.tenant).doomed.add(requireNonNull(master.id));
         dueAt = Math.min(dueAt, now + Time.RESEND_MS);
       }
     }
@@ -80,11 +89,7 @@ public final class Preemption {
       ContainerKey id = requireNonNull(victim.id);
       long since = earlier.getOrDefault(id, now);
       warnedAt.put(id, since);
-      if (affected.add(victim.tenant)) {
-        victim.tenant.warned = new ArrayList<>();
-        victim.tenant.doomed = new ArrayList<>();
-      }
-      victim.tenant.warned.add(id);
+      affect(victim.tenant).warned.add(id);
       due &=
           now - since - ledger.policy.preemptionGraceMs()
               >= PreemptionPlan.patienceMs(claim.seat().queue);
@@ -93,8 +98,29 @@ public final class Preemption {
       claim.victims().forEach(victim -> victim.tenant.doomed.add(requireNonNull(victim.id)));
     }
     Seat seat = claim.seat();
-    if (due || claim.victims().isEmpty()) {
+    if ((due || claim.victims().isEmpty()) && !seat.isInGang(claim.key())) {
       keepRoomFor(seat, claim, now);
+    }
+  }
+
+  private Tenant affect(Tenant tenant) {
+    if (affected.add(tenant)) {
+      tenant.warned = new ArrayList<>();
+      tenant.doomed = new ArrayList<>();
+    }
+    return tenant;
+  }
+
+  /** The room that is held for a gang moves to where it is being freed. */
+  private void holdClaimedRoom(Partition partition, List<PreemptionPlan.Claim> claims) {
+    GangHold hold = partition.hold;
+    Map<NodeSlot, Resources> amounts = new LinkedHashMap<>();
+    claims.stream()
+        .filter(claim -> hold != null && claim.seat().equals(hold.seat()))
+        .forEach(claim -> amounts.merge(claim.node(), claim.size(), Resources::plus));
+    if (hold != null && !amounts.isEmpty() && !amounts.equals(hold.amounts())) {
+      ledger.setHold(partition, new GangHold(hold.seat(), amounts, hold.reviewAt()));
+      Gangs.refresh(partition);
     }
   }
 

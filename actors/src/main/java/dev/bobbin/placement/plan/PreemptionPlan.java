@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.bobbin.demand.Choice;
 import dev.bobbin.demand.Expansion;
-import dev.bobbin.demand.Grant;
 import dev.bobbin.demand.Request;
 import dev.bobbin.demand.RequestKey;
 import dev.bobbin.model.ContainerKey;
 import dev.bobbin.model.Resources;
 import dev.bobbin.model.Time;
+import dev.bobbin.placement.ledger.GangHold;
 import dev.bobbin.placement.ledger.Holding;
 import dev.bobbin.placement.ledger.Ledger;
 import dev.bobbin.placement.ledger.NodeSlot;
@@ -161,6 +161,41 @@ public final class PreemptionPlan {
     if (patienceMs(seat.queue) == Time.NEVER) {
       return;
     }
+    if (!Gangs.waits(seat)) {
+      claimEach(seat);
+    } else if (partition.hold != null && partition.hold.seat().equals(seat)) {
+      claimGang(seat);
+    }
+  }
+
+  /** Nothing is evicted for a part of a gang. */
+  private void claimGang(Seat seat) {
+    if (!listed) {
+      listCandidates();
+    }
+    int mark = trial.mark();
+    int before = claims.size();
+    Map<NodeSlot, Resources> freeBefore = new HashMap<>(free);
+    Map<NodeSlot, List<Holding>> candidatesBefore = new LinkedHashMap<>();
+    candidates.forEach((node, holdings) -> candidatesBefore.put(node, new ArrayList<>(holdings)));
+    partition
+        .nodes
+        .all()
+        .filter(node -> ledger.policy.minimum().fitsIn(node.free()))
+        .forEach(node -> free.putIfAbsent(node, node.free()));
+    claimEach(seat);
+    seat.amidGang = false;
+    if (claims.size() - before < seat.gangSize()) {
+      trial.backTo(mark);
+      claims.subList(before, claims.size()).clear();
+      free.clear();
+      free.putAll(freeBefore);
+      candidates.clear();
+      candidates.putAll(candidatesBefore);
+    }
+  }
+
+  private void claimEach(Seat seat) {
     for (RequestKey key : seat.open) {
       Request original = requireNonNull(seat.tenant.requests.get(key));
       if (isHeldBack(seat, original)
@@ -170,7 +205,7 @@ public final class PreemptionPlan {
         continue;
       }
       Request request = original.copy();
-      NodeFilter filter = new NodeFilter(seat, request, now);
+      NodeFilter filter = new NodeFilter(seat, key, request, now);
       Expansion expansion = null;
       for (boolean fresh = true;
           claims.size() < MAX_CLAIMS && looks < MAX_LOOKS && request.demand() > 0; ) {
@@ -223,27 +258,29 @@ public final class PreemptionPlan {
               for (Iterator<NodeSlot> nodes = nodesFor(choice).iterator(); nodes.hasNext(); ) {
                 NodeSlot node = nodes.next();
                 List<Holding> victims =
-                    filter.mayTake(node, choice)
+                    filter.mayTake(node, choice) && !isHeldFromIt(node, seat, key)
                         ? clear(seat, node, choice.size(), evictMasters)
                         : null;
                 if (victims != null) {
                   claims.add(new Claim(seat, key, choice.size(), node, victims));
                   trial.charge(seat, choice.size(), seat.tenant.wantsMaster, 1);
-                  request.consume(
-                      new Grant(
-                          key,
-                          choice.row(),
-                          choice.locality(),
-                          choice.size(),
-                          partition.label,
-                          node.id,
-                          node.rack,
-                          0));
+                  filter.plan(node);
+                  seat.amidGang = seat.isInGang(key);
+                  request.consume(Round.grantOf(seat, key, choice, node));
                   return true;
                 }
               }
               return false;
             });
+  }
+
+  /** What it freed there would go to a gang. */
+  private boolean isHeldFromIt(NodeSlot node, Seat seat, RequestKey key) {
+    GangHold hold = partition.hold;
+    return hold != null
+        && hold.amounts().containsKey(node)
+        && !hold.seat().equals(seat)
+        && !Gangs.mayUse(hold, seat, key, now);
   }
 
   /** Room that earlier evictions left over is used before anything else is evicted. */
@@ -297,7 +334,24 @@ public final class PreemptionPlan {
     free.put(node, room.minus(size));
     candidates.computeIfPresent(
         node, (slot, all) -> all.removeAll(victims) && all.isEmpty() ? null : all);
+    List.copyOf(victims).stream()
+        .filter(victim -> victim.tenant.terms.gang() && !victim.master)
+        .map(victim -> victim.tenant)
+        .distinct()
+        .forEach(gang -> evictRest(gang, victims));
     return victims;
+  }
+
+  /** A gang is taken whole, and the room of its other containers is there for later claims. */
+  private void evictRest(Tenant gang, List<Holding> victims) {
+    for (Holding other : gang.containers.values()) {
+      List<Holding> there = candidates.get(other.node);
+      if (!other.master && there != null && there.remove(other)) {
+        victims.add(other);
+        trial.charge(seatOf(other), other.size(), false, -1);
+        free.put(other.node, freeOn(other.node).plus(other.size()));
+      }
+    }
   }
 
   private boolean mayClaim(Seat seat, Resources size) {

@@ -56,6 +56,7 @@ public final class Round {
 
   private final Map<Seat, Pursuit> pursuits = new HashMap<>();
   private final Map<Seat, Integer> blocked = new HashMap<>();
+  private final Set<Seat> gangsTried = new HashSet<>();
   private final Set<Seat> givingWay = new HashSet<>();
   private final Set<QueueAccount> exhausted = new HashSet<>();
   private final List<Seat> passedOver = new ArrayList<>();
@@ -89,9 +90,15 @@ public final class Round {
 
   public void run() {
     ledger.resize();
+    for (Partition partition : ledger.partitions.values()) {
+      if (partition.hold != null) {
+        serveGang(partition.hold.seat());
+      }
+      Gangs.refresh(partition);
+    }
     List.copyOf(ledger.reserving).forEach(this::serveReservation);
     for (Partition partition : ledger.partitions.values()) {
-      while (grants < MAX_GRANTS && partition.nodes.hasRoom()) {
+      while (grants < MAX_GRANTS && (partition.nodes.hasRoom() || partition.hold != null)) {
         Seat seat = next(partition.root());
         if (seat == null) {
           break;
@@ -106,6 +113,37 @@ public final class Round {
     List.copyOf(ledger.reserving).forEach(this::serveEarlierRequests);
     ledger.reserving.forEach(
         seat -> nextAt = Math.min(nextAt, requireNonNull(seat.reservation).deadline()));
+    if (!ledger.gangs.isEmpty()) {
+      for (Partition partition : ledger.partitions.values()) {
+        nextAt =
+            Gangs.review(ledger, partition, now)
+                ? now
+                : Math.min(nextAt, partition.hold == null ? Time.NEVER : partition.hold.reviewAt());
+      }
+    }
+  }
+
+  /**
+   * All of it or none, and never while an offer is out, which the attempt could take for a part of
+   * it.
+   */
+  private boolean serveGang(Seat seat) {
+    Tenant tenant = seat.tenant;
+    if (!tenant.offered.isEmpty()
+        || !tenant.unoffered.isEmpty()
+        || !seat.gangTotal().fitsIn(seat.queue.room())
+        || !gangsTried.add(seat)) {
+      return false;
+    }
+    GangFit fit = GangFit.of(ledger, seat, now);
+    Verdict stop = fit.stop();
+    if (stop != null) {
+      looks += (long) LOOKS_PER_VERDICT * (1 + fit.places().size());
+      nextAt = Math.min(nextAt, Math.min(stop.expansion().widensAt(), stop.filter().widensAt()));
+      return false;
+    }
+    fit.places().forEach(place -> grant(seat, place.key(), place.choice(), place.node()));
+    return true;
   }
 
   private void serveReservation(Seat seat) {
@@ -188,8 +226,11 @@ public final class Round {
   }
 
   private boolean serve(Seat seat, RequestKey key) {
+    if (seat.isInGang(key)) {
+      return serveGang(seat);
+    }
     Request request = requireNonNull(seat.tenant.requests.get(key));
-    NodeFilter filter = new NodeFilter(seat, request, now);
+    NodeFilter filter = new NodeFilter(seat, key, request, now);
     Pursuit pursuit = pursuitOf(seat, key, request);
     Pursuit.Find found = pursuit == null ? null : pursuit.find(filter);
     if (found != null) {
@@ -230,7 +271,9 @@ public final class Round {
 
   /** Null where a whole verdict is as quick, or needed. */
   private @Nullable Pursuit pursuitOf(Seat seat, RequestKey key, Request request) {
-    if (seat.reservation != null || request.rows().size() == 1) {
+    if (seat.reservation != null
+        || request.rows().size() == 1
+        || Conditions.applyTo(seat.tenant, key)) {
       pursuits.remove(seat);
       return null;
     }
@@ -240,19 +283,24 @@ public final class Round {
             earlier != null && earlier.key.equals(key) ? earlier : new Pursuit(seat, key, request));
   }
 
+  static Grant grantOf(Seat seat, RequestKey key, Choice choice, NodeSlot node) {
+    return new Grant(
+        key,
+        choice.row(),
+        choice.locality(),
+        choice.size(),
+        seat.partition.label,
+        node.id,
+        node.rack,
+        requireNonNull(node.view).info().httpPort());
+  }
+
   private void grant(Seat seat, RequestKey key, Choice choice, NodeSlot node) {
     Tenant tenant = seat.tenant;
-    Grant grant =
-        new Grant(
-            key,
-            choice.row(),
-            choice.locality(),
-            choice.size(),
-            seat.partition.label,
-            node.id,
-            node.rack,
-            requireNonNull(node.view).info().httpPort());
-    Holding holding = ledger.hold(tenant, grant, tenant.wantsMaster);
+    Grant grant = grantOf(seat, key, choice, node);
+    Holding holding = ledger.hold(tenant, grant, tenant.wantsMaster, now);
+    // A container with tags may be what another request's constraint waits for.
+    limitsMayLoosen |= !holding.tags().isEmpty();
     tenant.unoffered.add(holding);
     if (node.trial == null && node.doubtFor(tenant.user).isPresent()) {
       node.trial = holding;

@@ -7,6 +7,7 @@ import dev.bobbin.demand.Expansion;
 import dev.bobbin.demand.Request;
 import dev.bobbin.demand.RequestKey;
 import dev.bobbin.model.Resources;
+import dev.bobbin.placement.ledger.GangHold;
 import dev.bobbin.placement.ledger.Ledger;
 import dev.bobbin.placement.ledger.NodeIndex;
 import dev.bobbin.placement.ledger.NodeSlot;
@@ -30,6 +31,17 @@ public record Verdict(
     @Nullable NodeSlot node,
     Limits.@Nullable Breach breach) {
   public static Verdict on(Ledger ledger, Seat seat, RequestKey key, long now) {
+    GangHold hold = seat.partition.hold;
+    if (hold == null || !Gangs.mayUse(hold, seat, key, now)) {
+      return besideTheGang(ledger, seat, key, now);
+    }
+    try (Trial trial = new Trial(ledger)) {
+      trial.lift(hold);
+      return besideTheGang(ledger, seat, key, now);
+    }
+  }
+
+  private static Verdict besideTheGang(Ledger ledger, Seat seat, RequestKey key, long now) {
     Reservation held = seat.reservation;
     // The reserved room is for that request, and for those that the master ranks before it.
     if (held == null || key.compareTo(held.key()) > 0) {
@@ -53,11 +65,10 @@ public record Verdict(
         .distinct();
   }
 
-  private static Verdict judge(
-      Ledger ledger, Seat seat, RequestKey key, boolean reserved, long now) {
+  static Verdict judge(Ledger ledger, Seat seat, RequestKey key, boolean reserved, long now) {
     Tenant tenant = seat.tenant;
     Request request = requireNonNull(tenant.requests.get(key));
-    NodeFilter filter = new NodeFilter(seat, request, now);
+    NodeFilter filter = new NodeFilter(seat, key, request, now);
     Expansion expansion = new Expansion(request, filter, ledger.policy.localityWaitMs(), now);
     Verdict blocked = null;
     Resources checked = null;

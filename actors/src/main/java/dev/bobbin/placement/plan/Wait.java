@@ -37,6 +37,8 @@ public record Wait(
     SET_ASIDE,
     STRICT_LOCALITY,
     LOCALITY_WAIT,
+    CONSTRAINT,
+    GANG,
     RESERVED,
     CLUSTER_FULL,
     RECOVERING,

@@ -74,6 +74,7 @@ public final class Connection implements AutoCloseable {
   private final Transport transport;
   private final ApplicationClientProtocol manager;
   private boolean lacksProof;
+  private boolean closed;
   private BooleanSupplier impatient = () -> true;
 
   private Connection(
@@ -276,6 +277,10 @@ public final class Connection implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
+    if (closed) {
+      return;
+    }
+    closed = true;
     screen.endProgress();
     impatient = () -> true;
     try {

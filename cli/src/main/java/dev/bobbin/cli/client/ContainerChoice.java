@@ -54,6 +54,14 @@ public final class ContainerChoice {
                 .anyMatch(name -> container.id().matches("(.*_0*)?" + Pattern.quote(name))));
   }
 
+  /** Its task's number, or else the end of its id. */
+  public String taskName(ContainerLogs container) {
+    return rowOf(container.id())
+        .filter(row -> row.task() >= 0)
+        .map(row -> String.valueOf(row.task()))
+        .orElse(container.shortId());
+  }
+
   private boolean namesSome() {
     return masters || !named.isEmpty() || !tasks.isEmpty();
   }

@@ -9,6 +9,7 @@ import dev.bobbin.wire.TokenBytes;
 import java.io.IOException;
 import java.security.PrivilegedAction;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -16,40 +17,42 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.security.token.Token;
 import org.apache.hadoop.yarn.api.ApplicationMasterProtocol;
-import org.apache.hadoop.yarn.api.protocolrecords.AllocateRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.AllocateResponse;
 import org.apache.hadoop.yarn.api.protocolrecords.FinishApplicationMasterRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.RegisterApplicationMasterRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.RegisterApplicationMasterResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.impl.pb.AllocateRequestPBImpl;
 import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.ContainerStatus;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
-import org.apache.hadoop.yarn.api.records.Priority;
-import org.apache.hadoop.yarn.api.records.Resource;
-import org.apache.hadoop.yarn.api.records.ResourceRequest;
+import org.apache.hadoop.yarn.api.records.impl.pb.ProtoUtils;
 import org.apache.hadoop.yarn.client.AMRMClientUtils;
 import org.apache.hadoop.yarn.client.ClientRMProxy;
 import org.apache.hadoop.yarn.exceptions.ApplicationMasterNotRegisteredException;
 import org.apache.hadoop.yarn.exceptions.InvalidApplicationMasterRequestException;
 import org.apache.hadoop.yarn.exceptions.InvalidResourceRequestException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.proto.YarnServiceProtos.AllocateRequestProto;
 import org.apache.hadoop.yarn.security.AMRMTokenIdentifier;
 import org.apache.hadoop.yarn.util.ConverterUtils;
 
 /** Runs a job's tasks. What it prints on stdout, {@code bobbin run} shows to the user. */
 public final class ApplicationMaster {
-  private static final Priority PRIORITY = Priority.newInstance(1);
 
   private final Configuration conf;
   private final Job job;
   private final byte[] taskTokens;
-  private final Tasks tasks;
+  private final Work tasks;
   private final Launcher launcher;
   private final ApplicationMasterProtocol manager;
   private final Text tokenService;
@@ -62,6 +65,9 @@ public final class ApplicationMaster {
   /** They start once the manager has journaled which task each is for. */
   private final Map<Container, Integer> toStart = new LinkedHashMap<>();
 
+  /** How many containers the manager takes to be wanted. */
+  private int asked;
+
   private boolean demandChanged;
   private int responseId;
 
@@ -73,7 +79,13 @@ public final class ApplicationMaster {
     taskTokens = TokenBytes.bytes(passedOn);
     this.conf = conf;
     this.job = job;
-    tasks = new Tasks(job.count(), job.retries(), System.out::println);
+    LongSupplier clock = () -> System.nanoTime() / 1_000_000;
+    tasks =
+        switch (job.kind()) {
+          case BATCH -> new Tasks(job.tasks(), job.retries(), System.out::println, clock);
+          case SERVICE -> new Tasks(job.tasks(), Tries.WITHOUT_END, System.out::println, clock);
+          case GANG -> new Ranks(job.count(), job.retries(), System.out::println, clock);
+        };
     launcher = new Launcher(conf);
     tokenService = ClientRMProxy.getAMRMTokenService(conf);
     manager = ClientRMProxy.createRMProxy(conf, ApplicationMasterProtocol.class);
@@ -81,11 +93,13 @@ public final class ApplicationMaster {
 
   public void run() throws IOException, YarnException, InterruptedException {
     ContainerId self = ContainerId.fromString(System.getenv("CONTAINER_ID"));
+    Optional<RegisterApplicationMasterResponse> reply = register();
     if (self.getApplicationAttemptId().getAttemptId() > 1) {
-      System.out.println(
-          "An earlier master was lost or did not start, so every task runs from the beginning.");
+      resume(
+          reply.orElseThrow(
+              () ->
+                  new IOException("The manager's reply to this master's registration was lost.")));
     }
-    register();
     Pace pace = new Pace();
     while (true) {
       try {
@@ -106,20 +120,40 @@ public final class ApplicationMaster {
     }
   }
 
-  private void register() throws IOException, YarnException {
+  private Optional<RegisterApplicationMasterResponse> register() throws IOException, YarnException {
+    responseId = 0;
+    demandChanged = true;
+    toRelease.addAll(released);
     try {
-      manager.registerApplicationMaster(
-          RegisterApplicationMasterRequest.newInstance(System.getenv("NM_HOST"), -1, ""));
+      return Optional.of(
+          manager.registerApplicationMaster(
+              RegisterApplicationMasterRequest.newInstance(System.getenv("NM_HOST"), -1, "")));
     } catch (InvalidApplicationMasterRequestException e) {
       // The call was repeated, because a manager that had journaled it died before it answered.
       if (!String.valueOf(e.getMessage())
           .contains(AMRMClientUtils.APP_ALREADY_REGISTERED_MESSAGE)) {
         throw e;
       }
+      return Optional.empty();
     }
-    responseId = 0;
-    demandChanged = true;
-    toRelease.addAll(released);
+  }
+
+  private void resume(RegisterApplicationMasterResponse reply) throws IOException {
+    List<Container> inherited = reply.getContainersFromPreviousAttempts();
+    tasks.resume(
+        TaskNotes.in(reply)
+            .orElseThrow(() -> new IOException("The manager does not say which tasks have run.")),
+        inherited.stream()
+            .map(container -> container.getId().toString())
+            .collect(Collectors.toSet()));
+    launcher.addTokens(reply.getNMTokensFromPreviousAttempts());
+    for (Container container : inherited) {
+      if (tasks.isRunning(container.getId().toString())) {
+        launcher.confirm(container);
+      } else {
+        release(container.getId());
+      }
+    }
   }
 
   /** Returns whether anything happened. */
@@ -128,22 +162,21 @@ public final class ApplicationMaster {
       tasks.launchFailed(failure.container().toString(), failure.error());
       release(failure.container());
     }
+    tasks.takeUnwanted().forEach(container -> release(ContainerId.fromString(container)));
     Map<Long, Integer> assigned = new HashMap<>();
     toStart.forEach((container, index) -> assigned.put(container.getId().getContainerId(), index));
+    AllocateRequestProto.Builder call =
+        AllocateRequestProto.newBuilder().setResponseId(responseId).setProgress(tasks.progress());
+    toRelease.forEach(container -> call.addRelease(ProtoUtils.convertToProtoFormat(container)));
+    // Counts are absolute, and the manager counts down as it grants.
+    int wanted = tasks.wanted();
+    if (demandChanged || wanted != asked) {
+      job.where().ask(call, job.size(), wanted);
+    }
     AllocateResponse reply =
-        manager.allocate(
-            TaskNotes.attach(
-                AllocateRequest.newInstance(
-                    responseId,
-                    tasks.progress(),
-                    demandChanged ? asks() : List.of(),
-                    List.copyOf(toRelease),
-                    null),
-                assigned));
-    toStart.forEach(
-        (container, index) ->
-            launcher.launch(container, () -> TaskScript.launchContext(job, index, taskTokens)));
-    toStart.clear();
+        manager.allocate(TaskNotes.attach(new AllocateRequestPBImpl(call.build()), assigned));
+    asked = wanted;
+    start();
     responseId = reply.getResponseId();
     demandChanged = false;
     toRelease.clear();
@@ -151,33 +184,70 @@ public final class ApplicationMaster {
       replaceToken(reply.getAMRMToken());
     }
     launcher.addTokens(reply.getNMTokens());
-    reply.getAllocatedContainers().forEach(this::granted);
+    granted(reply.getAllocatedContainers());
     reply.getCompletedContainersStatuses().forEach(this::ended);
     return !assigned.isEmpty()
         || !reply.getAllocatedContainers().isEmpty()
         || !reply.getCompletedContainersStatuses().isEmpty();
   }
 
-  /** Counts are absolute, and the manager counts down as it grants. */
-  private List<ResourceRequest> asks() {
-    Resource size = Resource.newInstance(job.memoryMb(), job.vcores());
-    return job.where().rows(PRIORITY, size, tasks.waiting());
+  private void start() {
+    if (job.kind() == Job.Kind.GANG && !toStart.isEmpty()) {
+      startRanks(List.copyOf(toStart.keySet()));
+    } else {
+      Map<String, String> extra =
+          job.kind() == Job.Kind.SERVICE ? Map.of(TaskNotes.PORT_VARIABLE, "") : Map.of();
+      toStart.forEach((container, index) -> launch(container, index, extra));
+    }
+    toStart.clear();
   }
 
-  private void granted(Container container) {
+  /** Only the first rank's worker can say which port is free there. */
+  private void startRanks(List<Container> ranks) {
+    Rendezvous place =
+        new Rendezvous(ranks.stream().map(rank -> rank.getNodeId().getHost()).toList());
+    Map<String, String> first = new HashMap<>(place.variables(0, "$" + TaskNotes.PORT_VARIABLE));
+    first.put(TaskNotes.PORT_VARIABLE, "");
+    launcher.launch(
+        ranks.get(0),
+        () -> TaskScript.launchContext(job, 0, first, taskTokens),
+        port ->
+            IntStream.range(1, ranks.size())
+                .forEach(rank -> launch(ranks.get(rank), rank, place.variables(rank, port))));
+  }
+
+  private void launch(Container container, int index, Map<String, String> extra) {
+    launcher.launch(container, () -> TaskScript.launchContext(job, index, extra, taskTokens), null);
+  }
+
+  private void granted(List<Container> containers) {
+    if (containers.isEmpty()) {
+      return;
+    }
+    asked -= containers.size();
     demandChanged |= job.where().mayOverAsk();
-    tasks
-        .assign(container.getId().toString())
-        .ifPresentOrElse(index -> toStart.put(container, index), () -> release(container.getId()));
+    // Neighbouring ranks talk most, so they share a node.
+    List<Container> inOrder =
+        job.kind() == Job.Kind.GANG
+            ? containers.stream().sorted(Comparator.comparing(Container::getNodeId)).toList()
+            : containers;
+    Map<String, Integer> assigned =
+        tasks.assign(inOrder.stream().map(container -> container.getId().toString()).toList());
+    for (Container container : inOrder) {
+      Integer index = assigned.get(container.getId().toString());
+      if (index == null) {
+        release(container.getId());
+      } else {
+        toStart.put(container, index);
+      }
+    }
   }
 
   private void ended(ContainerStatus status) {
     String container = status.getContainerId().toString();
-    int waiting = tasks.waiting();
     // A grant that ended before it got here has used up demand too.
-    boolean neverSeen = !released.remove(status.getContainerId()) && !tasks.isRunning(container);
+    demandChanged |= !released.remove(status.getContainerId()) && !tasks.isRunning(container);
     tasks.ended(container, status.getExitStatus(), requireNonNullElse(status.getDiagnostics(), ""));
-    demandChanged |= neverSeen || tasks.waiting() != waiting;
   }
 
   private void release(ContainerId container) {
@@ -194,8 +264,11 @@ public final class ApplicationMaster {
   }
 
   private boolean unregister() throws IOException, YarnException {
-    // First, because the file system's tokens end with the application.
-    removeStaging();
+    // First, because the file system's tokens end with the application. A rerun needs a failed
+    // job's files.
+    if (tasks.allSucceeded()) {
+      removeStaging();
+    }
     FinalApplicationStatus outcome =
         tasks.allSucceeded() ? FinalApplicationStatus.SUCCEEDED : FinalApplicationStatus.FAILED;
     return manager

@@ -1,10 +1,12 @@
 package dev.bobbin.cli.master;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.bobbin.cli.text.Json;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.TaskNotes;
 import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
@@ -13,37 +15,99 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.security.Credentials;
+import org.apache.hadoop.yarn.proto.YarnProtos.ResourceInformationProto;
+import org.apache.hadoop.yarn.proto.YarnProtos.ResourceProto;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code bobbin run} asks its master to do. The fields are the JSON that travels. */
+/**
+ * What {@code bobbin run} asks its master to do. The fields are the JSON that travels, and is
+ * stored.
+ *
+ * @param only the tasks to run, if not all {@code count}
+ * @param resources of each container, besides memory and vcores
+ */
 public record Job(
     List<String> command,
     Map<String, String> environment,
     int count,
+    List<Integer> only,
+    Kind kind,
     long memoryMb,
     int vcores,
+    Map<String, Long> resources,
     int retries,
+    @Nullable String image,
     Where where,
     List<Input> inputs,
     @Nullable URI staging) {
+  /** Their hosts fit one variable. */
+  private static final int MAX_RANKS = 1_000;
+
   private static final int MAX_COUNT = 100_000;
   private static final int MAX_RETRIES = 1_000;
 
   /** Linux allows 128 KiB in one argument or variable, and the command reaches bash as one. */
   private static final int MAX_TEXT_BYTES = 120_000;
 
-  private static final Text KEY = new Text("bobbin.job.v1");
+  private static final Text KEY = new Text(TaskNotes.JOB_KEY);
+
+  /** How its tasks relate, and whether they are meant to end. */
+  public enum Kind {
+    BATCH,
+    GANG,
+    SERVICE
+  }
+
+  /** A job in format 1 lacks these. */
+  public Job {
+    only = requireNonNullElse(only, List.of());
+    kind = requireNonNullElse(kind, Kind.BATCH);
+    resources = requireNonNullElse(resources, Map.of());
+  }
+
+  public List<Integer> tasks() {
+    return only.isEmpty() ? IntStream.range(0, count).boxed().toList() : only;
+  }
+
+  public Job withOnly(List<Integer> tasks) {
+    return new Job(
+        command,
+        environment,
+        count,
+        tasks,
+        kind,
+        memoryMb,
+        vcores,
+        resources,
+        retries,
+        image,
+        where,
+        inputs,
+        staging);
+  }
+
+  /** In the wire form, for Hadoop's record drops the types that this JVM has not heard of. */
+  ResourceProto size() {
+    ResourceProto.Builder size =
+        ResourceProto.newBuilder().setMemory(memoryMb).setVirtualCores(vcores);
+    resources.forEach(
+        (name, amount) ->
+            size.addResourceValueMap(
+                ResourceInformationProto.newBuilder().setKey(name).setValue(amount).setUnits("")));
+    return size.build();
+  }
 
   /** A file that workers localize. */
   public record Input(String name, URI source, boolean archive, long size, long timestamp) {}
 
   /** This job, if its values are within their limits. */
   public Job checked() {
-    requireWithin("-n", count, 1, MAX_COUNT);
+    requireWithin("-n", count, 1, kind == Kind.GANG ? MAX_RANKS : MAX_COUNT);
     requireWithin("--vcores", vcores, 1, Integer.MAX_VALUE);
     requireWithin("--retries", retries, 0, MAX_RETRIES);
     requireShort("The command", TaskScript.quote(command));
@@ -61,7 +125,20 @@ public record Job(
 
   /** {@code staging} is the directory of the inputs that were uploaded for this job. */
   public Job with(List<Input> inputs, @Nullable URI staging) {
-    return new Job(command, environment, count, memoryMb, vcores, retries, where, inputs, staging);
+    return new Job(
+        command,
+        environment,
+        count,
+        only,
+        kind,
+        memoryMb,
+        vcores,
+        resources,
+        retries,
+        image,
+        where,
+        inputs,
+        staging);
   }
 
   /** Deletes the uploaded inputs. If that fails, the result says so. */

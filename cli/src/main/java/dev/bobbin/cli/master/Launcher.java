@@ -1,13 +1,20 @@
 package dev.bobbin.cli.master;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.bobbin.settings.Causes;
+import dev.bobbin.wire.TaskNotes;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.api.records.Container;
@@ -16,6 +23,7 @@ import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
 import org.apache.hadoop.yarn.api.records.NMToken;
 import org.apache.hadoop.yarn.client.api.NMClient;
 import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.jspecify.annotations.Nullable;
 
 /** Starts containers on their workers, off the master's heartbeat. */
 final class Launcher {
@@ -38,18 +46,55 @@ final class Launcher {
             workers.getNMTokenCache().setToken(token.getNodeId().toString(), token.getToken()));
   }
 
-  void launch(Container container, Supplier<ContainerLaunchContext> context) {
+  /**
+   * With {@code withPort}, the launch counts only if the worker names the port that it has chosen.
+   */
+  void launch(
+      Container container,
+      Supplier<ContainerLaunchContext> context,
+      @Nullable Consumer<String> withPort) {
     threads.execute(
         () -> {
           try {
-            workers.startContainer(container, context.get());
+            Map<String, ByteBuffer> reply = workers.startContainer(container, context.get());
+            if (withPort != null) {
+              withPort.accept(
+                  UTF_8
+                      .decode(
+                          Optional.ofNullable(reply.get(TaskNotes.PORT_VARIABLE))
+                              .orElseThrow(() -> new IOException("Its worker named no port.")))
+                      .toString());
+            }
           } catch (IOException | YarnException | RuntimeException e) {
             // A call that is repeated after a worker's restart fails if the first got through.
-            if (!exists(container)) {
-              failures.add(new Failure(container.getId(), Causes.describe(e)));
+            if (withPort != null || !exists(container)) {
+              fail(container, Causes.describe(e));
             }
           }
         });
+  }
+
+  /**
+   * An earlier master may have died before it started the container. A worker that does not answer
+   * may yet run it.
+   */
+  void confirm(Container inherited) {
+    threads.execute(
+        () -> {
+          try {
+            workers.getContainerStatus(inherited.getId(), inherited.getNodeId());
+          } catch (YarnException e) {
+            if (String.valueOf(e.getMessage()).contains(TaskNotes.UNKNOWN_CONTAINER)) {
+              fail(inherited, "Its master was lost first.");
+            }
+          } catch (IOException | RuntimeException e) {
+            // The manager reports its end, or the loss of its node.
+          }
+        });
+  }
+
+  private void fail(Container container, String error) {
+    failures.add(new Failure(container.getId(), error));
   }
 
   /** The launches that have failed since the last call. */

@@ -1,6 +1,8 @@
 package dev.bobbin.cli.master;
 
 import dev.bobbin.cli.text.Shell;
+import dev.bobbin.wire.ImageVariables;
+import dev.bobbin.wire.TaskNotes;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
@@ -38,10 +40,18 @@ final class TaskScript {
     return command.stream().map(Shell::word).collect(Collectors.joining(" "));
   }
 
-  static ContainerLaunchContext launchContext(Job job, int index, byte[] tokens) {
-    Map<String, String> environment = new TreeMap<>();
+  /** {@code extra} is for the shell, and the job's own variables win over it. */
+  static ContainerLaunchContext launchContext(
+      Job job, int index, Map<String, String> extra, byte[] tokens) {
+    Map<String, String> environment = new TreeMap<>(extra);
+
+    environment.put(ImageVariables.RUNTIME, job.image() == null ? "default" : "runc");
+    if (job.image() != null) {
+      environment.put(ImageVariables.of("runc", "IMAGE"), job.image());
+    }
     job.environment()
         .forEach((name, value) -> environment.put(name, Shell.forLaunchContext(value)));
+    environment.put(TaskNotes.HOME_VARIABLE, environment.getOrDefault("HOME", "$PWD"));
     environment.put("BOBBIN_INDEX", String.valueOf(index));
     environment.put("BOBBIN_COUNT", String.valueOf(job.count()));
     Map<String, LocalResource> resources = new TreeMap<>();

@@ -4,9 +4,12 @@ import dev.bobbin.cli.client.Connection;
 import dev.bobbin.cli.master.Job;
 import dev.bobbin.cli.text.Shell;
 import dev.bobbin.settings.SetupException;
+import dev.bobbin.wire.ImageVariables;
+import dev.bobbin.wire.TaskNotes;
 import dev.bobbin.wire.logs.RemoteLogs;
 import java.io.IOException;
 import java.net.URI;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -28,11 +31,15 @@ import org.apache.hadoop.yarn.api.records.YarnApplicationState;
 import org.apache.hadoop.yarn.client.util.YarnClientUtils;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.util.Records;
-import org.jspecify.annotations.Nullable;
 
 /** An application id, for a job that fits the cluster. */
 public final class JobSubmitter {
   private static final long MASTER_MEMORY_MB = 512;
+
+  /** A job ends when so many of its masters have failed within the window. */
+  private static final int MASTERS = 5;
+
+  private static final Duration MASTERS_WINDOW = Duration.ofMinutes(10);
 
   /** The worker's own installation has the master, so nothing is uploaded. */
   private static final String MASTER_COMMAND =
@@ -73,28 +80,29 @@ public final class JobSubmitter {
     return id;
   }
 
-  public void submit(
-      Job job, String name, String queue, @Nullable String label, @Nullable Integer priority)
-      throws IOException {
+  public void submit(Job job, Heading heading) throws IOException {
     ContainerLaunchContext master =
         ContainerLaunchContext.newInstance(
             Map.of(),
-            Map.of(),
+            Map.of(ImageVariables.RUNTIME, "default"),
             List.of(Shell.forLaunchContext(MASTER_COMMAND)),
             Map.of(),
             job.asCredentials(fileSystemTokens(job)),
             Map.of());
     ApplicationSubmissionContext context = Records.newRecord(ApplicationSubmissionContext.class);
     context.setApplicationId(id);
-    context.setApplicationName(name);
-    context.setApplicationType("BOBBIN");
-    context.setQueue(queue);
-    context.setNodeLabelExpression(label);
-    context.setPriority(priority == null ? null : Priority.newInstance(priority));
+    context.setApplicationName(heading.name());
+    context.setApplicationType(TaskNotes.APPLICATION_TYPE);
+    context.setApplicationTags(heading.tags());
+    context.setQueue(heading.queue());
+    context.setNodeLabelExpression(heading.label());
+    context.setPriority(
+        heading.priority() == null ? null : Priority.newInstance(heading.priority()));
     context.setAMContainerSpec(master);
     context.setResource(Resource.newInstance(MASTER_MEMORY_MB, 1));
-    // A second master would not know which tasks have run.
-    context.setMaxAppAttempts(1);
+    context.setMaxAppAttempts(MASTERS);
+    context.setAttemptFailuresValidityInterval(MASTERS_WINDOW.toMillis());
+    context.setKeepContainersAcrossApplicationAttempts(true);
     connection.call(m -> m.submitApplication(SubmitApplicationRequest.newInstance(context)));
     ApplicationReport report = connection.report(id);
     if (report.getYarnApplicationState() == YarnApplicationState.FAILED) {

@@ -12,18 +12,25 @@ import java.net.URI;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.FileUtil;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.ApplicationReport;
+import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
 
 /** Copies a job's own files to the cluster's file system, if it has one, for workers elsewhere. */
 public final class Staging {
   private static final String PARENT = ".bobbinStaging";
+
+  /** How long a failed job can be run again. */
+  private static final Duration KEPT = Duration.ofDays(7);
 
   private Staging() {}
 
@@ -75,13 +82,48 @@ public final class Staging {
     }
   }
 
-  /** Deletes the files of jobs that were killed, or lost their master, while nobody watched. */
+  /** The job with its own copy of what an earlier application had uploaded. */
+  public static Job again(Job job, ApplicationId app, Connection connection) {
+    URI earlier = job.staging();
+    if (earlier == null) {
+      return job;
+    }
+    Configuration conf = connection.conf();
+    try (FileSystem files = FileSystem.newInstance(earlier, conf)) {
+      org.apache.hadoop.fs.Path from = new org.apache.hadoop.fs.Path(earlier);
+      if (!files.exists(from)) {
+        throw new SetupException(
+            "The job's files are no longer in %s. They are kept for %d days, and only after a failure. Use `bobbin run`."
+                .formatted(earlier, KEPT.toDays()));
+      }
+      org.apache.hadoop.fs.Path directory = child(from.getParent(), app.toString());
+      FileSystem.mkdirs(files, directory, new FsPermission("700"));
+      List<Job.Input> inputs = new ArrayList<>();
+      for (Job.Input input : job.inputs()) {
+        org.apache.hadoop.fs.Path source = new org.apache.hadoop.fs.Path(input.source());
+        if (from.equals(source.getParent())) {
+          org.apache.hadoop.fs.Path copy = child(directory, source.getName());
+          FileUtil.copy(files, source, files, copy, false, conf);
+          inputs.add(
+              new Attachment(input.name(), copy.toUri(), input.archive(), false).inspect(conf));
+        } else {
+          inputs.add(input);
+        }
+      }
+      return job.with(inputs, directory.toUri());
+    } catch (IOException e) {
+      throw new SetupException(
+          "Cannot copy the job's files from %s: %s".formatted(earlier, Causes.describe(e)), e);
+    }
+  }
+
+  /** Deletes the files of jobs that were killed while nobody watched, or that failed long ago. */
   private static void sweep(
       FileSystem files, org.apache.hadoop.fs.Path parent, Connection connection, Screen screen)
       throws IOException {
     for (FileStatus entry : files.listStatus(parent)) {
       try {
-        if (hasEnded(entry.getPath().getName(), connection)) {
+        if (isDoneWith(entry.getPath().getName(), connection)) {
           files.delete(entry.getPath(), true);
         }
       } catch (IOException e) {
@@ -91,9 +133,12 @@ public final class Staging {
   }
 
   /** One that this cluster does not know may be another cluster's, or about to be submitted. */
-  private static boolean hasEnded(String app, Connection connection) {
+  private static boolean isDoneWith(String app, Connection connection) {
     try {
-      return Connection.hasEnded(connection.report(ApplicationId.fromString(app)));
+      ApplicationReport report = connection.report(ApplicationId.fromString(app));
+      return Connection.hasEnded(report)
+          && (report.getFinalApplicationStatus() != FinalApplicationStatus.FAILED
+              || System.currentTimeMillis() - report.getFinishTime() > KEPT.toMillis());
     } catch (SetupException | IllegalArgumentException unknown) {
       return false;
     }

@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ApplicationReport;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
@@ -30,12 +31,20 @@ public final class Watch {
   private final int tasks;
   private final Screen screen;
 
-  private boolean ended;
+  private final Function<ContainerLogs, String> names;
+  private boolean needsItsFiles = true;
   private String diagnostics = "";
   private String explained = "";
   private Deadline explainAt = new Deadline(WORTH_EXPLAINING);
 
-  public Watch(Connection connection, ApplicationId app, int tasks, Screen screen) {
+  /** {@code names} gives what stands before a container's lines. */
+  public Watch(
+      Connection connection,
+      ApplicationId app,
+      int tasks,
+      Function<ContainerLogs, String> names,
+      Screen screen) {
+    this.names = names;
     this.connection = connection;
     this.app = app;
     this.tasks = tasks;
@@ -54,16 +63,16 @@ public final class Watch {
       screen.note(e.getMessage() + "\n" + app + " may still be running. See `bobbin status`.");
       return false;
     }
-    ended = true;
+    needsItsFiles = report.getFinalApplicationStatus() == FinalApplicationStatus.FAILED;
     logs.drain().forEach(screen::note);
     screen.note(outcome(report));
     return report.getFinalApplicationStatus() == FinalApplicationStatus.SUCCEEDED
         && !screen.isClosed();
   }
 
-  /** False if the manager was lost first, so that the job may still run. */
-  public boolean sawTheEnd() {
-    return ended;
+  /** It may still run, or has failed and may be run again. */
+  public boolean needsItsFiles() {
+    return needsItsFiles;
   }
 
   private ApplicationReport follow(LogFollower logs, Interrupt interrupt)
@@ -132,15 +141,15 @@ public final class Watch {
   }
 
   private Optional<Consumer<byte[]>> destination(ContainerLogs container, String file) {
-    String prefix = "[" + container.shortId() + "] ";
+
     if (container.master()) {
       return file.equals("stdout")
           ? Optional.of(line -> screen.note(new String(line, UTF_8)))
           : Optional.empty();
     }
     return switch (file) {
-      case "stdout" -> Optional.of(screen.out(prefix));
-      case "stderr" -> Optional.of(screen.err(prefix));
+      case "stdout" -> Optional.of(screen.out("[" + names.apply(container) + "] "));
+      case "stderr" -> Optional.of(screen.err("[" + names.apply(container) + "] "));
       default -> Optional.empty();
     };
   }

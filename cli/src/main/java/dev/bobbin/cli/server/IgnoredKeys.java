@@ -19,7 +19,11 @@ final class IgnoredKeys {
   static List<String> of(Settings settings, Mode mode) {
     return Stream.concat(settings.unread("yarn.").stream(), settings.unread("bobbin.").stream())
         .filter(key -> !FOR_CLIENTS.matcher(key).matches())
-        .filter(key -> FOR_WORKERS.matcher(key).matches() ? mode.hasWorker() : mode.hasManager())
+        .filter(
+            key ->
+                FOR_WORKERS.matcher(key).matches() && !key.startsWith("yarn.log-aggregation.retain")
+                    ? mode.hasWorker()
+                    : mode.hasManager())
         .toList();
   }
 }

@@ -3,7 +3,6 @@ package dev.bobbin.cli.doctor;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bobbin.settings.Catalog;
-import dev.bobbin.settings.WorkerKeys;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -11,13 +10,13 @@ import org.junit.jupiter.api.Test;
 
 class FatesTest {
   @Test
-  void everyDeclaredSettingIsKeptUnlessItIsReadOnlyToBeRefused() throws IOException {
+  void everyDeclaredSettingIsKept() throws IOException {
     Fates fates = new Fates();
 
     assertThat(Arrays.stream(Catalog.values()).flatMap(readers -> readers.settings().stream()))
         .map(setting -> setting.named("some").key())
         .filteredOn(key -> fates.of(key).kind() != Fates.Kind.KEPT)
-        .containsExactly(WorkerKeys.RUNTIME.key());
+        .isEmpty();
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.bobbin.gateway.api;
 
+import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.io.ByteStreams;
@@ -19,6 +20,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.hadoop.fs.FileSystem;
 
@@ -38,6 +40,18 @@ record LogReader(Transport transport, String ticket) {
       return new LogSearch.Answer(worker.id(), server, listing.containers(), listing.failure());
     } catch (IOException e) {
       return new LogSearch.Answer(worker.id(), server, List.of(), Causes.describe(e));
+    }
+  }
+
+  Map<String, List<Integer>> ports(NodeInfo worker, AppId app) {
+    try {
+      HttpCall.Answer answer =
+          get(worker.httpAddress(), "/api/v1/apps/%s/ports".formatted(app)).whole();
+      return answer.isOk()
+          ? JSON.readValue(answer.body, new TypeReference<Map<String, List<Integer>>>() {})
+          : Map.of();
+    } catch (IOException silent) {
+      return Map.of();
     }
   }
 

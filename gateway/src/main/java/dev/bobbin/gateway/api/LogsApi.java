@@ -43,6 +43,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
@@ -128,6 +129,25 @@ public final class LogsApi implements Consumer<RoutesConfig>, AutoCloseable {
       // The diagnostics have the end of stderr.
     }
     return ends;
+  }
+
+  /**
+   * On which ports the containers on these nodes listen, by container, as far as their workers
+   * answer.
+   */
+  Map<String, List<Integer>> ports(Context context, AppView app, Set<String> nodes)
+      throws YarnException, IOException {
+    LogReader reader = reader(context);
+    Map<String, List<Integer>> ports = new HashMap<>();
+    scheduler.presentNodes().stream()
+        .filter(node -> node.usable() && nodes.contains(node.info().id().toString()))
+        .map(
+            node ->
+                CompletableFuture.supplyAsync(
+                    () -> reader.ports(node.info(), app.id()), workerCalls))
+        .toList()
+        .forEach(answer -> ports.putAll(answer.join()));
+    return ports;
   }
 
   private void servers(Context context) throws YarnException, IOException {

@@ -3,8 +3,10 @@ package dev.bobbin.gateway.boot;
 import com.google.common.io.Closer;
 import dev.bobbin.gateway.api.AppsApi;
 import dev.bobbin.gateway.api.ClusterApi;
+import dev.bobbin.gateway.api.ExecApi;
 import dev.bobbin.gateway.api.HealthApi;
 import dev.bobbin.gateway.api.HistoryApi;
+import dev.bobbin.gateway.api.JobsApi;
 import dev.bobbin.gateway.api.LogsApi;
 import dev.bobbin.gateway.api.OpenApi;
 import dev.bobbin.gateway.api.ReplayApi;
@@ -19,6 +21,7 @@ import dev.bobbin.gateway.http.WebUsers;
 import dev.bobbin.gateway.metrics.MetricsApi;
 import dev.bobbin.gateway.rpc.AdminService;
 import dev.bobbin.gateway.rpc.AppCalls;
+import dev.bobbin.gateway.rpc.AttributeCalls;
 import dev.bobbin.gateway.rpc.ClusterCalls;
 import dev.bobbin.gateway.rpc.DelegationCalls;
 import dev.bobbin.gateway.rpc.HaService;
@@ -103,6 +106,8 @@ final class Ports {
                 new ReplayApi(s.database),
                 new HistoryApi(s.database, s.appTable, s.apps, s.authorizer, logs),
                 new WhatIfApi(s.databaseAddress, s.apps, s.authorizer),
+                new JobsApi(s.database, s.apps, s.actors, logs),
+                new ExecApi(s.settings, s.apps, s.scheduler, s.tokens.tickets(), s.audit),
                 new HealthApi(s.cluster, s.database, s.scheduler),
                 logs,
                 metrics,
@@ -146,7 +151,7 @@ final class Ports {
   void openForMasters() {
     open(
         Endpoint.MASTER,
-        new MasterService(s.own.policy(), s.actors, s.tokens, s.asks).methods(),
+        new MasterService(s.own.policy(), s.actors, s.tokens, s.asks, s.database).methods(),
         s.tokens.masters(),
         callers::master);
   }
@@ -171,6 +176,7 @@ final class Ports {
     new ClusterCalls(counts, s.scheduler, s.authorizer, s.apps, s.reports).addTo(rpc);
     new DelegationCalls(callers, delegations).addTo(rpc);
     signals.addTo(rpc);
+    new AttributeCalls(s.scheduler).addTo(rpc);
     open(Endpoint.CLIENT, rpc, s.tokens.users(), callers::user);
   }
 

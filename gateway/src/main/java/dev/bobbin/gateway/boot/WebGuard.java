@@ -54,7 +54,9 @@ record WebGuard(Guard guard, WebUsers users, Pages pages) implements HandlerWrap
     if (rule.door() == Endpoints.Door.COLLECTOR_TOKEN) {
       target = Guard.Target.of(TimelineWrites.appOf(context));
       permission = who.isUser() ? Permission.MODIFY : permission;
-    } else if (permission != Permission.VIEW && permission != Permission.MODIFY) {
+    } else if (permission != Permission.VIEW
+        && permission != Permission.MODIFY
+        && permission != Permission.OWN) {
       target =
           new Guard.Target(
               path.getOrDefault(
@@ -79,7 +81,8 @@ record WebGuard(Guard guard, WebUsers users, Pages pages) implements HandlerWrap
     guard.check(permission, rule.action(), who, target);
     if (permission == Permission.OPEN) {
       HttpServers.chargeToNobody(context);
-    } else if (rule.door() == Endpoints.Door.LOG_TICKET) {
+    } else if (rule.door() == Endpoints.Door.LOG_TICKET
+        || rule.door() == Endpoints.Door.EXEC_TICKET) {
       // A worker asks this while the user's own request waits for the worker.
       HttpServers.chargeTo(context, "workers, for " + who.user());
     } else {

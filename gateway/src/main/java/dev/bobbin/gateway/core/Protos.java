@@ -9,6 +9,7 @@ import dev.bobbin.model.NodeInfo;
 import dev.bobbin.model.NodePhase;
 import dev.bobbin.model.NodeView;
 import dev.bobbin.model.Resources;
+import org.apache.hadoop.yarn.api.records.impl.pb.NodeAttributePBImpl;
 import org.apache.hadoop.yarn.api.records.impl.pb.ProtoUtils;
 import org.apache.hadoop.yarn.proto.YarnProtos.ApplicationAttemptIdProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.ApplicationIdProto;
@@ -94,6 +95,11 @@ public final class Protos {
             .setLastHealthReportTime(node.changedAt());
     if (!info.label().isEmpty()) {
       report.addNodeLabels(info.label());
+    }
+    if (!info.attributes().isEmpty()) {
+      Attributes.of(info)
+          .forEach(
+              attribute -> report.addNodeAttributes(((NodeAttributePBImpl) attribute).getProto()));
     }
     return node.drainDeadline() == 0
         ? report

@@ -94,6 +94,12 @@ public final class SchedulerClient {
     return nodeLoads().stream().map(ClusterView.NodeLoad::view).toList();
   }
 
+  /** For a change that builds on what the nodes have. */
+  public List<NodeView> freshNodes() throws YarnException, IOException {
+    view.forget();
+    return nodes();
+  }
+
   /** The nodes that have not left. */
   public List<NodeView> presentNodes() throws YarnException, IOException {
     return nodes().stream().filter(node -> !node.phase().isGone()).toList();

@@ -86,6 +86,15 @@ public final class WebUsers {
                   holder(Tickets.Purpose.LOGS, context.pathParam("app"), bearer);
               yield holder.isPresent() ? holder.get() : usual(context);
             }
+            case EXEC_TICKET ->
+                holder(
+                        Tickets.Purpose.EXEC,
+                        context.pathParam("container") + " " + context.pathParam("digest"),
+                        bearer)
+                    .orElseThrow(
+                        () ->
+                            new UnauthorizedResponse(
+                                "Only a manager can start a command in a container. Use `bobbin exec`."));
             case UI_TICKET ->
                 holder(
                         Tickets.Purpose.APP_UI,

@@ -42,7 +42,17 @@ record AllocateResponses(Tokens tokens) {
     LaunchTokens launches = tokens.forLaunches(delivery.user(), delivery.logPatterns());
     delivery
         .granted()
-        .forEach(container -> response.addAllocatedContainers(launches.container(container)));
+        .forEach(
+            container -> {
+              List<String> tags =
+                  delivery.tags().isEmpty() ? null : delivery.tags().get(container.grant().key());
+              response.addAllocatedContainers(
+                  tags == null
+                      ? launches.container(container)
+                      : launches.container(container).toBuilder()
+                          .addAllAllocationTags(tags)
+                          .build());
+            });
     delivery.newNodes().forEach(node -> response.addNmTokens(launches.node(attempt, node)));
     delivery.ended().forEach(exit -> response.addCompletedContainerStatuses(Protos.of(exit)));
     delivery.changedNodes().forEach(node -> response.addUpdatedNodes(changedNode(node)));

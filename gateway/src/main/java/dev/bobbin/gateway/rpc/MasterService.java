@@ -3,17 +3,24 @@ package dev.bobbin.gateway.rpc;
 import static dev.bobbin.protocol.Address.to;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.bobbin.demand.Placing;
+import dev.bobbin.demand.RequestKey;
 import dev.bobbin.gateway.auth.tokens.LaunchTokens;
 import dev.bobbin.gateway.auth.tokens.Tokens;
 import dev.bobbin.gateway.core.Actors;
 import dev.bobbin.gateway.core.Asks;
+import dev.bobbin.gateway.core.Constraints;
 import dev.bobbin.gateway.core.Convert;
 import dev.bobbin.gateway.core.Protos;
 import dev.bobbin.gateway.core.Refusals;
+import dev.bobbin.history.ContainerPage;
+import dev.bobbin.history.TaskList;
 import dev.bobbin.model.AttemptId;
 import dev.bobbin.model.Diagnostics;
 import dev.bobbin.model.Policy;
 import dev.bobbin.model.Refusal;
+import dev.bobbin.persistence.Database;
+import dev.bobbin.protocol.AppView;
 import dev.bobbin.protocol.AttemptCommand.Allocate;
 import dev.bobbin.protocol.AttemptCommand.RegisterMaster;
 import dev.bobbin.protocol.AttemptCommand.UnregisterMaster;
@@ -31,6 +38,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,6 +51,7 @@ import org.apache.hadoop.yarn.api.protocolrecords.FinishApplicationMasterRespons
 import org.apache.hadoop.yarn.api.protocolrecords.RegisterApplicationMasterRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.RegisterApplicationMasterResponse;
 import org.apache.hadoop.yarn.api.protocolrecords.impl.pb.AllocateRequestPBImpl;
+import org.apache.hadoop.yarn.api.protocolrecords.impl.pb.RegisterApplicationMasterRequestPBImpl;
 import org.apache.hadoop.yarn.api.records.ApplicationAccessType;
 import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
@@ -51,6 +60,7 @@ import org.apache.hadoop.yarn.api.records.impl.pb.ContainerPBImpl;
 import org.apache.hadoop.yarn.api.records.impl.pb.NMTokenPBImpl;
 import org.apache.hadoop.yarn.exceptions.InvalidApplicationMasterRequestException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.proto.YarnProtos;
 import org.apache.hadoop.yarn.proto.YarnServiceProtos;
 import org.apache.hadoop.yarn.proto.YarnServiceProtos.AllocateResponseProto;
 import org.apache.hadoop.yarn.proto.YarnServiceProtos.ContainerUpdateTypeProto;
@@ -61,7 +71,8 @@ import org.apache.hadoop.yarn.util.resource.ResourceUtils;
 import org.jspecify.annotations.Nullable;
 
 /** ApplicationMasterProtocol. The caller's token says which attempt it is. */
-public record MasterService(Policy policy, Actors actors, Tokens tokens, Asks asks) {
+public record MasterService(
+    Policy policy, Actors actors, Tokens tokens, Asks asks, Database database) {
   public static final String HOW_TO_GET_A_TOKEN =
       "This port is for application masters, and needs an AMRM token. A master gets one at its launch or, if unmanaged, from its application report.";
   private static final int MAX_ADDRESS_LENGTH = 4096;
@@ -77,8 +88,18 @@ public record MasterService(Policy policy, Actors actors, Tokens tokens, Asks as
 
   private RegisterApplicationMasterResponse registerApplicationMaster(
       RegisterApplicationMasterRequest request) throws YarnException, IOException {
-    if (!request.getPlacementConstraints().isEmpty()) {
-      throw Refusals.unsupported("placement constraints");
+    List<Placing> placings = new ArrayList<>();
+    for (YarnProtos.PlacementConstraintMapEntryProto entry :
+        ((RegisterApplicationMasterRequestPBImpl) request)
+            .getProto()
+            .getPlacementConstraintsList()) {
+      placings.add(
+          Constraints.placing(entry.getAllocationTagsList(), entry.getPlacementConstraint()));
+    }
+    if (placings.size() > Placing.MAX_KEYS) {
+      throw new InvalidApplicationMasterRequestException(
+          "The master registers %d constraints, over the limit of %d."
+              .formatted(placings.size(), Placing.MAX_KEYS));
     }
     AttemptId attempt = attempt(caller());
     MasterAddress address =
@@ -88,7 +109,7 @@ public record MasterService(Policy policy, Actors actors, Tokens tokens, Asks as
         actors.ask(
             to(attempt),
             new RegisterMaster(
-                address, UUID.randomUUID().toString(), tokens.nodeKeys().current().id()),
+                address, UUID.randomUUID().toString(), tokens.nodeKeys().current().id(), placings),
             Registration.class);
     AttemptSpec spec = registration.spec();
     LaunchTokens launches = tokens.forLaunches(spec.user(), spec.logPatterns());
@@ -118,19 +139,44 @@ public record MasterService(Policy policy, Actors actors, Tokens tokens, Asks as
     if (clientKey != null) {
       response.setClientToAMTokenMasterKey(ByteBuffer.wrap(clientKey));
     }
-    return response;
+    return attempt.number() == 1 ? response : withEarlierTasks(response, actors.app(attempt.app()));
+  }
+
+  /** A later master of {@code bobbin run} goes on where the earlier ones were. */
+  private RegisterApplicationMasterResponse withEarlierTasks(
+      RegisterApplicationMasterResponse response, AppView app) throws YarnException, IOException {
+    if (!app.submission().type().equals(TaskNotes.APPLICATION_TYPE)) {
+      return response;
+    }
+    TaskList past = Refusals.storing(() -> TaskList.of(database, app, Long.MAX_VALUE));
+    if (!past.problems().isEmpty()) {
+      throw new YarnException("It is not known which tasks have run. " + past.problems().get(0));
+    }
+    return TaskNotes.attach(
+        response,
+        past.tasks().stream()
+            .map(
+                task ->
+                    new TaskNotes.Earlier(
+                        task.index(),
+                        task.tries(),
+                        task.failures(),
+                        task.state() == ContainerPage.State.SUCCEEDED,
+                        task.state() == ContainerPage.State.RUNNING
+                            ? task.container().toString()
+                            : ""))
+            .toList());
   }
 
   private CompletableFuture<AllocateResponseProto> allocate(AllocateRequest request)
       throws YarnException, IOException {
     YarnServiceProtos.AllocateRequestProto proto = ((AllocateRequestPBImpl) request).getProto();
-    if (proto.getSchedulingRequestsCount() > 0) {
-      throw Refusals.unsupported("placement constraints (AllocateRequest.schedulingRequests)");
-    }
+
     Map<Long, Integer> tasks = TaskNotes.in(proto);
     Optional<Refusal> tooLong =
         Allocate.checkSize(
             proto.getAskCount()
+                + proto.getSchedulingRequestsCount()
                 + tasks.size()
                 + proto.getReleaseCount()
                 + proto.getUpdateRequestsCount()
@@ -140,6 +186,15 @@ public record MasterService(Policy policy, Actors actors, Tokens tokens, Asks as
     if (tooLong.isPresent()) {
       throw Refusals.toException(tooLong.get());
     }
+    List<YarnProtos.ResourceRequestProto> rows = new ArrayList<>(proto.getAskList());
+    Map<RequestKey, Placing> placings = new HashMap<>();
+    for (YarnProtos.SchedulingRequestProto constrained : proto.getSchedulingRequestsList()) {
+      placings.put(
+          Constraints.keyOf(constrained),
+          Constraints.placing(
+              constrained.getAllocationTagsList(), constrained.getPlacementConstraint()));
+      Constraints.rowOf(constrained).ifPresent(rows::add);
+    }
     AMRMTokenIdentifier caller = caller();
     AttemptId attempt = attempt(caller);
     return actors
@@ -148,14 +203,15 @@ public record MasterService(Policy policy, Actors actors, Tokens tokens, Asks as
             new Allocate(
                 proto.getResponseId(),
                 proto.getProgress(),
-                asks.from(proto.getAskList()),
+                asks.from(rows),
                 proto.getReleaseList().stream().map(Protos::container).toList(),
                 resizes(proto.getUpdateRequestsList()),
                 places(proto.getBlacklistRequest().getBlacklistAdditionsList()),
                 places(proto.getBlacklistRequest().getBlacklistRemovalsList()),
                 text(proto.getTrackingUrl()),
                 tokens.nodeKeys().current().id(),
-                tasks),
+                tasks,
+                placings),
             Delivery.class)
         .thenApply(
             delivery -> new AllocateResponses(tokens).of(delivery, attempt, caller.getKeyId()));

@@ -1,8 +1,10 @@
 package dev.bobbin.gateway.rpc;
 
+import dev.bobbin.gateway.core.Attributes;
 import dev.bobbin.gateway.core.Convert;
 import dev.bobbin.gateway.core.Refusals;
 import dev.bobbin.gateway.service.admin.NodeSettings;
+import dev.bobbin.model.NodeInfo;
 import dev.bobbin.model.Resources;
 import dev.bobbin.wire.RpcMethods;
 import java.io.IOException;
@@ -18,6 +20,10 @@ import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.server.api.ResourceManagerAdministrationProtocol;
 import org.apache.hadoop.yarn.server.api.protocolrecords.AddToClusterNodeLabelsRequest;
 import org.apache.hadoop.yarn.server.api.protocolrecords.AddToClusterNodeLabelsResponse;
+import org.apache.hadoop.yarn.server.api.protocolrecords.AttributeMappingOperationType;
+import org.apache.hadoop.yarn.server.api.protocolrecords.NodeToAttributes;
+import org.apache.hadoop.yarn.server.api.protocolrecords.NodesToAttributesMappingRequest;
+import org.apache.hadoop.yarn.server.api.protocolrecords.NodesToAttributesMappingResponse;
 import org.apache.hadoop.yarn.server.api.protocolrecords.RemoveFromClusterNodeLabelsRequest;
 import org.apache.hadoop.yarn.server.api.protocolrecords.RemoveFromClusterNodeLabelsResponse;
 import org.apache.hadoop.yarn.server.api.protocolrecords.ReplaceLabelsOnNodeRequest;
@@ -25,7 +31,7 @@ import org.apache.hadoop.yarn.server.api.protocolrecords.ReplaceLabelsOnNodeResp
 import org.apache.hadoop.yarn.server.api.protocolrecords.UpdateNodeResourceRequest;
 import org.apache.hadoop.yarn.server.api.protocolrecords.UpdateNodeResourceResponse;
 
-/** The part of the administration protocol that sets labels and nodes' capacities. */
+/** The part of the administration protocol that sets labels, attributes and nodes' capacities. */
 public record NodeSettingCalls(NodeSettings nodes) {
   public RpcMethods<ResourceManagerAdministrationProtocol> addTo(
       RpcMethods<ResourceManagerAdministrationProtocol> rpc) {
@@ -33,7 +39,31 @@ public record NodeSettingCalls(NodeSettings nodes) {
     rpc.on(ResourceManagerAdministrationProtocol::removeFromClusterNodeLabels).call(this::remove);
     rpc.on(ResourceManagerAdministrationProtocol::replaceLabelsOnNode).call(this::replace);
     rpc.on(ResourceManagerAdministrationProtocol::updateNodeResource).call(this::resize);
+    rpc.on(ResourceManagerAdministrationProtocol::mapAttributesToNodes).call(this::mapAttributes);
     return rpc;
+  }
+
+  private NodesToAttributesMappingResponse mapAttributes(NodesToAttributesMappingRequest request)
+      throws YarnException, IOException {
+    Map<String, Map<String, String>> byHost = new TreeMap<>();
+    for (NodeToAttributes node : request.getNodesToAttributes()) {
+      byHost
+          .computeIfAbsent(node.getNode(), host -> new TreeMap<>())
+          .putAll(Attributes.from(node.getNodeAttributes(), NodeInfo.CENTRAL));
+    }
+    nodes.changeAttributes(
+        RpcUsers.name(),
+        byHost,
+        (held, given) -> {
+          AttributeMappingOperationType operation = request.getOperation();
+          held.keySet()
+              .removeIf(
+                  name ->
+                      operation == AttributeMappingOperationType.REPLACE
+                          || given.containsKey(name));
+          held.putAll(operation == AttributeMappingOperationType.REMOVE ? Map.of() : given);
+        });
+    return NodesToAttributesMappingResponse.newInstance();
   }
 
   private AddToClusterNodeLabelsResponse add(AddToClusterNodeLabelsRequest request)

@@ -8,6 +8,7 @@ import com.google.common.base.CharMatcher;
 import dev.bobbin.gateway.auth.tokens.KeyRing;
 import dev.bobbin.gateway.auth.tokens.Tokens;
 import dev.bobbin.gateway.core.Actors;
+import dev.bobbin.gateway.core.Attributes;
 import dev.bobbin.gateway.core.Convert;
 import dev.bobbin.gateway.core.Protos;
 import dev.bobbin.gateway.core.Racks;
@@ -155,7 +156,9 @@ public record TrackerService(
             requireNonNull(racks.of(List.of(host)).get(host)),
             capacity,
             labels.isEmpty() ? "" : labels.get(0),
-            requireNonNullElse(request.getNMVersion(), ""));
+            requireNonNullElse(request.getNMVersion(), ""),
+            Attributes.from(
+                requireNonNullElse(request.getNodeAttributes(), Set.of()), NodeInfo.OWN));
     actors.ask(
         to(id),
         new RegisterNode(
@@ -174,6 +177,7 @@ public record TrackerService(
     response.setContainerTokenMasterKey(Tokens.record(tokens.containerKeys().current()));
     response.setNMTokenMasterKey(Tokens.record(tokens.nodeKeys().current()));
     response.setAreNodeLabelsAcceptedByRM(true);
+    response.setAreNodeAttributesAcceptedByRM(true);
     return response;
   }
 

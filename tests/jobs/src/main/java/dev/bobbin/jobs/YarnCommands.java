@@ -5,6 +5,7 @@ import org.apache.hadoop.util.Tool;
 import org.apache.hadoop.util.ToolRunner;
 import org.apache.hadoop.yarn.client.cli.ApplicationCLI;
 import org.apache.hadoop.yarn.client.cli.ClusterCLI;
+import org.apache.hadoop.yarn.client.cli.NodeAttributesCLI;
 import org.apache.hadoop.yarn.client.cli.QueueCLI;
 import org.apache.hadoop.yarn.client.cli.RMAdminCLI;
 import org.apache.hadoop.yarn.client.cli.SchedConfCLI;
@@ -20,6 +21,7 @@ public final class YarnCommands {
       Tool tool =
           switch (words[0]) {
             case "rmadmin" -> new RMAdminCLI();
+            case "nodeattributes" -> new NodeAttributesCLI();
             case "queue" -> new QueueCLI();
             case "schedulerconf" -> new SchedConfCLI();
             case "cluster" -> new ClusterCLI();

@@ -28,6 +28,8 @@ public final class Cgroups {
   /** Under version 2, a cgroup has either processes or children with limits. */
   private static final String LEAF = "bobbin-worker";
 
+  private static final Cgroups NONE = new Cgroups(Map.of(), Path.of(""));
+
   /** A hierarchy, of which the part beneath {@code root} shows at {@code point}. */
   private record Mount(Path root, Path point, String type, List<String> options) {
     static Mount parse(String line) {
@@ -50,8 +52,14 @@ public final class Cgroups {
 
   private final Map<String, Path> parents;
 
-  private Cgroups(Map<String, Path> parents) {
+  /**
+   * The same, as an OCI runtime names them. Under version 1 it may be relative to the worker's own.
+   */
+  private final Path common;
+
+  private Cgroups(Map<String, Path> parents, Path common) {
     this.parents = parents;
+    this.common = common;
   }
 
   /** {@code self} is the worker's directory in /proc. */
@@ -62,7 +70,7 @@ public final class Cgroups {
     }
     Optional<Path> named = Optional.of(choice).filter(text -> text.startsWith("/")).map(Path::of);
     try {
-      return new Cgroups(choice.equals("off") ? Map.of() : parents(self, named));
+      return choice.equals("off") ? NONE : within(self, named);
     } catch (IOException e) {
       if (named.isPresent()) {
         throw new SetupException(
@@ -74,7 +82,7 @@ public final class Cgroups {
           "Containers get no cgroups ({}). Their memory is sampled, and CPU and processes are not limited. See {}.",
           Causes.describe(e),
           WorkerKeys.CGROUP);
-      return new Cgroups(Map.of());
+      return NONE;
     }
   }
 
@@ -87,7 +95,18 @@ public final class Cgroups {
     return directories;
   }
 
-  private static Map<String, Path> parents(Path self, Optional<Path> named) throws IOException {
+  /**
+   * How an OCI runtime, started by the worker, finds what {@link #directoriesFor} gave. Empty for
+   * none.
+   */
+  public String pathOf(Map<String, String> directories) {
+    return directories.values().stream()
+        .findFirst()
+        .map(directory -> common.resolve(Path.of(directory).getFileName()).toString())
+        .orElse("");
+  }
+
+  private static Cgroups within(Path self, Optional<Path> named) throws IOException {
     List<Mount> mounts =
         Files.readAllLines(self.resolve("mountinfo"), StandardCharsets.ISO_8859_1).stream()
             .filter(line -> line.contains(" - cgroup"))
@@ -106,11 +125,12 @@ public final class Cgroups {
               .filter(found -> found.type().equals("cgroup2") && own.containsKey(""))
               .findFirst()
               .orElseThrow(() -> new IOException("none are mounted"));
-      return Map.of(
-          Cgroup.UNIFIED,
+      Path parent =
           named.isPresent()
               ? open(mount.resolve(named.get()))
-              : openOwn(mount.resolve(requireNonNull(own.get("")))));
+              : openOwn(mount.resolve(requireNonNull(own.get(""))));
+      return new Cgroups(
+          Map.of(Cgroup.UNIFIED, parent), Path.of("/").resolve(mount.point().relativize(parent)));
     }
     Map<String, Path> parents = new HashMap<>();
     for (Mount mount : mounts) {
@@ -127,7 +147,7 @@ public final class Cgroups {
     if (!parents.containsKey("memory")) {
       throw new IOException("the memory controller is not mounted");
     }
-    return parents;
+    return new Cgroups(parents, named.orElse(Path.of("")));
   }
 
   private static Path openOwn(Path own) throws IOException {

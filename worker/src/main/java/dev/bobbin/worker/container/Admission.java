@@ -20,7 +20,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Judges a request to start a container, and makes its first record. */
 record Admission(Machine machine, ContainerTokenIdentifier grant) {
-  private static final String RUNTIME = "YARN_CONTAINER_RUNTIME_TYPE";
 
   /** A TFile has 65,535 bytes for the list. */
   private static final int MAX_VIEWERS_CHARS = 20_000;
@@ -30,15 +29,11 @@ record Admission(Machine machine, ContainerTokenIdentifier grant) {
     Launch launch;
     try {
       launch = Launch.of(context, grant, machine.accounts().nameFor(grant));
+      machine.images().requestIn(launch.environment());
     } catch (IOException e) {
       throw new YarnException(e.getMessage());
     }
-    String runtime = launch.environment().getOrDefault(RUNTIME, "");
-    if (!LaunchScript.isDefaultRuntime(runtime)) {
-      throw new YarnException(
-          "%s is \"%s\", but Bobbin runs containers only as processes on the host. Unset it, and ship what the job needs as an archive."
-              .formatted(RUNTIME, runtime));
-    }
+
     for (String service : launch.serviceData().keySet()) {
       if (!machine.services().names().contains(service)) {
         throw new InvalidAuxServiceException(

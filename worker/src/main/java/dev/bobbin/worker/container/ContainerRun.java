@@ -4,6 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.bobbin.settings.Causes;
+import dev.bobbin.wire.Exec;
+import dev.bobbin.worker.image.ImageRequest;
+import dev.bobbin.worker.image.Images;
+import dev.bobbin.worker.image.RuncBundle;
 import dev.bobbin.worker.localize.ResourceCache;
 import dev.bobbin.worker.node.DiskCalls.SilentDiskException;
 import dev.bobbin.worker.node.Gpus;
@@ -17,11 +21,12 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -52,6 +57,9 @@ final class ContainerRun {
 
   /** Completed when the container is stopped, or the worker closes. */
   private final CompletableFuture<Boolean> interruption = new CompletableFuture<>();
+
+  /** Its image, if it has one. */
+  private ResourceCache.@Nullable Lease image;
 
   private volatile ContainerTokenIdentifier grant;
   private volatile StoredContainer stored;
@@ -91,6 +99,8 @@ final class ContainerRun {
           .forEach(
               (name, source) ->
                   machine.cache().retain(source).ifPresent(lease -> leases.put(name, lease)));
+      RuncBundle bundle = confinement().bundle();
+      image = bundle.exists() ? machine.cache().retain(bundle.image()).orElse(null) : null;
     }
   }
 
@@ -134,9 +144,13 @@ final class ContainerRun {
     }
     supervisor.killAll();
     ContainerEnd outcome = failure != null ? failure : inquest().ofEnd(tried, rebooted());
+    if (image != null || supervisor.wasStarted()) {
+      Optional.of(confinement().bundle()).filter(RuncBundle::exists).ifPresent(RuncBundle::remove);
+    }
     supervisor.cgroup().remove();
     end(outcome);
     leases.values().forEach(ResourceCache.Lease::release);
+    Optional.ofNullable(image).ifPresent(ResourceCache.Lease::release);
     machine.services().endContainer(grant);
   }
 
@@ -187,6 +201,21 @@ final class ContainerRun {
     }
   }
 
+  /** Starts a further command in it. */
+  Process enter(Exec.Start start) throws IOException {
+    ProcessBuilder command = confinement().enter(machine.accounts().of(grant), start);
+    synchronized (this) {
+      if (hasEnded() || stored.stop() != null || !supervisor.isRunning()) {
+        throw new IOException("%s is not running.".formatted(stored.id()));
+      }
+      return command.start();
+    }
+  }
+
+  Set<ProcessTable.Row> processes(ProcessTable table) {
+    return supervisor.processes(table);
+  }
+
   /** Takes a sample, and stops the container if it is over its memory. */
   UsageSample measure(Supplier<ProcessTable> table) {
     UsageSample sample = limits.measure(table);
@@ -214,6 +243,10 @@ final class ContainerRun {
     }
   }
 
+  private Confinement confinement() {
+    return new Confinement(machine, stored, supervisor);
+  }
+
   private Inquest inquest() {
     return new Inquest(machine, stored, grant, supervisor, limits);
   }
@@ -226,6 +259,9 @@ final class ContainerRun {
     long began = System.nanoTime();
     Launch launch = launch();
     Account account = machine.accounts().of(grant);
+    Optional<ImageRequest> request = machine.images().requestIn(launch.environment());
+    List<ImageRequest.Mount> mounts =
+        request.isPresent() ? machine.images().mountsOf(request.get(), account) : List.of();
     machine.services().startContainer(grant);
     UserGroupInformation user =
         UserGroupInformation.createRemoteUser(grant.getApplicationSubmitter());
@@ -256,7 +292,12 @@ final class ContainerRun {
     }
     Map<String, Path> links = new LinkedHashMap<>();
     leases.forEach((name, lease) -> links.put(name, lease.path().join()));
-    Path script =
+    Images.Copy copy = request.isPresent() ? fetch(request.get(), user, links) : null;
+    localizingMs = Duration.ofNanos(System.nanoTime() - began).toMillis();
+    if (interruption.isDone()) {
+      return;
+    }
+    WorkDirectory.Laid laid =
         WorkDirectory.prepare(
             machine,
             stored,
@@ -266,11 +307,37 @@ final class ContainerRun {
             links,
             counters(Duration.ofNanos(System.nanoTime() - began)));
     limits.create();
-    List<String> command = new ArrayList<>(account.prefix());
-    command.addAll(List.of("/bin/bash", script.toString()));
-    CompletableFuture<?> exit = supervisor.start(command);
+    CompletableFuture<?> exit =
+        copy == null
+            ? confinement().startOnHost(account, laid)
+            : confinement()
+                .startInImage(
+                    account,
+                    laid,
+                    copy,
+                    requireNonNull(image).path().join(),
+                    mounts,
+                    links.values());
     machine.store().flush(stored);
     CompletableFuture.anyOf(exit, interruption).join();
+  }
+
+  /** Returns once {@link #image} is in the cache, or null if the container is stopped first. */
+  private Images.@Nullable Copy fetch(
+      ImageRequest request, UserGroupInformation user, Map<String, Path> resources) {
+    CompletableFuture<Images.Found> search =
+        machine
+            .images()
+            .find(
+                request, stored.applicationId(), user, resources, confinement().scratch("-search"));
+    CompletableFuture.anyOf(search, interruption).join();
+    if (interruption.isDone()) {
+      return null;
+    }
+    Images.Found found = search.join();
+    image = machine.cache().acquire(found.copy(), user.getUserName(), found.fetch());
+    CompletableFuture.anyOf(image.path(), interruption).join();
+    return found.copy();
   }
 
   /** Bytes fetched, bytes cached, files fetched, files cached and time, as MapReduce reads them. */

@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Suppliers;
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.bobbin.settings.Causes;
+import dev.bobbin.wire.Exec;
 import dev.bobbin.worker.node.Chores;
 import dev.bobbin.worker.node.Gpus;
+import dev.bobbin.worker.process.ListeningPorts;
 import dev.bobbin.worker.process.ProcessTable;
 import dev.bobbin.worker.process.Supervisor;
 import dev.bobbin.worker.store.ContainerEnd;
@@ -233,6 +235,26 @@ public final class Containers implements AutoCloseable {
                 case FORCEFUL_SHUTDOWN -> "KILL";
               });
     }
+  }
+
+  /** Starts a further command in a running container. */
+  public Process enter(ContainerId id, Exec.Start start) throws IOException {
+    return run(id)
+        .orElseThrow(() -> new IOException("%s is not running.".formatted(id)))
+        .enter(start);
+  }
+
+  /** The TCP ports on which each of the application's containers listens. */
+  public Map<String, List<Integer>> ports(ApplicationId app) throws IOException {
+    ProcessTable table = ProcessTable.read();
+    ListeningPorts ports = new ListeningPorts();
+    Map<String, List<Integer>> found = new TreeMap<>();
+    for (ContainerRun run : live()) {
+      if (run.stored().applicationId().equals(app)) {
+        found.put(run.stored().id(), ports.of(run.processes(table)));
+      }
+    }
+    return found;
   }
 
   /** The manager knows of this container's end. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.WorkerKeys;
+import dev.bobbin.wire.TaskNotes;
 import dev.bobbin.worker.node.NodeOffer;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** Writes the script that becomes a container's process, with YARN's environment and quoting. */
 public final class LaunchScript {
   static final String STDERR = "prelaunch.err";
+  private static final String ENTERABLE = "# With arguments, it runs those instead.";
   private static final Map<String, String> PROGRAMS =
       Map.of("JAVA_HOME", "bin/java", "BOBBIN_HOME", "bin/bobbin");
   private static final Pattern SECRET = Pattern.compile("(BOBBIN|HADOOP)_TOKEN.*");
@@ -38,6 +40,7 @@ public final class LaunchScript {
   private final Map<String, String> fixed = new LinkedHashMap<>();
 
   private final AdminEnv admin;
+  private final List<Path> shared;
 
   public LaunchScript(
       Settings settings,
@@ -45,11 +48,7 @@ public final class LaunchScript {
       Map<String, String> workerEnvironment,
       Path confDir,
       Path hadoopLibDir) {
-    if (!isDefaultRuntime(settings.get(WorkerKeys.RUNTIME))) {
-      throw settings.invalid(
-          WorkerKeys.RUNTIME,
-          "default or unset, since Bobbin runs containers only as processes on the host");
-    }
+    shared = List.of(confDir.toAbsolutePath(), hadoopLibDir.toAbsolutePath());
     admin = new AdminEnv(settings, workerEnvironment);
     inherited.put("JAVA_HOME", System.getProperty("java.home"));
     Stream.concat(settings.get(WorkerKeys.ENV_WHITELIST).stream(), Stream.of("BOBBIN_HOME"))
@@ -66,8 +65,23 @@ public final class LaunchScript {
     fixed.put("HOME", settings.get(WorkerKeys.USER_HOME));
   }
 
-  static boolean isDefaultRuntime(String name) {
-    return name.isBlank() || name.strip().equalsIgnoreCase("default");
+  /** The worker's directories that every container may read. */
+  List<Path> sharedDirectories() {
+    return shared;
+  }
+
+  /**
+   * Runs a command, where the script would run the container's own. A script that cannot do so is
+   * left alone.
+   */
+  static List<String> entrance(Path script) {
+    return List.of(
+        "/bin/bash",
+        "-c",
+        "{ read -r; read -r; } <\"$0\"; [[ $REPLY == "
+            + literal(ENTERABLE)
+            + " ]] && exec /bin/bash \"$0\" \"$@\"; echo 'This container cannot be entered.' >&2; exit 126",
+        script.toString());
   }
 
   /** The programs that the worker points this container at, and that the job has not replaced. */
@@ -83,7 +97,8 @@ public final class LaunchScript {
   }
 
   /** {@code particular} holds the variables that the worker sets for this container alone. */
-  String text(Launch launch, Map<String, String> particular, Path workDir, Path logDir) {
+  String text(
+      Launch launch, Map<String, String> particular, Path workDir, Path logDir, boolean inImage) {
     Map<String, String> owned = new LinkedHashMap<>(fixed);
     owned.putAll(particular);
     owned.put("PRELAUNCH_OUT", logDir.resolve("prelaunch.out").toString());
@@ -95,16 +110,21 @@ public final class LaunchScript {
     own.keySet().removeAll(owned.keySet());
     own.remove("JVM_PID");
 
-    List<String> lines = new ArrayList<>(List.of("#!/bin/bash", "set -o pipefail -e"));
+    List<String> lines = new ArrayList<>(List.of("#!/bin/bash", ENTERABLE, "set -o pipefail -e"));
     lines.add(
-        "exec >%s 2>%s"
+        "(($#)) || exec >%s 2>%s"
             .formatted(literal(logDir + "/prelaunch.out"), literal(logDir + "/" + STDERR)));
     // Entered here, with the container's rights and not the worker's.
     lines.add("cd " + literal(workDir.toString()) + "; unset OLDPWD");
     inherited.forEach(
         (name, value) -> {
           if (!own.containsKey(name)) {
-            lines.add("export " + name + "=" + literal(value));
+            // An image knows better where its own programs are.
+            lines.add(
+                "export "
+                    + name
+                    + "="
+                    + (inImage ? "${" + name + ":-" + literal(value) + "}" : literal(value)));
           }
         });
     owned.forEach((name, value) -> lines.add("export " + name + "=" + literal(value)));
@@ -113,6 +133,10 @@ public final class LaunchScript {
     // command twice.
     referencedFirst(own)
         .forEach(name -> lines.add("export " + name + "=\"" + own.get(name) + "\""));
+    if (own.containsKey(TaskNotes.HOME_VARIABLE)) {
+      lines.add("export HOME=$" + TaskNotes.HOME_VARIABLE + "; unset " + TaskNotes.HOME_VARIABLE);
+    }
+    lines.add("(($# == 0)) || exec \"$@\"");
     lines.add("exec /bin/bash -c \"" + expand(String.join(" ", launch.commands()), logDir) + "\"");
     return String.join("\n", lines) + "\n";
   }
@@ -125,7 +149,7 @@ public final class LaunchScript {
         .replace("}}", "");
   }
 
-  private static String literal(String value) {
+  static String literal(String value) {
     return "'" + value.replace("'", "'\\''") + "'";
   }
 

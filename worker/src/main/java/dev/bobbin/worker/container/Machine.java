@@ -2,9 +2,11 @@ package dev.bobbin.worker.container;
 
 import dev.bobbin.worker.auxiliary.AuxServices;
 import dev.bobbin.worker.cgroup.Cgroups;
+import dev.bobbin.worker.image.Images;
 import dev.bobbin.worker.localize.ResourceCache;
 import dev.bobbin.worker.node.Disks;
 import dev.bobbin.worker.node.FreshTokens;
+import dev.bobbin.worker.node.GpuFence;
 import dev.bobbin.worker.node.Gpus;
 import dev.bobbin.worker.os.Accounts;
 import dev.bobbin.worker.process.Supervisors;
@@ -21,5 +23,7 @@ public record Machine(
     Accounts accounts,
     Cgroups cgroups,
     Gpus gpus,
+    GpuFence fence,
+    Images images,
     LimitPolicy limits,
     FreshTokens freshTokens) {}

@@ -37,8 +37,14 @@ final class WorkDirectory {
     return name.startsWith(SCRIPT) || name.startsWith(TOKENS) || name.equals(Path.of(TMP));
   }
 
-  /** Returns the launch script. */
-  static Path prepare(
+  /** {@code appDirs} are the application's, on each disk. */
+  record Laid(Path script, List<Path> appDirs) {}
+
+  static Path scriptOf(StoredContainer container) {
+    return Path.of(container.workDir(), SCRIPT);
+  }
+
+  static Laid prepare(
       Machine machine,
       StoredContainer container,
       String user,
@@ -94,9 +100,18 @@ final class WorkDirectory {
         .services()
         .metaData()
         .forEach((name, data) -> variables.put("NM_AUX_SERVICE_" + name, Bytes.encode(data)));
-    variables.putAll(machine.gpus().variables(container.gpus()));
-    String script = machine.script().text(launch, variables, workDir, logDir);
-    return calls.on(home, () -> build(container, account, launch, links, script, calls));
+    variables.putAll(machine.fence().variables(container.gpus()));
+    String script =
+        machine
+            .script()
+            .text(
+                launch,
+                variables,
+                workDir,
+                logDir,
+                machine.images().requestIn(launch.environment()).isPresent());
+    return new Laid(
+        calls.on(home, () -> build(container, account, launch, links, script, calls)), appDirs);
   }
 
   private static Path build(

@@ -33,7 +33,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
-import org.apache.hadoop.yarn.api.records.LocalResourceVisibility;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -78,13 +77,22 @@ public final class ResourceCache implements AutoCloseable {
     }
   }
 
+  /** Makes a copy. */
+  public interface Fetch {
+    /**
+     * Creates {@code target}, and returns its size. {@code scratch} is a free name on the same
+     * disk.
+     */
+    long into(Path target, Path scratch) throws IOException, InterruptedException;
+  }
+
   /** Keeps a copy from being deleted. */
   public final class Lease {
     private final Slot slot;
-    private final Source source;
+    private final Cacheable source;
     private final boolean hit;
 
-    private Lease(Slot slot, Source source, boolean hit) {
+    private Lease(Slot slot, Cacheable source, boolean hit) {
       this.slot = slot;
       this.source = source;
       this.hit = hit;
@@ -140,26 +148,42 @@ public final class ResourceCache implements AutoCloseable {
     }
   }
 
+  public Lease acquire(Source source, UserGroupInformation user, Account account) {
+    return acquire(
+        source,
+        user.getUserName(),
+        (target, scratch) -> {
+          long bytes = downloader.download(source, user, account, target, scratch);
+          Path content = requireNonNull(target.getParent());
+          if (source.account().isEmpty()) {
+            FileTrees.publish(content);
+          } else {
+            account.takeTree(PrivateFiles.directory(content));
+          }
+          return bytes;
+        });
+  }
+
   /** Starts a download, unless the copy exists or is on its way. */
-  public synchronized Lease acquire(Source source, UserGroupInformation user, Account account) {
+  public synchronized Lease acquire(Cacheable source, String user, Fetch fetch) {
     Slot known = slots.get(source.key());
     if (known != null && known.directory.isDone() && isLost(known.directory.join(), source)) {
       known.stranded = known.users > 0;
       evict(known);
     }
-    Lease lease = retain(source).orElseGet(() -> order(source, user, account));
+    Lease lease = retain(source).orElseGet(() -> order(source, fetch));
     if (!lease.slot.directory.isDone()) {
       // A public copy may wait behind another user's downloads. It runs where its turn comes first.
       Slot slot = lease.slot;
-      if (slot.waitingUsers.add(user.getUserName())) {
-        lanes.execute(user.getUserName(), requireNonNull(slot.download));
+      if (slot.waitingUsers.add(user)) {
+        lanes.execute(user, requireNonNull(slot.download));
       }
     }
     return lease;
   }
 
   /** Holds the copy if there is one, as an adopted container must. */
-  public synchronized Optional<Lease> retain(Source source) {
+  public synchronized Optional<Lease> retain(Cacheable source) {
     Optional<Slot> slot = Optional.ofNullable(slots.get(source.key()));
     slot.ifPresent(idle::remove);
     return slot.map(found -> new Lease(found, source, true));
@@ -180,7 +204,7 @@ public final class ResourceCache implements AutoCloseable {
   }
 
   /** It cannot be reached, or somebody deleted it behind the worker's back. */
-  private boolean isLost(Path directory, Source source) {
+  private boolean isLost(Path directory, Cacheable source) {
     try {
       return disks.isOnBrokenDisk(directory)
           || !disks.calls().on(directory, () -> Files.exists(content(directory, source)));
@@ -189,56 +213,42 @@ public final class ResourceCache implements AutoCloseable {
     }
   }
 
-  private Lease order(Source source, UserGroupInformation user, Account account) {
-    Slot slot =
-        new Slot(
-            source.key(),
-            source.visibility() == LocalResourceVisibility.APPLICATION ? source.owner() : "");
+  private Lease order(Cacheable source, Fetch fetch) {
+    Slot slot = new Slot(source.key(), source.application());
     slots.put(slot.key, slot);
     slot.download =
-        new FutureTask<>(
-            () -> download(slot, source, user, account, disks.localDirs().size()), true);
+        new FutureTask<>(() -> download(slot, source, fetch, disks.localDirs().size()), true);
     return new Lease(slot, source, false);
   }
 
-  private void download(
-      Slot slot, Source source, UserGroupInformation user, Account account, int triesLeft) {
+  private void download(Slot slot, Cacheable source, Fetch fetch, int triesLeft) {
     Path cache = Disks.cacheDir(disks.nextLocalDir());
     Path draft = cache.resolve(UUID.randomUUID() + TEMPORARY);
     try {
-      long bytes =
-          disks.calls().on(draft, () -> fill(draft, slot.application, source, user, account));
+      long bytes = disks.calls().on(draft, () -> fill(draft, source, fetch));
       publish(slot, draft, cache.resolve(slot.key), bytes);
       trim();
     } catch (IOException | RuntimeException | LinkageError | StackOverflowError e) {
       // The space comes back before the container's failure is known.
       disks.delete(draft);
       if (disks.probeDiskOf(cache) && triesLeft > 1) {
-        download(slot, source, user, account, triesLeft - 1);
+        download(slot, source, fetch, triesLeft - 1);
         return;
       }
       synchronized (this) {
         slots.remove(slot.key, slot);
       }
       slot.directory.completeExceptionally(
-          new IOException("Cannot localize %s: %s".formatted(source.path(), Causes.describe(e))));
+          new IOException("Cannot localize %s: %s".formatted(source.title(), Causes.describe(e))));
     }
   }
 
-  private long fill(
-      Path draft, String application, Source source, UserGroupInformation user, Account account)
+  private long fill(Path draft, Cacheable source, Fetch fetch)
       throws IOException, InterruptedException {
     FileTrees.passage(requireNonNull(draft.getParent()));
-    Path content = Files.createDirectory(PrivateFiles.directory(draft).resolve(CONTENT));
-    long bytes =
-        downloader.download(
-            source, user, account, content(draft, source), draft.resolve("download"));
-    if (source.account().isEmpty()) {
-      FileTrees.publish(content);
-    } else {
-      account.takeTree(PrivateFiles.directory(content));
-    }
-    JsonFiles.writeUnflushed(draft.resolve(LABEL), new Label(bytes, application, bootId));
+    Files.createDirectory(PrivateFiles.directory(draft).resolve(CONTENT));
+    long bytes = fetch.into(content(draft, source), draft.resolve("download"));
+    JsonFiles.writeUnflushed(draft.resolve(LABEL), new Label(bytes, source.application(), bootId));
     FileTrees.letPass(draft);
     return bytes;
   }
@@ -353,7 +363,7 @@ public final class ResourceCache implements AutoCloseable {
     }
   }
 
-  private static Path content(Path directory, Source source) {
-    return directory.resolve(CONTENT).resolve(source.path().getName());
+  private static Path content(Path directory, Cacheable source) {
+    return directory.resolve(CONTENT).resolve(source.fileName());
   }
 }

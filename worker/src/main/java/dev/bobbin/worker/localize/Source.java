@@ -1,9 +1,7 @@
 package dev.bobbin.worker.localize;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import com.google.common.hash.Hashing;
 import java.net.URISyntaxException;
 import java.util.regex.Pattern;
 import org.apache.hadoop.fs.Path;
@@ -26,8 +24,8 @@ public record Source(
     String pattern,
     LocalResourceVisibility visibility,
     String owner,
-    String account) {
-
+    String account)
+    implements Cacheable {
   /** Throws IllegalArgumentException, with what is wrong, for an incomplete description. */
   public static Source of(LocalResource resource, String user, ApplicationId app, String account) {
     if (resource.getResource() == null
@@ -59,19 +57,31 @@ public record Source(
     }
   }
 
-  /** The name of the copy in the cache. It is stored, so it must not change between releases. */
-  String key() {
-    String identity =
-        String.join(
-            "\0",
-            path.toString(),
-            Long.toString(timestamp),
-            Long.toString(size),
-            type.name(),
-            pattern,
-            visibility.name(),
-            owner,
-            account);
-    return Hashing.sha256().hashString(identity, UTF_8).toString().substring(0, 32);
+  @Override
+  public String key() {
+    return Cacheable.keyOf(
+        path.toString(),
+        Long.toString(timestamp),
+        Long.toString(size),
+        type.name(),
+        pattern,
+        visibility.name(),
+        owner,
+        account);
+  }
+
+  @Override
+  public String fileName() {
+    return path.getName();
+  }
+
+  @Override
+  public String application() {
+    return visibility == LocalResourceVisibility.APPLICATION ? owner : "";
+  }
+
+  @Override
+  public String title() {
+    return path.toString();
   }
 }

@@ -2,6 +2,7 @@ package dev.bobbin.worker.node;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.base.Splitter;
 import com.sun.management.OperatingSystemMXBean;
 import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.Setting;
@@ -9,6 +10,7 @@ import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.SiteFiles;
 import dev.bobbin.settings.Syntax;
 import dev.bobbin.settings.WorkerKeys;
+import dev.bobbin.wire.ImageVariables;
 import java.lang.management.ManagementFactory;
 import java.util.Map;
 import java.util.Optional;
@@ -16,6 +18,9 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.apache.hadoop.yarn.api.records.NodeAttribute;
+import org.apache.hadoop.yarn.api.records.NodeAttributeType;
 import org.apache.hadoop.yarn.api.records.NodeId;
 import org.apache.hadoop.yarn.api.records.NodeLabel;
 import org.apache.hadoop.yarn.api.records.Resource;
@@ -32,9 +37,16 @@ import org.jspecify.annotations.Nullable;
  * @param labels null leaves the node's labels to the manager
  */
 public record NodeOffer(
-    NodeId id, int httpPort, Resource resources, Gpus gpus, @Nullable Set<NodeLabel> labels) {
+    NodeId id,
+    int httpPort,
+    Resource resources,
+    Gpus gpus,
+    @Nullable Set<NodeLabel> labels,
+    Map<String, String> attributes) {
   private static final String TYPE_PREFIX = WorkerKeys.RESOURCE_AMOUNT.named("").key();
   private static final Pattern AMOUNT = Pattern.compile("(\\d{1,18}) *([pnumkMGTP]|[KMGTP]i)?");
+  private static final Pattern ATTRIBUTE =
+      Pattern.compile("(?i)([0-9a-z][\\w.-]{0,254}) *, *STRING *, *([0-9a-z][\\w.-]{0,254})?");
   private static final int MIN_DETECTED_VCORES = 8;
 
   public static NodeOffer of(Settings settings) {
@@ -54,7 +66,43 @@ public record NodeOffer(
                     WorkerKeys.RESOURCE_AMOUNT.named(Gpus.RESOURCE),
                     Integer.toString(gpus.indexes().size()))),
         gpus,
-        label.map(name -> Set.of(NodeLabel.newInstance(name))).orElse(null));
+        label.map(name -> Set.of(NodeLabel.newInstance(name))).orElse(null),
+        attributes(settings));
+  }
+
+  public NodeOffer with(String attribute, String value) {
+    Map<String, String> all = new TreeMap<>(attributes);
+    all.put(attribute, value);
+    return new NodeOffer(id, httpPort, resources, gpus, labels, all);
+  }
+
+  public Set<NodeAttribute> attributeRecords() {
+    return attributes.entrySet().stream()
+        .map(
+            entry ->
+                NodeAttribute.newInstance(
+                    NodeAttribute.PREFIX_DISTRIBUTED,
+                    entry.getKey(),
+                    NodeAttributeType.STRING,
+                    entry.getValue()))
+        .collect(Collectors.toSet());
+  }
+
+  private static Map<String, String> attributes(Settings settings) {
+    Map<String, String> attributes = new TreeMap<>();
+    for (String text :
+        Splitter.on(':')
+            .trimResults()
+            .omitEmptyStrings()
+            .split(settings.find(WorkerKeys.ATTRIBUTES).orElse(""))) {
+      Matcher parts = ATTRIBUTE.matcher(text);
+      if (!parts.matches() || parts.group(1).equals(ImageVariables.ATTRIBUTE)) {
+        throw settings.invalid(
+            WorkerKeys.ATTRIBUTES, "a list such as rack,STRING,a:disk,STRING,ssd");
+      }
+      attributes.put(parts.group(1), requireNonNullElse(parts.group(2), ""));
+    }
+    return attributes;
   }
 
   private static Settings withNodeResourcesFile(Settings settings) {

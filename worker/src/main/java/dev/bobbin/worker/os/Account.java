@@ -2,8 +2,10 @@ package dev.bobbin.worker.os;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Splitter;
 import dev.bobbin.settings.FileFacts;
 import dev.bobbin.settings.PrivateFiles;
+import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -35,6 +37,13 @@ public record Account(String name, int uid, int gid) {
   /** The words to put before a command, for it to run with this account's rights alone. */
   public List<String> prefix() {
     return isOwn() ? List.of() : setpriv();
+  }
+
+  /** The numbers of all its groups. */
+  public List<Long> groups() throws IOException {
+    try (BufferedReader said = command(List.of("id", "-G")).start().inputReader()) {
+      return said.lines().flatMap(Splitter.on(' ')::splitToStream).map(Long::valueOf).toList();
+    }
   }
 
   /** A command that fails if the programs that serve other accounts do not work. */

@@ -59,11 +59,37 @@ public final class Supervisor {
    * The result completes when the supervisor has ended.
    */
   public CompletableFuture<?> start(List<String> words) throws IOException {
+    return start(words, cgroup.doors());
+  }
+
+  /** For an OCI runtime, which puts the container in its cgroup, and wants that empty. */
+  public CompletableFuture<?> startOutsideItsCgroup(List<String> words) throws IOException {
+    return start(words, List.of());
+  }
+
+  /** The words that make a further command one of the container's processes. */
+  public List<String> entrance(boolean joinsCgroup) {
+    List<String> words =
+        new ArrayList<>(
+            List.of(
+                "setsid",
+                "/bin/bash",
+                "-ec",
+                "ulimit -x $0; while [[ $1 != -- ]]; do echo 0 >\"$1\"; shift; done; exec \"${@:2}\"",
+                Long.toString(mark)));
+    if (joinsCgroup) {
+      cgroup.doors().forEach(door -> words.add(door.toString()));
+    }
+    words.add("--");
+    return words;
+  }
+
+  private CompletableFuture<?> start(List<String> words, List<Path> doors) throws IOException {
     List<String> command =
         new ArrayList<>(
             List.of(
                 "setsid", "/bin/bash", script.toString(), Long.toString(mark), record.toString()));
-    cgroup.doors().forEach(door -> command.add(door.toString()));
+    doors.forEach(door -> command.add(door.toString()));
     command.add("--");
     command.addAll(words);
     Process started =

@@ -1,7 +1,10 @@
 package dev.bobbin.worker.rpc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.bobbin.wire.RpcMethods;
 import dev.bobbin.wire.RpcServers;
+import dev.bobbin.wire.TaskNotes;
 import dev.bobbin.worker.auxiliary.AuxServices;
 import dev.bobbin.worker.container.ContainerTokens;
 import dev.bobbin.worker.container.ContainerView;
@@ -12,6 +15,8 @@ import dev.bobbin.worker.store.ContainerEnd;
 import dev.bobbin.worker.store.StoredContainer;
 import dev.bobbin.worker.store.StoredKey;
 import java.io.IOException;
+import java.net.Socket;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -94,6 +99,7 @@ public final class ContainerService {
     for (StartContainerRequest start : request.getStartContainerRequests()) {
       grants.add(keys.verify(start.getContainerToken()));
     }
+    Map<String, ByteBuffer> metaData = new HashMap<>(services.metaData());
     List<ContainerId> started = new ArrayList<>();
     List<ContainerId> ended = new ArrayList<>();
     Map<ContainerId, SerializedException> failed = new HashMap<>();
@@ -114,6 +120,11 @@ public final class ContainerService {
                     "The request to start %s has no launch context."
                         .formatted(grant.getContainerID()));
               }
+              if ("".equals(context.getEnvironment().get(TaskNotes.PORT_VARIABLE))) {
+                String port = freePort();
+                context.getEnvironment().put(TaskNotes.PORT_VARIABLE, port);
+                metaData.put(TaskNotes.PORT_VARIABLE, UTF_8.encode(port));
+              }
               containers.start(
                   grant, context, caller.getApplicationAttemptId().getAttemptId(), callerKey);
               started.add(grant.getContainerID());
@@ -129,7 +140,15 @@ public final class ContainerService {
       // Spark releases a refused container at once, and never counts a released one as a failure.
       news.deliver(REPORT_PATIENCE);
     }
-    return StartContainersResponse.newInstance(services.metaData(), started, failed);
+    return StartContainersResponse.newInstance(metaData, started, failed);
+  }
+
+  /** The socket never listens. */
+  private static String freePort() throws IOException {
+    try (Socket socket = new Socket()) {
+      socket.bind(null);
+      return String.valueOf(socket.getLocalPort());
+    }
   }
 
   private ContainerUpdateResponse updateContainer(ContainerUpdateRequest request)
@@ -256,7 +275,7 @@ public final class ContainerService {
 
   private YarnException unknown(ContainerId id) {
     return new YarnException(
-        "Container %s is not handled by this NodeManager, %s.".formatted(id, node));
+        "Container %s %s, %s.".formatted(id, TaskNotes.UNKNOWN_CONTAINER, node));
   }
 
   private static void requireOwner(NMTokenIdentifier caller, ContainerId id) throws YarnException {

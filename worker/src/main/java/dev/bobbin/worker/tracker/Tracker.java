@@ -191,6 +191,7 @@ public final class Tracker implements AutoCloseable {
             containers.applications(),
             node.labels());
     request.setNodeStatus(status(reports));
+    request.setNodeAttributes(node.attributeRecords());
     RegisterNodeManagerResponse reply =
         keys.register(() -> manager.get().registerNodeManager(request));
     if (reply.getNodeAction() == NodeAction.SHUTDOWN) {

@@ -31,7 +31,7 @@ import org.apache.hadoop.yarn.logaggregation.ContainerLogAggregationType;
 import org.apache.hadoop.yarn.logaggregation.LogToolUtils;
 import org.apache.hadoop.yarn.util.Times;
 
-/** Serves containers' logs, always as plain text. */
+/** Serves containers' ports, and their logs, which are always plain text. */
 public final class LogRoutes implements Consumer<RoutesConfig> {
   static final String LINKS = "/node/containerlogs/";
 
@@ -54,6 +54,9 @@ public final class LogRoutes implements Consumer<RoutesConfig> {
   @Override
   public void accept(RoutesConfig routes) {
     routes.get("/api/v1/apps/{app}/logs", this::listApplication);
+    routes.get(
+        "/api/v1/apps/{app}/ports",
+        context -> context.json(containers.ports(WebPort.application(context))));
     routes.get("/ws/v1/node/containers/{id}/logs", this::listForYarn);
     routes.get(
         "/ws/v1/node/containers/{id}/logs/{file}",

@@ -12,6 +12,7 @@ import dev.bobbin.settings.Managers;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.wire.Auth;
 import dev.bobbin.wire.AuthCookie;
+import dev.bobbin.wire.Exec;
 import dev.bobbin.wire.HttpCall;
 import dev.bobbin.wire.HttpServers;
 import dev.bobbin.wire.Spnego;
@@ -27,6 +28,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.ContainerId;
 
 /** Decides who may read what, by asking a manager. */
 final class WebAccess {
@@ -132,6 +134,19 @@ final class WebAccess {
       ask(permit);
       recent.put(permit, true);
     }
+  }
+
+  /** No user's own proof will do, since a manager must have audited the command. */
+  void requireExecTicket(Context context, ContainerId container) {
+    ask(
+        new Permit(
+            HttpServers.bearerToken(context)
+                .orElseThrow(() -> new ForbiddenResponse("Use `bobbin exec`.")),
+            "/api/v1/apps/%s/containers/%s/permits/%s"
+                .formatted(
+                    container.getApplicationAttemptId().getApplicationId(),
+                    container,
+                    Exec.digest(context.body()))));
   }
 
   private JsonNode ask(Permit permit) {

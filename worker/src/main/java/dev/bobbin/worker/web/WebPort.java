@@ -4,6 +4,7 @@ import dev.bobbin.settings.Endpoint;
 import dev.bobbin.settings.Settings;
 import dev.bobbin.wire.HttpCall;
 import dev.bobbin.wire.HttpServers;
+import dev.bobbin.worker.exec.Sessions;
 import io.javalin.Javalin;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.BadRequestResponse;
@@ -26,18 +27,25 @@ public final class WebPort implements AutoCloseable {
   private final Javalin server;
 
   public WebPort(
-      Settings settings, Supplier<String> workersToken, List<Consumer<RoutesConfig>> apis) {
+      Settings settings,
+      Supplier<String> workersToken,
+      Sessions sessions,
+      List<Consumer<RoutesConfig>> apis) {
     access = new WebAccess(settings, workersToken);
     server =
         HttpServers.start(
             settings,
             Endpoint.WORKER_WEB,
-            route -> route.method.isHttpMethod() ? guarded(route.handler) : route.handler,
+            route ->
+                route.method.isHttpMethod() && !route.path.startsWith(ExecRoutes.ROOT)
+                    ? guarded(route.handler)
+                    : route.handler,
             routes -> {
               routes.before(this::authenticate);
               // The stock client opens with this, to learn whether it must negotiate.
               routes.options("/ws/v1/node/*", context -> {});
               apis.forEach(api -> api.accept(routes));
+              new ExecRoutes(access, sessions).accept(routes);
             });
   }
 

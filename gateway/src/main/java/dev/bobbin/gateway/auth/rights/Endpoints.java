@@ -31,6 +31,7 @@ public final class Endpoints {
     PAGE,
     /** The usual, or the ticket that a manager has sent to a worker with a request for logs. */
     LOG_TICKET,
+    EXEC_TICKET,
     UI_TICKET,
     SIGN_IN_CODE,
     COLLECTOR_TOKEN,
@@ -70,6 +71,7 @@ public final class Endpoints {
         client,
         "getQueueInfo getQueueUserAcls getNodeToLabels getLabelsToNodes getClusterNodeLabels");
     add(READ_REPORTS, client, "getResourceTypeInfo getResourceProfiles");
+    add(READ_REPORTS, client, "getClusterNodeAttributes getNodesToAttributes getAttributesToNodes");
     // The scheduler applies the queue's own ACL, since it is the one to choose the queue.
     add(USE, client, "submitApplication");
     add(USE, client, "getDelegationToken renewDelegationToken cancelDelegationToken");
@@ -95,6 +97,7 @@ public final class Endpoints {
     change(ADMINISTER, admin + "removeFromClusterNodeLabels", "remove-labels");
     change(ADMINISTER, admin + "replaceLabelsOnNode", "relabel");
     change(ADMINISTER, admin + "updateNodeResource", "resize-node");
+    change(ADMINISTER, admin + "mapAttributesToNodes", "set-attributes");
     add(ADMINISTER, admin, "checkForDecommissioningNodes");
     add(USE, admin, "getGroupsForUser");
     add(USE, "HAServiceProtocol.", "getServiceStatus monitorHealth");
@@ -115,7 +118,12 @@ public final class Endpoints {
         VIEW,
         get,
         "apps/{app} apps/{app}/why apps/{app}/log-files apps/{app}/log-files/{container}/{file}");
-    add(VIEW, get, "apps/{app}/review apps/{app}/containers");
+    add(VIEW, get, "apps/{app}/review apps/{app}/containers apps/{app}/tasks");
+    add(Permission.OWN, get, "apps/{app}/job");
+    String container = "/api/v1/apps/{app}/containers/{container}/";
+    change(Permission.OWN, "POST " + container + "exec", "exec");
+    add(Permission.OWN, "POST " + container, "session");
+    add(Permission.OWN, Door.EXEC_TICKET, "GET " + container, "permits/{digest}");
     add(USE, get, "usage usage.csv moment");
     // It is for administrators, or for one application that its caller may view.
     add(USE, "POST /api/v1/", "whatif");

@@ -91,6 +91,7 @@ public final class Guard {
     return switch (permission) {
       case OPEN, READ_REPORTS, USE -> "This call is for users.";
       case VIEW -> "User %s may not view %s.".formatted(user, whose);
+      case OWN -> "User %s is not the owner of %s.".formatted(user, whose);
       case MODIFY -> "User %s may not change %s.".formatted(user, whose);
       case ADMINISTER ->
           "User %s is not an administrator of the cluster. Those are listed in yarn.admin.acl."

@@ -15,6 +15,8 @@ public enum Permission {
       Role.IN_VIEW_ACL,
       Role.QUEUE_ADMINISTRATOR),
   MODIFY(Role.OWNER, Role.ADMINISTRATOR, Role.IN_MODIFY_ACL, Role.QUEUE_ADMINISTRATOR),
+  /** Its secrets, and its account. */
+  OWN(Role.OWNER),
   ADMINISTER(Role.ADMINISTRATOR),
   MANAGE_TOKENS(Role.TOKEN_ADMINISTRATOR),
   /** That token can start containers as root, which managing tokens does not give. */

@@ -22,7 +22,9 @@ public final class Tickets {
     /** To see one application's own pages, whose scripts can read the ticket. */
     APP_UI(Duration.ofHours(12)),
     /** Sent to a worker in place of the caller's own proof. It opens one application's logs. */
-    LOGS(Duration.ofMinutes(5));
+    LOGS(Duration.ofMinutes(5)),
+    /** Sent to a worker, once it has been audited. It starts one command in one container. */
+    EXEC(Duration.ofSeconds(30));
 
     final Duration lifetime;
 

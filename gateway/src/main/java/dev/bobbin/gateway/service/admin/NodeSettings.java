@@ -2,12 +2,15 @@ package dev.bobbin.gateway.service.admin;
 
 import static dev.bobbin.protocol.Address.to;
 
+import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import dev.bobbin.gateway.auth.AuditLog;
 import dev.bobbin.gateway.core.Actors;
+import dev.bobbin.gateway.core.Attributes;
 import dev.bobbin.gateway.core.SchedulerClient;
 import dev.bobbin.model.Diagnostics;
 import dev.bobbin.model.NodeId;
+import dev.bobbin.model.NodeInfo;
 import dev.bobbin.model.NodeView;
 import dev.bobbin.model.Resources;
 import dev.bobbin.protocol.Done;
@@ -20,11 +23,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.BiConsumer;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 
 /**
- * The labels and capacities that administrators set centrally. They win over the workers' own, and
- * last.
+ * The labels, attributes and capacities that administrators set centrally. They win over the
+ * workers' own, and last.
  */
 public record NodeSettings(Actors actors, SchedulerClient scheduler, AuditLog audit) {
   private static final int MAX_LABELS = 1000;
@@ -116,6 +120,38 @@ public record NodeSettings(Actors actors, SchedulerClient scheduler, AuditLog au
               Map<String, Long> amounts = node.info().capacity().byName();
               amounts.putAll(wish.getValue().byName());
               orders.put(node.info().id(), new SetCapacity(Resources.byName(amounts)));
+            }
+          }
+          give(orders);
+        });
+  }
+
+  /**
+   * Changes the central attributes of each node of these hosts. Nothing changes unless all of them
+   * are known.
+   */
+  public void changeAttributes(
+      String user,
+      Map<String, Map<String, String>> byHost,
+      BiConsumer<Map<String, String>, Map<String, String>> change)
+      throws YarnException, IOException {
+    audit.run(
+        user,
+        "set-attributes",
+        byHost.keySet(),
+        byHost.values(),
+        () -> {
+          List<NodeView> nodes = scheduler.freshNodes();
+          Map<NodeId, NodeCommand> orders = new TreeMap<>();
+          for (Map.Entry<String, Map<String, String>> wish : byHost.entrySet()) {
+            for (NodeView node : Admin.named(nodes, wish.getKey())) {
+              Map<String, String> attributes =
+                  new TreeMap<>(
+                      Maps.filterKeys(
+                          node.info().attributes(), name -> name.startsWith(NodeInfo.CENTRAL)));
+              change.accept(attributes, wish.getValue());
+              orders.put(
+                  node.info().id(), new NodeCommand.SetAttributes(Attributes.checked(attributes)));
             }
           }
           give(orders);

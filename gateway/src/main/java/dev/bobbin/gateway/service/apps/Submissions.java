@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.bobbin.cluster.ManagerSettings;
 import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.RequestKey;
+import dev.bobbin.demand.Terms;
 import dev.bobbin.gateway.auth.AuditLog;
 import dev.bobbin.gateway.auth.rights.Authorizer;
 import dev.bobbin.gateway.core.Actors;
@@ -28,6 +29,7 @@ import dev.bobbin.protocol.SchedulerCommand.PlaceApp;
 import dev.bobbin.protocol.Submission;
 import dev.bobbin.queue.Queues;
 import dev.bobbin.settings.Causes;
+import dev.bobbin.wire.ImageVariables;
 import dev.bobbin.wire.TokenBytes;
 import java.io.IOException;
 import java.util.List;
@@ -213,7 +215,8 @@ public final class Submissions {
             acl(acls, ApplicationAccessType.VIEW_APP),
             acl(acls, ApplicationAccessType.MODIFY_APP),
             Secret.of(proto.toByteArray()),
-            logPatterns(context.getLogAggregationContext())),
+            logPatterns(context.getLogAggregationContext()),
+            terms(tags, proto)),
         placed.epoch());
   }
 
@@ -249,6 +252,21 @@ public final class Submissions {
                 new Ask(
                     RequestKey.MASTER, row.name(), row.rack(), 1, size, row.relaxed(), row.label()))
         .toList();
+  }
+
+  private static Terms terms(Set<String> tags, ApplicationSubmissionContextProto proto)
+      throws YarnException {
+    try {
+      return Terms.of(
+          tags,
+          proto.getAmContainerSpec().getEnvironmentList().stream()
+              .anyMatch(
+                  variable ->
+                      variable.getKey().equals(ImageVariables.RUNTIME)
+                          && ImageVariables.namesAnImageRuntime(variable.getValue())));
+    } catch (IllegalArgumentException e) {
+      throw new YarnException(e.getMessage());
+    }
   }
 
   private static @Nullable LogPatterns logPatterns(@Nullable LogAggregationContext given)
