@@ -326,7 +326,7 @@ final class NodeLink {
     if (now >= startsDueAt) {
       List<HeldContainer> unstarted =
           state.containers.live.values().stream()
-              .filter(held -> mayBeUnstarted(held) && held.stop() == null)
+              .filter(held -> !held.running() && held.stop() == null)
               .toList();
       startsDueAt = unstarted.isEmpty() || state.outcome != null ? Time.NEVER : now + START_MS;
       byNode(

@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param master null if it is unmanaged
  * @param startMs from the grant of its master to the registration
  * @param lingerMs from its outcome to its master's exit
+ * @param writeMs how long a write to the journal took in its day. The room of a container that has
+ *     ended is free only after one.
  * @param finish when it unregisters; null if it ended before it had a master
  * @param endedAt by the clock; for one that still runs, the end of the recording
  */
@@ -26,6 +28,7 @@ public record RecordedJob(
     @Nullable Shape master,
     long startMs,
     long lingerMs,
+    long writeMs,
     List<Shape> shapes,
     List<Batch> batches,
     @Nullable Cue finish,

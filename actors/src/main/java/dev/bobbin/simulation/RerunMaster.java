@@ -370,7 +370,8 @@ final class RerunMaster {
     }
     started(delivery.granted());
     // The report takes a millisecond.
-    byEnd.forEach((end, containers) -> rerun.at(end - 1, () -> complete(containers)));
+    byEnd.forEach(
+        (end, containers) -> rerun.at(end - 1 + job.writeMs(), () -> complete(containers)));
     countWait(grantedAt);
     awaitCue();
   }
@@ -385,7 +386,7 @@ final class RerunMaster {
   }
 
   private void complete(List<Running> containers) {
-    long at = world.now() + 1;
+    long at = world.now() + 1 - job.writeMs();
     for (Running done : containers) {
       if (running.remove(done.container().id()) != null) {
         rerun.report(done.container().grant().node(), done.container().id(), 0);

@@ -83,7 +83,16 @@ final class TimelineCommand implements Callable<Integer> {
       for (JsonNode metric : entity.path("metrics")) {
         String name = metric.path("id").asText();
         if (!names.contains(name + "_PEAK")) {
-          metric.path("values").forEach(value -> table.row("", name, value.asText()));
+          metric
+              .path("values")
+              .forEach(
+                  value ->
+                      table.row(
+                          "",
+                          name,
+                          value.isNumber()
+                              ? value.decimalValue().toPlainString()
+                              : value.asText()));
         }
       }
       text.append(Printable.line(entity.path("type").asText() + " " + entity.path("id").asText()))

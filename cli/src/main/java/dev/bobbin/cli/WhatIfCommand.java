@@ -53,7 +53,7 @@ final class WhatIfCommand implements Callable<Integer> {
       description = "Another guarantee. Its siblings divide the rest.")
   private Map<String, Double> shares = new TreeMap<>();
 
-  @Option(names = "--nodes", paramLabel = "N|+N|-N|+N%%", description = "Another number of nodes.")
+  @Option(names = "--nodes", paramLabel = "N|+N|-N|+N%", description = "Another number of nodes.")
   private String nodes = "";
 
   @Option(names = "--right-size", description = "Ask for the memory that containers needed.")

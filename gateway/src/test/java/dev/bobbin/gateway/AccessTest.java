@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.base.Throwables;
+import com.google.common.collect.ImmutableMap;
 import dev.bobbin.gateway.auth.rights.Endpoints;
 import dev.bobbin.gateway.auth.rights.Permission;
 import dev.bobbin.gateway.auth.tokens.Tokens;
@@ -71,17 +72,19 @@ class AccessTest {
           Endpoint.MASTER);
   private static final String USERS = "user owner viewer modifier queue-admin admin lent-admin";
   private static final Map<Permission, String> ALLOWED =
-      Map.of(
-          Permission.OPEN, USERS + " stranger worker master report-reader",
-          Permission.READ_REPORTS, USERS,
-          Permission.REPLACE_WORKERS_TOKEN, "",
-          Permission.USE, USERS,
-          Permission.VIEW, "owner viewer queue-admin admin lent-admin",
-          Permission.MODIFY, "owner modifier queue-admin admin lent-admin",
-          Permission.ADMINISTER, "admin lent-admin",
-          Permission.MANAGE_TOKENS, "admin",
-          Permission.BE_A_WORKER, "worker",
-          Permission.BE_ITS_MASTER, "master");
+      ImmutableMap.<Permission, String>builder()
+          .put(Permission.OPEN, USERS + " stranger worker master report-reader")
+          .put(Permission.READ_REPORTS, USERS)
+          .put(Permission.REPLACE_WORKERS_TOKEN, "")
+          .put(Permission.USE, USERS)
+          .put(Permission.VIEW, "owner viewer queue-admin admin lent-admin")
+          .put(Permission.MODIFY, "owner modifier queue-admin admin lent-admin")
+          .put(Permission.OWN, "owner")
+          .put(Permission.ADMINISTER, "admin lent-admin")
+          .put(Permission.MANAGE_TOKENS, "admin")
+          .put(Permission.BE_A_WORKER, "worker")
+          .put(Permission.BE_ITS_MASTER, "master")
+          .buildOrThrow();
   private static final Pattern DENIAL =
       Pattern.compile(
           "may not (view|change)|not an administrator|can only read|needs (a|an AMRM|their) token|DIGEST-MD5|InvalidToken|tokenIdentifier");
@@ -328,6 +331,12 @@ class AccessTest {
               .replaceAll("\\{\\w+}|\\*", "999");
       answers.put(
           role, send(route.substring(0, route.indexOf(' ')), path + "?appid=" + app, bearer));
+    }
+    if (door == Endpoints.Door.EXEC_TICKET) {
+      assertThat(answers.values())
+          .as("no role's own token is such a ticket")
+          .allMatch(answer -> answer.startsWith("401 "));
+      return;
     }
     assertAdmitted(route, permission, answers, answer -> !answer.matches("(?s)40[13] .*"));
     assertThat(answers.values()).as(route).noneMatch(answer -> answer.startsWith("5"));

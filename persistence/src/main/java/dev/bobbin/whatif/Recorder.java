@@ -48,6 +48,9 @@ final class Recorder implements Walk.Listener {
 
   private static final long NOTABLE_MS = 1000;
 
+  /** A longer wait for the first attempt is an outage. */
+  private static final long LONGEST_WRITE_MS = 100;
+
   /**
    * A job, and how it really fared.
    *
@@ -111,6 +114,7 @@ final class Recorder implements Walk.Listener {
   private long registeredAt;
   private long masterUntil;
   private long lastAt;
+  private long writeMs = -1;
   private int grants;
   private int completions;
   private long waitMs;
@@ -163,6 +167,9 @@ final class Recorder implements Walk.Listener {
     } else if (event instanceof AttemptEvent.MasterRegistered && registeredAt == 0) {
       registeredAt = at;
       lastAt = at;
+    } else if (event instanceof AttemptEvent.AttemptStarted && writeMs < 0) {
+      // One write lies between the submission and this.
+      writeMs = Math.min(LONGEST_WRITE_MS, Math.max(0, at - app.submittedAt()));
     } else if (event instanceof AttemptEvent.Constrained constrained) {
       placings.putAll(constrained.placings());
     } else if (event instanceof AttemptEvent.AttemptMoved moved) {
@@ -394,6 +401,7 @@ final class Recorder implements Walk.Listener {
         masterShape(),
         Math.max(0, registeredAt - beganAt),
         Math.max(0, masterUntil - endedAt),
+        Math.max(0, writeMs),
         List.copyOf(shapes.keySet()),
         List.copyOf(batches),
         beganAt == 0

@@ -132,6 +132,7 @@ record Forecasts(Path directory, Figures figures) {
       servers.startManager();
       try (Generator generator = servers.generator(true)) {
         generator.addNodes(Collections.nCopies(nodes, NODE));
+        generator.endTasksByTheClock();
         generator.startJobs(jobs());
         generator.finishJobs(Duration.ofMinutes(10));
         generator.run(Duration.ofSeconds(2));

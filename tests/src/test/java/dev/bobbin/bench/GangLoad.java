@@ -36,6 +36,7 @@ record GangLoad(Figures figures) {
   private static final int NODES = 4;
   private static final int GPUS = 8 * NODES;
   private static final long LONGEST_SECONDS = 4 * 3600;
+  private static final long SPEED = 10;
   private static final long START = 1_700_000_000_000L;
 
   private record Task(long createdAt, long seconds, int gpus, Resources size) {}
@@ -57,8 +58,9 @@ record GangLoad(Figures figures) {
                         Math.max(
                             1,
                             Math.min(
-                                LONGEST_SECONDS,
-                                number(row, "deletion_time") - number(row, "scheduled_time"))),
+                                    LONGEST_SECONDS,
+                                    number(row, "deletion_time") - number(row, "scheduled_time"))
+                                / SPEED),
                         (int) number(row, "num_gpu"),
                         sizeOf(row, number(row, "num_gpu"), 1)))
             .sorted(Comparator.comparingLong(Task::createdAt))
@@ -103,14 +105,14 @@ record GangLoad(Figures figures) {
               / (runs.values().stream().mapToLong(JobRun::endedAt).max().orElseThrow() - START));
       for (boolean gang : List.of(true, false)) {
         figures.add(
-            title + "mean wait of %s, min".formatted(gang ? "gangs" : "single tasks"),
+            title + "mean wait of %s, s".formatted(gang ? "gangs" : "single tasks"),
             Contender.BOBBIN,
             jobs.stream()
                     .filter(job -> job.terms().gang() == gang)
                     .mapToLong(job -> runs.get(job.id()).waitMs())
                     .average()
                     .orElseThrow()
-                / 60_000);
+                / 1000);
       }
     }
   }
@@ -118,7 +120,7 @@ record GangLoad(Figures figures) {
   /** Room is lent only to work with a time limit. Users overstate theirs, here by half. */
   private static RecordedJob job(int index, Task task, long at, boolean limited) {
     float[] seconds = new float[task.gpus()];
-    Arrays.fill(seconds, task.seconds());
+    Arrays.fill(seconds, (float) task.seconds());
     return new RecordedJob(
         new AppId(START, index + 1),
         "user",
@@ -128,6 +130,7 @@ record GangLoad(Figures figures) {
         shape(Resources.of(1024, 1)),
         1500,
         100,
+        0,
         List.of(shape(task.size())),
         List.of(new RecordedJob.Batch(new RecordedJob.Cue(0, 0, 0), 0, 0, seconds, List.of())),
         new RecordedJob.Cue(task.gpus(), task.gpus(), 100),

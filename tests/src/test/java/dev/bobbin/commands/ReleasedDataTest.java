@@ -1,7 +1,9 @@
 package dev.bobbin.commands;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.bobbin.cluster.ClusterCertificate;
 import dev.bobbin.harness.Child;
 import dev.bobbin.harness.Cluster;
@@ -47,12 +49,27 @@ class ReleasedDataTest {
           .doesNotContain("PROBLEM");
       assertThat(asAlice(cluster, "logs", FIRST).out())
           .contains("part 0 was here", "part 1 was here");
+      assertThat(asAlice(cluster, "why", SECOND).out()).contains("exited with code", "running");
+      assertThat(
+              asAlice(cluster, "usage", "--since", "2027-01-01", "--json")
+                  .json()
+                  .at("/rows/0/applications")
+                  .asInt())
+          .isEqualTo(2);
+      JsonNode forecast =
+          cluster
+              .bobbin("whatif", "--since", "2027-01-01", "--nodes", "+1", "--json")
+              .json()
+              .get("all");
+      assertThat(forecast.at("/unchanged/meanTimeMs").asDouble())
+          .isCloseTo(forecast.at("/recorded/meanTimeMs").asDouble(), withinPercentage(10));
+      asAlice(cluster, "rerun", SECOND, "--failed", "--detach");
       cluster.bobbin("apps", "--token", "bob.token").assertFailure("revoked");
 
       assertThat(asAlice(cluster, "run", "echo", "a new job").out()).contains("a new job");
       assertThat(asAlice(cluster, "apps").lines())
           .filteredOn(line -> line.startsWith("application_1798887742392_"))
-          .hasSize(3);
+          .hasSize(4);
       assertThat(certificate).hasContent(pem);
       assertThat(up.err()).doesNotContain("ERROR");
     }

@@ -77,6 +77,22 @@ class InitTest {
       }
 
       cluster.startBobbin("manager", "--conf", "site/manager", "--data", "moved").awaitReady();
+      assertThat(
+              cluster
+                  .bobbin("usage", "--db", url, "--json")
+                  .json()
+                  .at("/total/applications")
+                  .asInt())
+          .isOne();
+      assertThat(
+              cluster
+                  .bobbin("whatif", "--db", url, "--json")
+                  .json()
+                  .at("/all/applications")
+                  .asInt())
+          .isOne();
+      assertThat(cluster.bobbin("why", app, "--db", url).assertSuccess().out())
+          .contains("It succeeded.");
       assertThat(cluster.bobbin("status", app, "--conf", "site/client").assertSuccess().out())
           .containsIgnoringCase("succeeded");
       // The story goes on until the collector has stopped, which may fall between the two.

@@ -49,7 +49,13 @@ class SparkTermsTest {
                   () -> cluster.yarn().getApplications(Set.of("SPARK")), found -> !found.isEmpty())
               .get(0);
       String app = report.getApplicationId().toString();
-      Cluster.patiently().until(() -> cluster.bobbin("why", app).out().contains("gang"));
+      Cluster.patiently()
+          .until(
+              () ->
+                  cluster
+                      .bobbin("why", app)
+                      .out()
+                      .contains("its 3 containers start together, and the cluster has room for 2"));
       assertThat(cluster.bobbin("status", app, "--json").json().get("containers").asInt())
           .as("two of three would fit")
           .isOne();
@@ -102,7 +108,11 @@ class SparkTermsTest {
           .set(WorkerKeys.RW_MOUNTS.key(), root.toString())
           .up();
       List<String> settings =
-          new ArrayList<>(List.of(Jobs.SPARK_IN_PLACE, "spark.executor.instances=1"));
+          new ArrayList<>(
+              List.of(
+                  Jobs.SPARK_IN_PLACE,
+                  "spark.executor.instances=1",
+                  "spark.yarn.stagingDir=" + out.toUri()));
       for (String prefix : List.of("spark.yarn.appMasterEnv.", "spark.executorEnv.")) {
         settings.add(prefix + "YARN_CONTAINER_RUNTIME_TYPE=docker");
         settings.add(prefix + "YARN_CONTAINER_RUNTIME_DOCKER_IMAGE=" + image);

@@ -20,6 +20,7 @@ public final class Registry {
       name=$1; shift; mkdir -p "$name/tmp" "$name/etc" "$name/usr/bin"; chmod 1777 "$name/tmp"; ln -s usr/bin "$name/bin"
       for program in bash cat sleep id env ls grep head chmod; do cp "$(type -P $program)" "$name/usr/bin"; done
       ldd "$name"/usr/bin/* "$@" 2>/dev/null | grep -oP '(=> |^\\t)\\K/(usr/)?lib\\S+' | grep -v /jvm/ | sort -u | xargs cp -L --parents -t "$name"
+      libraries=$(dirname "$(cd "$name"; find . -name libc.so.6)"); cp -L /"$libraries"/lib{pthread.so.0,dl.so.2,rt.so.1} "$name/$libraries"
       echo "$name" >"$name/etc/flavour"
       umoci init --layout "$name.oci"; umoci new --image "$name.oci:1"; umoci insert --image "$name.oci:1" "$name" /
       umoci config --image "$name.oci:1" --config.env FROM_IMAGE=yes

@@ -153,6 +153,7 @@ public final class RecordedDay {
         shape(0, 2),
         3000,
         1000,
+        0,
         List.of(shape(0, job.mapGb()), shape(1, 2 * job.mapGb())),
         batches,
         new RecordedJob.Cue(all, all, 500),

@@ -31,7 +31,13 @@ public final class RemoteCommand {
 
   /** Gives the command's exit code. */
   public int run(List<String> command) throws IOException {
-    if (System.console() == null) {
+    if (new ProcessBuilder("test", "-t", "0", "-a", "-t", "1")
+            .inheritIO()
+            .start()
+            .onExit()
+            .join()
+            .exitValue()
+        != 0) {
       return relay(open(new Exec.Start(command, "", 0, 0)));
     }
     List<Integer> size =

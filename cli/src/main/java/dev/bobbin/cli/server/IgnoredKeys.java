@@ -11,7 +11,8 @@ final class IgnoredKeys {
       Pattern.compile(
           "yarn\\.(app\\.(?!attempt\\.)|client\\.|application\\.classpath|ipc\\.|resourcemanager\\.connect\\.).*");
   private static final Pattern FOR_WORKERS =
-      Pattern.compile("(yarn\\.nodemanager\\.|yarn\\.log|bobbin\\.worker\\.).*");
+      Pattern.compile(
+          "(yarn\\.nodemanager\\.|yarn\\.log(?!-aggregation\\.retain)|bobbin\\.worker\\.).*");
 
   private IgnoredKeys() {}
 
@@ -19,11 +20,7 @@ final class IgnoredKeys {
   static List<String> of(Settings settings, Mode mode) {
     return Stream.concat(settings.unread("yarn.").stream(), settings.unread("bobbin.").stream())
         .filter(key -> !FOR_CLIENTS.matcher(key).matches())
-        .filter(
-            key ->
-                FOR_WORKERS.matcher(key).matches() && !key.startsWith("yarn.log-aggregation.retain")
-                    ? mode.hasWorker()
-                    : mode.hasManager())
+        .filter(key -> FOR_WORKERS.matcher(key).matches() ? mode.hasWorker() : mode.hasManager())
         .toList();
   }
 }

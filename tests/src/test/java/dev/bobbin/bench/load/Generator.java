@@ -95,6 +95,11 @@ public final class Generator implements AutoCloseable {
     }
   }
 
+  /** From now on tasks end by the clock, and not together on their node's heartbeat. */
+  public void endTasksByTheClock() {
+    site.nodes().forEach(node -> node.byTheClock = true);
+  }
+
   /** Submits each job so many milliseconds from now. */
   public void startJobs(SortedMap<Long, Job> byOffset) throws IOException {
     jobs = new JobStream(site, byOffset.values().iterator(), true);

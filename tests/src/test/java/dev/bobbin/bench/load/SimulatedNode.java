@@ -77,6 +77,15 @@ final class SimulatedNode {
   private MasterKeyProto nodeKey;
   private long usedMb;
   private int responseId;
+  private boolean calling;
+  private boolean hasNews;
+  private long heartbeats;
+
+  /**
+   * Whether a task runs for about as many seconds instead, and its end is reported at once, as by a
+   * real worker.
+   */
+  boolean byTheClock;
 
   SimulatedNode(int number, int port, ResourceProto capacity, Site site) throws IOException {
     this.number = number;
@@ -152,6 +161,19 @@ final class SimulatedNode {
             size,
             beats);
     running.add(started);
+    if (byTheClock && beats != FOR_EVER) {
+      started.beatsLeft = FOR_EVER;
+      site.loop()
+          .at(
+              Loop.now() + beats * HEARTBEAT_MS + random.nextLong(HEARTBEAT_MS),
+              () -> {
+                started.beatsLeft = 0;
+                hasNews = true;
+                if (!calling) {
+                  heartbeat();
+                }
+              });
+    }
     return started;
   }
 
@@ -194,6 +216,9 @@ final class SimulatedNode {
 
   private void heartbeat() throws IOException {
     long sentAt = Loop.now();
+    calling = true;
+    hasNews = false;
+    heartbeats++;
     NodeStatusProto.Builder status =
         NodeStatusProto.newBuilder().setNodeId(id).setResponseId(responseId);
     if (!site.bobbin()) {
@@ -239,7 +264,16 @@ final class SimulatedNode {
           .forEach(container -> container.beatsLeft = 0);
     }
     site.tally().callTook(Loop.now() - sentAt);
-    site.loop().at(sentAt + HEARTBEAT_MS, this::heartbeat);
+    calling = false;
+    long latest = heartbeats;
+    site.loop()
+        .at(
+            sentAt + (hasNews ? 0 : HEARTBEAT_MS),
+            () -> {
+              if (heartbeats == latest) {
+                heartbeat();
+              }
+            });
   }
 
   /** Only a container that is still there for its fifth sample has any sent. */

@@ -15,6 +15,7 @@ import dev.bobbin.worker.os.Account;
 import dev.bobbin.worker.os.FileTrees;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -53,7 +54,8 @@ public final class Images {
 
   private final ImagePolicy policy;
   private final Logins logins;
-  private final Settings settings;
+  private final Duration patience;
+  private final long maxMb;
   private final @Nullable ImageTools tools;
   private final String lack;
 
@@ -62,7 +64,8 @@ public final class Images {
       CacheBuilder.newBuilder().maximumSize(10_000).build();
 
   public Images(Settings settings) {
-    this.settings = settings;
+    patience = settings.get(WorkerKeys.PULL_PATIENCE);
+    maxMb = settings.get(WorkerKeys.MAX_RESOURCE_MB);
     policy = new ImagePolicy(settings);
     logins = new Logins(settings.hadoop(), settings.get(WorkerKeys.RESOURCE_SCHEMES));
     ImageTools found = null;
@@ -138,7 +141,7 @@ public final class Images {
       Map<String, Path> resources,
       Path scratch)
       throws IOException, InterruptedException {
-    Puller puller = new Puller(tools(), settings);
+    Puller puller = new Puller(tools(), patience, maxMb);
     String name = request.name();
     if (request.archive().isPresent()) {
       Path archive = resources.get(request.archive().get());

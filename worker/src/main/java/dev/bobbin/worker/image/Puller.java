@@ -9,7 +9,6 @@ import com.google.common.hash.Hashing;
 import com.google.common.util.concurrent.Futures;
 import dev.bobbin.settings.Causes;
 import dev.bobbin.settings.PrivateFiles;
-import dev.bobbin.settings.Settings;
 import dev.bobbin.settings.WorkerKeys;
 import dev.bobbin.worker.node.Chores;
 import dev.bobbin.worker.os.Account;
@@ -30,21 +29,11 @@ import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarFile;
 
 /** Fetches and unpacks images. skopeo and umoci check every digest. */
-final class Puller {
+record Puller(ImageTools tools, Duration patience, long maxMb) {
   private static final Pattern PROXY = Pattern.compile("(?i)(https?|no)_proxy");
   private static final Pattern LOOPBACK = Pattern.compile("(localhost|127(\\.\\d+){3})(:\\d+)?/.*");
   private static final int MAX_REPLY_BYTES = 4 << 20;
   private static final int MAX_COMPLAINT_CHARS = 1000;
-
-  private final ImageTools tools;
-  private final Duration patience;
-  private final long maxMb;
-
-  Puller(ImageTools tools, Settings settings) {
-    this.tools = tools;
-    patience = settings.get(WorkerKeys.PULL_PATIENCE);
-    maxMb = settings.get(WorkerKeys.MAX_RESOURCE_MB);
-  }
 
   /** The digest that the name stands for now. {@code scratch} is an empty directory. */
   String resolve(String name, String login, Path scratch) throws IOException, InterruptedException {

@@ -8,7 +8,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
@@ -31,7 +30,7 @@ public final class ListeningPorts {
   }
 
   public List<Integer> of(Set<ProcessTable.Row> processes) throws IOException {
-    SortedSet<Integer> ports = new TreeSet<>();
+    Set<Integer> ports = new TreeSet<>();
     for (ProcessTable.Row process : processes) {
       process.openFiles().stream()
           .filter(bySocket::containsKey)
