@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -16,7 +17,7 @@ class StagingTest {
   private Cluster cluster;
 
   @Test
-  void pathsAreUploadedForTheJobAndDeletedHoweverItEnds(@TempDir Path root) throws Exception {
+  void pathsAreUploadedForTheJobAndKeptOnlyIfItFails(@TempDir Path root) throws Exception {
     try (Cluster started = new Cluster(root)) {
       cluster = started;
       Hdfs hdfs = new Hdfs(cluster);
@@ -78,6 +79,23 @@ class StagingTest {
               .out()
               .strip();
       cluster.bobbin("kill", killed).assertSuccess();
+      Files.writeString(root.resolve("input"), "as it was\n");
+      String err =
+          cluster
+              .bobbin(
+                  "run", "--file", "input", "sh", "-c", "test -e $0 && cat input", root + "/fixed")
+              .assertFailure()
+              .err();
+      String failed =
+          Pattern.compile("application_\\w+")
+              .matcher(err)
+              .results()
+              .findFirst()
+              .orElseThrow()
+              .group();
+      shell("rm input; touch fixed");
+      assertThat(cluster.bobbin("rerun", failed, "--failed").assertSuccess().out())
+          .contains("as it was");
       String foreign = ".bobbinStaging/application_1_0001";
       hdfs.shell("-mkdir", foreign);
 
@@ -88,7 +106,8 @@ class StagingTest {
       cluster
           .bobbin("run", "--file", "shared", "--queue", "absent", "true")
           .assertFailure("absent");
-      assertThat(hdfs.shell("-ls", "-C", ".bobbinStaging").out().lines()).containsExactly(foreign);
+      assertThat(hdfs.shell("-ls", "-C", ".bobbinStaging").out().lines())
+          .containsExactlyInAnyOrder(foreign, ".bobbinStaging/" + failed);
     }
   }
 
