@@ -8,6 +8,7 @@ import dev.bobbin.demand.Ask;
 import dev.bobbin.demand.RequestKey;
 import dev.bobbin.demand.Terms;
 import dev.bobbin.model.Exit;
+import dev.bobbin.placement.plan.Wait;
 import dev.bobbin.protocol.AppView;
 import dev.bobbin.simulation.Bench;
 import dev.bobbin.simulation.HandMaster;
@@ -62,6 +63,18 @@ class GangTest {
     assertThat(gang.why().remedy()).contains("it starts within 1m40s");
     assertThat(gang.after(103_000).holds()).isEqualTo(4);
     assertThat(running.poll().ended).hasSize(2).allMatch(Exit::ranOutOfTime);
+  }
+
+  @Test
+  void theMasterOfWorkThatEndsInTimeGetsOnlyHeldRoomThatTheGangCanSpare() {
+    bench.node("h1", "/r", 6);
+    bench.app("default", new Terms(false, 100_000, false)).want(3, gb(1));
+    HandMaster gang = bench.app("default", GANG).want(5, gb(1));
+    Terms quick = new Terms(false, 60_000, false);
+
+    assertThat(bench.started("default", quick).want(1, gb(1)).holds()).isOne();
+    assertThat(bench.managed("default", quick).why().reason()).isEqualTo(Wait.Reason.RESERVED);
+    assertThat(gang.after(103_000).holds()).isEqualTo(5);
   }
 
   @Test

@@ -107,8 +107,11 @@ public final class Bench {
 
   /** One whose master of 1 GB has its container, and has registered. */
   public HandMaster started(String queue, Terms terms) {
-    return submit(queue, "ann", 0, List.of(Ask.anywhere(RequestKey.MASTER, 1, gb(1))), 1, terms)
-        .register();
+    return managed(queue, terms).register();
+  }
+
+  public HandMaster managed(String queue, Terms terms) {
+    return submit(queue, "ann", 0, List.of(Ask.anywhere(RequestKey.MASTER, 1, gb(1))), 1, terms);
   }
 
   /** An application whose master needs a container, and has not registered. */

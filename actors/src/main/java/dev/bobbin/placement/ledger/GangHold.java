@@ -36,6 +36,18 @@ public record GangHold(Seat seat, Map<NodeSlot, Resources> amounts, long reviewA
     return latest;
   }
 
+  /** Whether the gang's part still fits at that time, if this much stays on the node for good. */
+  public boolean canSpare(NodeSlot node, Resources size, long at) {
+    Resources then =
+        node.free()
+            .plus(
+                Resources.sum(
+                    node.holdings.stream()
+                        .filter(holding -> holding.endsBy() <= at)
+                        .map(Holding::size)));
+    return amounts.getOrDefault(node, Resources.NONE).plus(size).fitsIn(then);
+  }
+
   /** The masters that must go before the gang can start. */
   public List<Holding> mastersInTheWay() {
     List<Holding> inTheWay = new ArrayList<>();

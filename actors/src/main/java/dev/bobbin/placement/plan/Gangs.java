@@ -51,22 +51,25 @@ public final class Gangs {
     if (hold.seat().equals(seat)) {
       return false;
     }
-    long limitMs = seat.tenant.terms.limitMs();
-    long startsBy = seat.partition.holdStartsBy;
+
     Resources size =
         seat.isInGang(key)
             ? seat.gangTotal()
             : requireNonNull(seat.tenant.requests.get(key)).leadingRow().size();
-    return (!seat.tenant.wantsMaster
-            && limitMs > 0
-            && startsBy != Time.NEVER
-            && now + limitMs <= startsBy)
+    return (!seat.tenant.wantsMaster && endsInTime(seat, now))
         || (seat.partition.inTheWay.contains(seat.tenant) && !seat.isInGang(key))
         || (!seat.queue.equals(hold.seat().queue)
             && !isOwed(hold.seat())
             && seat.queue.used.plus(size).fitsIn(seat.queue.guarantee)
             && !seat.isInGang(key)
             && !(seat.tenant.wantsMaster && seat.tenant.terms.gang()));
+  }
+
+  /** Whether a container that it got now would be gone before the gang could start. */
+  static boolean endsInTime(Seat seat, long now) {
+    long limitMs = seat.tenant.terms.limitMs();
+    long startsBy = seat.partition.holdStartsBy;
+    return limitMs > 0 && startsBy != Time.NEVER && now + limitMs <= startsBy;
   }
 
   /** Call before a round. */

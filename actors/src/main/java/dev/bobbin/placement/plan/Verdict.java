@@ -32,9 +32,27 @@ public record Verdict(
     Limits.@Nullable Breach breach) {
   public static Verdict on(Ledger ledger, Seat seat, RequestKey key, long now) {
     GangHold hold = seat.partition.hold;
-    if (hold == null || !Gangs.mayUse(hold, seat, key, now)) {
-      return besideTheGang(ledger, seat, key, now);
+    if (hold != null && Gangs.mayUse(hold, seat, key, now)) {
+      return onHeldRoom(ledger, hold, seat, key, now);
     }
+    Verdict beside = besideTheGang(ledger, seat, key, now);
+    if (hold == null
+        || beside.node() != null
+        || !seat.tenant.wantsMaster
+        || !Gangs.endsInTime(seat, now)) {
+      return beside;
+    }
+    // A master has no time limit, so it gets only what the gang will not need.
+    Verdict lent = onHeldRoom(ledger, hold, seat, key, now);
+    return lent.node() != null
+            && hold.canSpare(
+                lent.node(), requireNonNull(lent.choice()).size(), seat.partition.holdStartsBy)
+        ? lent
+        : beside;
+  }
+
+  private static Verdict onHeldRoom(
+      Ledger ledger, GangHold hold, Seat seat, RequestKey key, long now) {
     try (Trial trial = new Trial(ledger)) {
       trial.lift(hold);
       return besideTheGang(ledger, seat, key, now);

@@ -1,5 +1,6 @@
 package dev.bobbin.worker.container;
 
+import dev.bobbin.settings.Causes;
 import dev.bobbin.wire.Exec;
 import dev.bobbin.worker.image.ImageRequest;
 import dev.bobbin.worker.image.Images;
@@ -14,12 +15,16 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Where a container's processes run: in its account on the host, or in its image. */
 record Confinement(Machine machine, StoredContainer stored, Supervisor supervisor) {
+  private static final Logger LOG = LoggerFactory.getLogger(Confinement.class);
   private static final List<Path> NAME_SERVICE =
       List.of(Path.of("/etc/hosts"), Path.of("/etc/resolv.conf"));
 
@@ -70,7 +75,7 @@ record Confinement(Machine machine, StoredContainer stored, Supervisor superviso
   /** A further command beside the container's own, with all that it has. */
   ProcessBuilder enter(Account account, Exec.Start start) throws IOException {
     boolean terminal = !start.terminal().isEmpty();
-    boolean inImage = bundle().exists();
+    boolean inImage = machine.disks().calls().on(scratch(""), bundle()::exists);
     List<String> inside =
         join(
             LaunchScript.entrance(WorkDirectory.scriptOf(stored)),
@@ -104,7 +109,32 @@ record Confinement(Machine machine, StoredContainer stored, Supervisor superviso
         .redirectInput(ProcessBuilder.Redirect.PIPE);
   }
 
-  RuncBundle bundle() {
+  Optional<Images.Copy> imageOfAdopted() {
+    try {
+      return machine.images().canRun()
+          ? machine
+              .disks()
+              .calls()
+              .on(
+                  scratch(""),
+                  () -> bundle().exists() ? Optional.of(bundle().image()) : Optional.empty())
+          : Optional.empty();
+    } catch (IOException e) {
+      LOG.warn("Cannot tell whether {} has an image: {}", stored.id(), Causes.describe(e));
+      return Optional.empty();
+    }
+  }
+
+  /** A disk that does not answer must not hold up the container's end. */
+  void removeBundle() {
+    try {
+      machine.disks().calls().run(scratch(""), bundle()::remove);
+    } catch (IOException e) {
+      LOG.warn("Cannot remove what {} wrote over its image: {}", stored.id(), Causes.describe(e));
+    }
+  }
+
+  private RuncBundle bundle() {
     return machine.images().bundle(scratch("-" + Long.toHexString(stored.mark())));
   }
 

@@ -7,7 +7,6 @@ import dev.bobbin.settings.Causes;
 import dev.bobbin.wire.Exec;
 import dev.bobbin.worker.image.ImageRequest;
 import dev.bobbin.worker.image.Images;
-import dev.bobbin.worker.image.RuncBundle;
 import dev.bobbin.worker.localize.ResourceCache;
 import dev.bobbin.worker.node.DiskCalls.SilentDiskException;
 import dev.bobbin.worker.node.Gpus;
@@ -99,8 +98,7 @@ final class ContainerRun {
           .forEach(
               (name, source) ->
                   machine.cache().retain(source).ifPresent(lease -> leases.put(name, lease)));
-      RuncBundle bundle = confinement().bundle();
-      image = bundle.exists() ? machine.cache().retain(bundle.image()).orElse(null) : null;
+      image = confinement().imageOfAdopted().flatMap(machine.cache()::retain).orElse(null);
     }
   }
 
@@ -144,8 +142,8 @@ final class ContainerRun {
     }
     supervisor.killAll();
     ContainerEnd outcome = failure != null ? failure : inquest().ofEnd(tried, rebooted());
-    if (image != null || supervisor.wasStarted()) {
-      Optional.of(confinement().bundle()).filter(RuncBundle::exists).ifPresent(RuncBundle::remove);
+    if (image != null) {
+      confinement().removeBundle();
     }
     supervisor.cgroup().remove();
     end(outcome);
