@@ -3,6 +3,7 @@ package dev.bobbin.commands;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.bobbin.frameworks.Jobs;
 import dev.bobbin.harness.Child;
 import dev.bobbin.harness.Cluster;
@@ -105,6 +106,8 @@ class CommandsTest {
     assertThat(status.get("name").asText()).isEqualTo(NAME);
     assertThat(status.get("state").asText()).isEqualTo("FINISHED");
     assertThat(status.get("finalStatus").asText()).isEqualTo("FAILED");
+    assertThat(((ObjectNode) status).remove("tasks").findValuesAsText("exitCode"))
+        .containsExactly("3");
     assertThat(cluster.bobbin("apps", "--json").json()).contains(status);
     assertThat(cluster.bobbin("apps", "--live").assertSuccess().out()).doesNotContain(failed);
   }
